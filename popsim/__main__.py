@@ -1,0 +1,3 @@
+from popsim.cli import main
+
+main()

@@ -1,0 +1,96 @@
+"""How popsim uses Numba: cached kernels, named tuples with methods, and calls by address.
+
+A kernel takes named tuples whose methods it calls like any object's. Numba compiles and caches
+one version for each combination of classes, so a run compiles only what it uses and pays nothing
+for the indirection.
+"""
+
+import hashlib
+import inspect
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache, wraps
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+import numpy as np
+from llvmlite import ir
+from numba import types
+from numba.extending import intrinsic, overload_method
+from numpy.typing import NDArray
+from platformdirs import user_cache_path
+
+Floats = NDArray[np.float64]
+Integers = NDArray[np.integer[Any]]
+Function = TypeVar("Function", bound=Callable[..., Any])
+Class = TypeVar("Class", bound=type)
+
+# Reference counting on every array in every call would cost more than the work itself.
+# Compiled code therefore never allocates: its caller passes scratch arrays.
+_OPTIONS = {"_nrt": False, "error_model": "numpy"}
+_INLINED = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+
+
+@cache
+def _cache_folder() -> str:
+    """A folder named after all compiled source, as Numba misses edits to a callee's file."""
+    sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
+    markers = (b"@kernel", b"@inlined", b"@with_methods", b"@intrinsic", b"@built_in")
+    compiled = b"".join(text for text in sources if any(marker in text for marker in markers))
+    root = Path(numba.config.CACHE_DIR or user_cache_path("popsim"))
+    return str(root / hashlib.sha256(compiled).hexdigest()[:16])
+
+
+def with_disk_cache(compilable: Any) -> Any:
+    """Keep a function's machine code between processes, if there is a folder to keep it in."""
+    users_folder = numba.config.CACHE_DIR
+    numba.config.CACHE_DIR = _cache_folder()
+    with suppress(RuntimeError):
+        compilable.enable_caching()
+    numba.config.CACHE_DIR = users_folder
+    return compilable
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It releases the GIL, so threads run in parallel."""
+    return with_disk_cache(numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
+
+
+def inlined(function: Function) -> Function:
+    """Compile a function that only kernels call."""
+    return numba.extending.register_jitable(**_INLINED)(function)
+
+
+_method_names: set[str] = set()
+
+
+def with_methods(cls: Class) -> Class:
+    """Let kernels call the methods of a NamedTuple. Methods of one name take the same arguments."""
+    for name, method in vars(cls).items():
+        if inspect.isfunction(method) and not name.startswith("_") and name not in _method_names:
+            _method_names.add(name)
+            _register_method(name, method)
+    return cls
+
+
+def _register_method(name: str, example: Callable[..., Any]) -> None:
+    @overload_method(types.BaseNamedTuple, name, jit_options=_INLINED, strict=False)
+    @wraps(example)
+    def choose_by_class(self: Any, *arguments: Any) -> Any:
+        return getattr(self.instance_class, name, None)
+
+
+@intrinsic
+def call_address(typing_context: Any, address: Any, arguments: Any) -> Any:
+    """Call the C function at `address` with a tuple of floats, and return its float.
+
+    One compiled loop then serves every rule, users' rules included.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        floats = [builder.extract_value(values[1], k) for k in range(len(arguments))]
+        prototype = ir.FunctionType(ir.DoubleType(), [value.type for value in floats])
+        return builder.call(builder.inttoptr(values[0], prototype.as_pointer()), floats)
+
+    return types.float64(address, types.UniTuple(types.float64, len(arguments))), generate

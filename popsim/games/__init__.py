@@ -1,0 +1,1 @@
+"""What is played: two-player games and group games."""

@@ -1,0 +1,85 @@
+"""The look that all figures share, and how they reach the screen or a file."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import wraps
+from pathlib import Path
+from typing import Any, ParamSpec
+
+import matplotlib as mpl
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
+
+Arguments = ParamSpec("Arguments")
+
+INK = "#222222"
+FAINT = "#8a8a8a"
+# Okabe and Ito's palette, which color-blind readers can tell apart.
+_PALETTE = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#F0E442", "#666666")
+
+_STYLE: Any = {
+    "axes.edgecolor": FAINT,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlelocation": "left",
+    "axes.titlesize": 10,
+    "figure.titlesize": 12,
+    "figure.titleweight": "bold",
+    "font.size": 10,
+    "legend.fontsize": 9,
+    "legend.frameon": False,
+    "pdf.fonttype": 42,  # journals refuse Type 3 fonts
+    "savefig.dpi": 200,
+    "text.usetex": False,
+}
+
+_pyplot_owns_figures = ContextVar("pyplot_owns_figures", default=False)
+
+
+def strategy_colors(count: int) -> list[str]:
+    """One color for each strategy, the same in every figure."""
+    if count <= len(_PALETTE):
+        return list(_PALETTE[:count])
+    return [to_hex(mpl.colormaps["viridis"](k / (count - 1))) for k in range(count)]
+
+
+def literal(text: str) -> str:
+    """Users' text, kept from being read as mathematics."""
+    return text.replace("$", r"\$")
+
+
+def styled(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
+    """Draw in popsim's style, without changing the user's matplotlib settings."""
+
+    @wraps(draw)
+    def draw_in_style(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Figure:
+        with mpl.rc_context(_STYLE):
+            return draw(*args, **kwargs)
+
+    return draw_in_style
+
+
+def new_figure(width: float, height: float, title: str) -> Figure:
+    make: Any = Figure
+    if _pyplot_owns_figures.get():
+        from matplotlib.pyplot import figure as make
+    figure = make(figsize=(width, height), layout="constrained")
+    figure.suptitle(literal(title), x=0.01, ha="left", wrap=True)
+    return figure
+
+
+@contextmanager
+def shown_by_pyplot() -> Iterator[None]:
+    """Hand new figures to pyplot, so that `plt.show()` and notebooks display them."""
+    token = _pyplot_owns_figures.set(True)
+    try:
+        yield
+    finally:
+        _pyplot_owns_figures.reset(token)
+
+
+def save_figure(figure: Figure, stem: Path, formats: Sequence[str]) -> None:
+    with mpl.rc_context(_STYLE):
+        for suffix in formats:
+            figure.savefig(stem.with_suffix(f".{suffix}"))

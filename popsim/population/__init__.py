@@ -1,0 +1,1 @@
+"""Agents in arrays, who meets whom, the stepping kernels and the Mesa model."""

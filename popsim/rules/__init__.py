@@ -1,0 +1,1 @@
+"""How a strategy is revised. Each rule is defined once, for agents and theory alike."""

@@ -1,0 +1,1 @@
+"""What mathematics says about a game. Nothing here simulates agents."""
