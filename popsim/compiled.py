@@ -21,10 +21,13 @@ from numba.extending import intrinsic, overload_method
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
-Floats = NDArray[np.float64]
-Integers = NDArray[np.integer[Any]]
+Floats = NDArray[Any]
+Integers = NDArray[Any]
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
+
+# Indexing by `unsigned(k)` spares a kernel Numba's check for negative indices.
+unsigned: Any = np.uint64
 
 # Reference counting on every array in every call would cost more than the work itself.
 # Compiled code therefore never allocates: its caller passes scratch arrays.
@@ -36,7 +39,14 @@ _INLINED = {**_OPTIONS, "forceinline": True, "no_cpython_wrapper": True, "no_cfu
 def _cache_folder() -> str:
     """A folder named after all compiled source, as Numba misses edits to a callee's file."""
     sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
-    markers = (b"@kernel", b"@inlined", b"@with_methods", b"@intrinsic", b"@built_in")
+    markers = (
+        b"@kernel",
+        b"@inlined",
+        b"@with_methods",
+        b"@implements",
+        b"@intrinsic",
+        b"@built_in",
+    )
     compiled = b"".join(text for text in sources if any(marker in text for marker in markers))
     root = Path(numba.config.CACHE_DIR or user_cache_path("popsim"))
     return str(root / hashlib.sha256(compiled).hexdigest()[:16])
@@ -72,6 +82,18 @@ def with_methods(cls: Class) -> Class:
             _method_names.add(name)
             _register_method(name, method)
     return cls
+
+
+def implements(protocol: type) -> Callable[[Class], Class]:
+    """`with_methods`, with defaults from `protocol`, as a NamedTuple cannot inherit."""
+
+    def complete(cls: Class) -> Class:
+        for name, default in inspect.getmembers(protocol, inspect.isfunction):
+            if not hasattr(cls, name):
+                setattr(cls, name, default)
+        return with_methods(cls)
+
+    return complete
 
 
 def _register_method(name: str, example: Callable[..., Any]) -> None:

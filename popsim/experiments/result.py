@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from popsim.errors import ScenarioError, suggest
 from popsim.experiments import folder as folders
+from popsim.scenario.load import load_scenario
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,6 +30,11 @@ class Result(ABC):
     def __init__(self, scenario: "Scenario", parts: Mapping[str, Callable[[], Any]]) -> None:
         self.scenario = scenario
         self._parts = parts
+
+    @classmethod
+    def saved_scenario(cls, path: Path) -> "Scenario":
+        """The scenario of a saved result of this kind."""
+        return load_scenario(path, rule_needed=False)
 
     @cached_property
     def summary(self) -> dict[str, Any]:
@@ -94,6 +100,15 @@ class Result(ABC):
 
     def _repr_html_(self) -> str:
         return f"<pre>{escape(self.report())}</pre>"
+
+
+def aligned(rows: list[list[str]]) -> list[str]:
+    """The lines of a small table for a report: names on the left, values to the right."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return [
+        "   ".join([name.ljust(widths[0]), *map(str.rjust, values, widths[1:])]).rstrip()
+        for name, *values in rows
+    ]
 
 
 class _Ready:

@@ -37,7 +37,7 @@ def read_number(typed: Any, key: str, parameters: Mapping[str, Number] | None = 
     elif isinstance(typed, Integral):
         number = int(typed)
     elif isinstance(typed, Rational):
-        number = Fraction(typed.numerator, typed.denominator)
+        number = Fraction(typed)
     else:
         number = float(str(typed))  # by its digits, so that a float32 0.65 stays 0.65
     if not abs(number) <= LARGEST:

@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 Arguments = ParamSpec("Arguments")
 
 INK = "#222222"
-FAINT = "#8a8a8a"
+FAINT = "#707070"
 # Okabe and Ito's palette, which color-blind readers can tell apart.
 _PALETTE = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#F0E442", "#666666")
 

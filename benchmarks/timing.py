@@ -1,0 +1,43 @@
+"""What all benchmarks share: timing work of about a second, and printing ratios."""
+
+import os
+import time
+from collections.abc import Callable
+
+# Peers and popsim alike get one core. This must be set before NumPy is imported.
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
+    os.environ[variable] = "1"
+
+
+def seconds_per_unit(
+    work: Callable[[int], object], seconds: float = 1.0, repeats: int = 3
+) -> float:
+    """`work(n)` does `n` units. The best of some calls of about `seconds` each, after a warm-up."""
+    work(1)
+    units = 1
+    while (taken := timed(work, units)) < seconds / 2:
+        units = max(int(units * min(seconds / taken, 20)), units + 1)
+    return min([taken, *(timed(work, units) for _ in range(repeats - 1))]) / units
+
+
+def timed(work: Callable[..., object], *arguments: object) -> float:
+    start = time.perf_counter()
+    work(*arguments)
+    return time.perf_counter() - start
+
+
+def ratio(peer: float, own: float, target: float | None = None) -> str:
+    times = peer / own
+    text = f"{times:,.0f}x" if times >= 20 else f"{times:.1f}x"
+    if target is None:
+        return text
+    return f"{text} (target {target:,g}x{'' if times >= target else ', missed'})"
+
+
+def print_row(*cells: object, heading: bool = False) -> None:
+    """A row of a Markdown table, as in docs/performance.md."""
+    if heading:
+        print()
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
+    if heading:
+        print("|" + "---|" * len(cells))

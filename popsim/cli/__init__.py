@@ -1,0 +1,44 @@
+"""The `popsim` command. Its modules import the heavy libraries only when a command runs."""
+
+import sys
+
+import typer
+
+from popsim import __version__
+from popsim.cli import converge, run, scenarios
+from popsim.errors import ScenarioError
+
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+app.command("list")(scenarios.list_command)
+app.command("run")(run.run_command)
+app.command("converge")(converge.converge_command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"popsim {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _popsim(
+    version: bool = typer.Option(
+        False, "--version", callback=_show_version, help="Show the version."
+    ),
+) -> None:
+    """Evolutionary games with individual agents, beside the equations that predict them.
+
+    Start with: popsim run hawk-dove
+    """
+
+
+def main() -> None:
+    sys.stdout.reconfigure(errors="backslashreplace")  # type: ignore[union-attr]
+    try:
+        app(prog_name="popsim")
+    except ScenarioError as error:
+        print(f"Error: {error}", file=sys.stderr)
+        sys.exit(2)
+    except OSError as error:
+        print(f"Error: {error}. Free some space, or choose another --out folder.", file=sys.stderr)
+        sys.exit(1)

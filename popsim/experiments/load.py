@@ -1,0 +1,21 @@
+"""`popsim.load`."""
+
+from os import PathLike
+from pathlib import Path
+
+from popsim.errors import ScenarioError
+from popsim.experiments.converge import ConvergenceResult
+from popsim.experiments.folder import read_parts
+from popsim.experiments.population_result import PopulationResult
+from popsim.experiments.result import Result
+
+_RESULTS: tuple[type[Result], ...] = (ConvergenceResult, PopulationResult)
+
+
+def load(folder: str | PathLike[str]) -> Result:
+    """Read a saved result back, with its summary, tables and figures."""
+    kind, readers = read_parts(Path(folder).expanduser())
+    for result in _RESULTS:
+        if result.kind == kind:
+            return result(result.saved_scenario(Path(folder) / "scenario.toml"), readers)
+    raise ScenarioError(f"{folder} holds a {kind} result. Upgrade popsim to read it.")

@@ -1,0 +1,106 @@
+"""Any game as one array for kernels: a row for each strategy, a column for each company it meets.
+
+The strategies of two populations are numbered through: the row's first, then the column's.
+"""
+
+import math
+from collections import Counter
+from typing import NamedTuple
+
+import numpy as np
+
+from popsim.compiled import Floats, Integers, inlined, with_methods
+from popsim.games.groups import GroupGame, compositions
+from popsim.games.matrix import Game, Table
+from popsim.games.numbers import exact
+
+AnyGame = Game | GroupGame
+
+
+def payoff_table(game: AnyGame) -> Table:
+    if isinstance(game, GroupGame) or game.symmetric:
+        return game.payoffs
+    rows, columns = len(game.strategies), len(game.column_strategies)
+    return (
+        *((0,) * rows + row for row in game.payoffs),
+        *(row + (0,) * columns for row in game.swapped().payoffs),
+    )
+
+
+def payoff_ranges(game: AnyGame) -> list[tuple[float, float]]:
+    """The least and greatest payoff of each role."""
+    roles = [game] if isinstance(game, GroupGame) or game.symmetric else [game, game.swapped()]
+    return [(float(role.matrix.min()), float(role.matrix.max())) for role in roles]
+
+
+def in_whole_units(table: Table, most_games: int) -> tuple[Integers, float]:
+    """Payoffs as whole numbers, and how many of these units make 1.
+
+    Sums of whole numbers are exact, so totals can be updated forever without drift, and payoffs
+    that tie on paper tie in the kernel. Payoffs with no common denominator small enough for a sum
+    over `most_games` games are rounded to the finest power of two that fits 62 bits.
+    """
+    floats = np.array(table, dtype=float)
+    greatest_sum = float(np.abs(floats).max()) * max(most_games, 1)
+    units = 1
+    for cell in {cell for row in table for cell in row}:
+        units = math.lcm(units, exact(cell).denominator)
+        if units > 2**1000 or units * greatest_sum > 2**51:
+            break
+    else:
+        return np.rint(floats * float(units)).astype(np.int64), float(units)
+    binary_units = 2.0 ** min(61 - math.frexp(greatest_sum)[1], 960)
+    return np.rint(floats * binary_units).astype(np.int64), binary_units
+
+
+@with_methods
+class Companies(NamedTuple):
+    """The sets of others that an agent can meet, and how likely each is."""
+
+    members: Integers  # by company and seat: strategies, sorted
+    orderings: Floats  # by company: in how many orders its members can be drawn
+
+    def chance(self, company: int, others: Floats, total: float, drawn: float) -> float:
+        """The chance to meet `company` among `total` agents with the counts `others`.
+
+        Each member removes `drawn` from the pool: 1 without replacement, 0 with.
+        """
+        chance = self.orderings[company]
+        repeats = 0
+        for seat in range(self.members.shape[1]):
+            strategy = self.members[company, seat]
+            repeats = repeats + 1 if seat and strategy == self.members[company, seat - 1] else 0
+            chance *= max(others[strategy] - repeats * drawn, 0.0) / (total - seat * drawn)
+        return chance
+
+
+def companies(strategies: int, seats: int) -> Companies:
+    members = compositions(strategies, seats)
+    orderings = [
+        math.factorial(seats) // math.prod(map(math.factorial, Counter(company).values()))
+        for company in members
+    ]
+    return Companies(np.array(members, dtype=np.int64), np.array(orderings, dtype=float))
+
+
+def seats_of(game: AnyGame) -> int:
+    """How many others take part in an agent's game."""
+    return game.group_size - 1 if isinstance(game, GroupGame) else 1
+
+
+@inlined
+def company_column(counts: Integers, without: int) -> int:
+    """The payoff column for a group with these `counts`, less one agent of strategy `without`.
+
+    This is the composition's rank in the combinatorial number system.
+    """
+    column = 0
+    later = 0
+    for rank in range(1, len(counts)):
+        strategy = len(counts) - rank
+        later += counts[strategy] - (strategy == without)
+        binomial = later
+        for k in range(1, rank):
+            binomial = binomial * (later + k) // (k + 1)
+        column += binomial
+    return column

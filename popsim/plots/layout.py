@@ -1,0 +1,77 @@
+"""Where to draw the nodes of a network."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import breadth_first_order
+
+from popsim.compiled import Floats, Integers, kernel
+
+MOST_NODES_DRAWN = 2_000
+_MOST_LINKS_DRAWN = 20_000
+_ROUNDS = 120
+
+
+class Layout(NamedTuple):
+    agents: Integers  # those drawn
+    positions: Floats
+    links: Integers  # pairs of rows in `positions`
+    degrees: Integers
+
+
+def lay_out(structure: str, size: int, edges: Integers) -> Layout:
+    """A large network is shown by the agents nearest to its best-connected one."""
+    degrees, agents = np.bincount(edges.ravel(), minlength=size), np.arange(size)
+    on_circle = structure in ("ring", "small-world")
+    if size > MOST_NODES_DRAWN and not on_circle:
+        links = coo_array((np.ones(len(edges)), edges.T.astype(np.int32)), shape=(size, size))
+        agents = breadth_first_order(links, degrees.argmax(), False, return_predecessors=False)
+    agents = agents[:MOST_NODES_DRAWN]
+    row_of = np.full(size, -1)
+    row_of[agents] = np.arange(len(agents))
+    links = row_of[edges]
+    links = np.ascontiguousarray(links[(links >= 0).all(axis=1)])
+    links = np.ascontiguousarray(links[:: len(links) // _MOST_LINKS_DRAWN + 1])
+    if on_circle:
+        angles = 2 * np.pi * np.arange(len(agents)) / len(agents)
+        positions = np.column_stack([np.sin(angles), np.cos(angles)])
+    else:
+        positions = np.random.default_rng(0).uniform(-1, 1, (len(agents), 2))
+        _relax(positions, links, np.empty_like(positions))
+    return Layout(agents, positions, links, degrees[agents])
+
+
+@kernel
+def _relax(positions: Floats, links: Integers, forces: Floats) -> None:
+    """Fruchterman and Reingold's springs, which take networkx a minute at this size.
+
+    A pull to the middle keeps unconnected parts in view.
+    """
+    count = len(positions)
+    ideal = 1.0 / math.sqrt(count)
+    for done in range(_ROUNDS):
+        for a in range(count):
+            x, y = positions[a, 0], positions[a, 1]
+            push_x, push_y = -x, -y
+            for b in range(count):
+                dx, dy = x - positions[b, 0], y - positions[b, 1]
+                push = ideal**2 / (dx * dx + dy * dy + 1e-9)
+                push_x, push_y = push_x + dx * push, push_y + dy * push
+            forces[a, 0], forces[a, 1] = push_x, push_y
+        for link in range(len(links)):
+            a, b = links[link, 0], links[link, 1]
+            length = math.hypot(
+                positions[a, 0] - positions[b, 0], positions[a, 1] - positions[b, 1]
+            )
+            for axis in range(2):
+                pull = (positions[a, axis] - positions[b, axis]) * length * math.sqrt(ideal) * 8
+                forces[a, axis] -= pull
+                forces[b, axis] += pull
+        for a in range(count):
+            stride = (
+                0.15 * (1 - done / _ROUNDS) ** 2 / (math.hypot(forces[a, 0], forces[a, 1]) + 1e-9)
+            )
+            for axis in range(2):
+                positions[a, axis] += forces[a, axis] * min(stride, 1.0)

@@ -1,0 +1,1 @@
+"""How agents earn fitness: one class for each kind of fitness, structure and game."""

@@ -1,0 +1,151 @@
+"""`expected` and `total` on a network. Each agent's fitness is kept, and follows every switch."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from popsim.compiled import Floats, Integers, implements, unsigned, with_methods
+from popsim.games.tables import company_column
+from popsim.population.earnings.protocol import Earnings
+from popsim.population.structures import circle
+from popsim.population.world import World
+from popsim.stream import Stream, below
+
+
+@with_methods
+class Ledger(NamedTuple):
+    totals: Integers  # by agent, in whole units
+    fitness: Floats  # by agent
+    units: float
+    averages: bool  # whether fitness is the mean over an agent's games, or their sum
+    own_games: int  # games besides one for each neighbor
+    sum: Floats  # one number, the sum of `fitness`; empty if the rule does not need it
+
+    def in_fitness(self, world: World, agent: int, total: int) -> float:
+        games = max(world.structure.peers(agent) + self.own_games, 1) if self.averages else 1
+        return total / (games * self.units)
+
+    def credit(self, world: World, agent: int, amount: int) -> None:
+        row = unsigned(agent)
+        total = self.totals[row] + amount
+        fitness = self.in_fitness(world, agent, total)
+        if len(self.sum):
+            self.sum[0] += fitness - self.fitness[row]
+        self.totals[row], self.fitness[row] = total, fitness
+
+
+def new_ledger(size: int, units: float, averages: bool, own_games: int, summed: bool) -> Ledger:
+    totals = np.zeros(size, np.int64)
+    return Ledger(totals, np.zeros(size), units, averages, own_games, np.zeros(int(summed)))
+
+
+class FromLedger(Earnings):
+    ledger: Ledger
+
+    def fitness_of(self, world: World, agent: int, stream: Stream) -> float:
+        return self.ledger.fitness[unsigned(agent)]
+
+    def mean_fitness(self, world: World, agent: int) -> float:
+        return self.ledger.sum[0] / world.structure.size
+
+
+@implements(FromLedger)
+class AgainstNeighbors(NamedTuple):
+    payoffs: Integers  # in whole units
+    ledger: Ledger
+
+    def total_with(self, world: World, agent: int, strategy: int) -> int:
+        earned = self.payoffs[unsigned(strategy)]
+        total = self.ledger.own_games * earned[unsigned(strategy)]
+        for k in range(world.structure.peers(agent)):
+            total += earned[world.strategy_of(world.structure.peer(agent, k))]
+        return total
+
+    def tally(self, world: World) -> None:
+        for agent in range(world.structure.size):
+            self.ledger.credit(
+                world, agent, self.total_with(world, agent, world.strategy_of(agent))
+            )
+
+    def payoff(self, world: World, agent: int, strategy: int, stream: Stream) -> float:
+        return self.ledger.in_fitness(world, agent, self.total_with(world, agent, strategy))
+
+    def switched(self, world: World, agent: int, old: int, new: int) -> None:
+        payoffs, was, now = self.payoffs, unsigned(old), unsigned(new)
+        own_total = self.ledger.own_games * payoffs[now, now]
+        for k in range(world.structure.peers(agent)):
+            neighbor = world.structure.peer(agent, k)
+            theirs = world.strategy_of(neighbor)
+            own_total += payoffs[now, theirs]
+            self.ledger.credit(world, neighbor, payoffs[theirs, now] - payoffs[theirs, was])
+        self.ledger.credit(world, agent, own_total - self.ledger.totals[unsigned(agent)])
+
+
+@with_methods
+class Neighborhoods(NamedTuple):
+    """Each agent hosts a group of itself and its neighbors."""
+
+    first_column: Integers  # by the host's degree: where the payoffs for that group size begin
+    company: Integers  # the counts of the group last counted
+
+    def count_group(self, world: World, host: int) -> int:
+        """Count the host's group, and return where its payoffs begin."""
+        self.company[:] = 0
+        degree = world.structure.peers(host)
+        for k in range(degree + 1):
+            self.company[world.strategy_of(circle(world.structure, host, k))] += 1
+        return self.first_column[degree]
+
+    def column_in(self, world: World, agent: int, k: int) -> int:
+        """The agent's payoff column in the `k`th of its groups."""
+        first = self.count_group(world, circle(world.structure, agent, k))
+        return first + company_column(self.company, world.strategy_of(agent))
+
+    def draw_column(self, world: World, agent: int, strategy: int, stream: Stream) -> int:
+        return self.column_in(world, agent, below(stream, world.structure.peers(agent) + 1))
+
+
+@implements(FromLedger)
+class InNeighborhoods(NamedTuple):
+    payoffs: Integers  # in whole units: the tables for all group sizes, side by side
+    ledger: Ledger
+    groups: Neighborhoods
+    amounts: Integers  # scratch, by strategy
+
+    def add_amounts(self, first: int, sign: int) -> None:
+        company = self.groups.company
+        for strategy in range(len(company)):
+            if company[strategy]:
+                column = first + company_column(company, strategy)
+                self.amounts[strategy] += sign * self.payoffs[strategy, column]
+
+    def pay_group(self, world: World, host: int) -> None:
+        for k in range(world.structure.peers(host) + 1):
+            member = circle(world.structure, host, k)
+            self.ledger.credit(world, member, self.amounts[world.strategy_of(member)])
+
+    def tally(self, world: World) -> None:
+        for host in range(world.structure.size):
+            self.amounts[:] = 0
+            self.add_amounts(self.groups.count_group(world, host), 1)
+            self.pay_group(world, host)
+
+    def payoff(self, world: World, agent: int, strategy: int, stream: Stream) -> float:
+        total = 0
+        for k in range(world.structure.peers(agent) + 1):
+            total += self.payoffs[strategy, self.groups.column_in(world, agent, k)]
+        return self.ledger.in_fitness(world, agent, total)
+
+    def switched(self, world: World, agent: int, old: int, new: int) -> None:
+        company, own_total = self.groups.company, 0
+        for k in range(world.structure.peers(agent) + 1):
+            host = circle(world.structure, agent, k)
+            first = self.groups.count_group(world, host)
+            own_total += self.payoffs[new, first + company_column(company, new)]
+            self.amounts[:] = 0
+            self.add_amounts(first, 1)
+            company[new] -= 1
+            company[old] += 1
+            self.add_amounts(first, -1)
+            self.pay_group(world, host)
+        self.ledger.credit(world, agent, own_total - self.ledger.totals[agent])

@@ -1,0 +1,1 @@
+"""How agents carry out a rule: one class for each family of rules."""

@@ -1,0 +1,39 @@
+"""Which family carries out a scenario's rule."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from popsim.games.groups import GroupGame
+from popsim.population.families.births import ChanceBirths, CrowdBirths, LocalBirths
+from popsim.population.families.copying import Fittest, Pairwise
+from popsim.population.families.direct import Choice, Trial
+from popsim.population.families.parents import new_parents
+from popsim.rules.rule import Family
+from popsim.scenario.population import Phase, PopulationScenario
+
+
+def family_maker(
+    scenario: PopulationScenario, phase: Phase, degrees: tuple[int, int] | None
+) -> Callable[[], Any]:
+    """A function that makes the family, with scratch arrays of its own for each replicate."""
+    revision, rule, count = phase.revision, phase.revision.rule, len(scenario.strategies)
+    fitness, groups = scenario.fitness_ranges(phase, degrees), isinstance(phase.game, GroupGame)
+    if rule.family is Family.FITTEST:
+        return lambda: Fittest(0 if degrees else revision.candidates)
+    if rule.family is Family.REPRODUCTION:
+        fertility = revision.fertility
+        if degrees and rule.parent_first:
+            return lambda: new_parents(fertility, fitness[0], scenario.size, groups)
+        if degrees:
+            return lambda: LocalBirths(fertility, rule.own_offspring, np.zeros(degrees[1] + 1))
+        if revision.by_chance:
+            return lambda: ChanceBirths(fertility, np.zeros(count), np.zeros(2))
+        return lambda: CrowdBirths(fertility, rule.own_offspring, np.zeros(count), np.zeros(2, int))
+    formulas = revision.formulas(fitness)
+    if rule.family is Family.PAIRWISE:
+        return lambda: Pairwise(formulas, revision.per_game, int(groups or revision.self_play))
+    if rule.family is Family.TRIAL:
+        return lambda: Trial(formulas, rule.against_mean)
+    return lambda: Choice(revision.choosers(formulas), np.zeros(count))

@@ -1,0 +1,28 @@
+"""What every family of rules provides to the schedules."""
+
+from popsim.population.world import World
+from popsim.stream import Stream, below
+
+
+class Revising:
+    """A revision has two stages, so that the many that cannot change anything stay cheap."""
+
+    def prepare(self, world: World, stream: Stream) -> None:
+        """Get ready for a synchronous step, or for a first asynchronous event."""
+
+    def glance(self, world: World, agent: int, stream: Stream) -> tuple[int, bool]:
+        """The agent that this one looks at, if any, and whether a switch is possible at all."""
+        return agent, True
+
+    def pick(self, world: World, stream: Stream) -> tuple[int, int, bool]:
+        """The agent whose turn it is in an asynchronous event, and its glance."""
+        agent = below(stream, world.structure.size)
+        model, may_switch = self.glance(world, agent, stream)
+        return agent, model, may_switch
+
+    def decide(self, world: World, agent: int, model: int, stream: Stream) -> int:
+        """The agent's next strategy."""
+        return world.strategy_of(model)
+
+    def follow(self, world: World, agent: int, stream: Stream) -> None:
+        """Follow a switch in an asynchronous event."""

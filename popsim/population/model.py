@@ -1,0 +1,158 @@
+"""The Mesa model of a population."""
+
+from collections.abc import Mapping
+from functools import partial
+from numbers import Integral
+from operator import attrgetter
+from typing import Any
+
+import mesa
+import numpy as np
+import pandas as pd
+
+from popsim.errors import ScenarioError
+from popsim.population.agent import PopulationAgent
+from popsim.population.engine import Engine, Setting
+from popsim.population.memory import check_memory, replicate_bytes
+from popsim.scenario.events import read_invaders
+from popsim.scenario.load import dotted_keys, fresh_seed, load_scenario
+from popsim.scenario.schema import EventKeys, check_keys
+
+
+class PopulationModel(mesa.Model):
+    """Individual agents that play a game and revise their strategies.
+
+    `source` and `overrides` are as for `popsim.run`. A further keyword overrides the scenario key
+    or game parameter of that name, as in `size=500`, `rule="fermi"` or `cost=4`.
+
+    `rng=s, replicate=k` gives replicate `k` of `popsim.run` with seed `s`. `replicate` alone uses
+    the scenario's seed. With neither, the model draws a fresh seed.
+    """
+
+    agent_class: type[PopulationAgent] = PopulationAgent
+    most_agent_views = 2_000_000  # each takes about 400 bytes
+
+    def __init__(
+        self,
+        source: Any = "hawk-dove",
+        overrides: Mapping[str, Any] | None = None,
+        *,
+        rng: Any = None,
+        replicate: int | None = None,
+        agent_reporters: Mapping[str, Any] | None = None,
+        **keys: Any,
+    ) -> None:
+        overrides = {**(overrides or {}), **dotted_keys(source, keys)}
+        if rng is not None:
+            drawn = isinstance(rng, np.random.Generator | np.random.SeedSequence)
+            overrides["run.seed"] = np.random.default_rng(rng).integers(10**12) if drawn else rng
+        elif replicate is None:
+            overrides.setdefault("run.seed", fresh_seed())
+        if not isinstance(replicate, Integral | None) or (replicate or 0) < 0:
+            raise ScenarioError(f"replicate = {replicate!r}: use a whole number, from 0.")
+        self.spec = load_scenario(source, overrides)  # Mesa has its own use for `scenario`
+        self.seed, self.replicate = self.spec.seed, int(replicate or 0)
+        check_memory({"population.size": replicate_bytes(self.spec)})
+        super().__init__(rng=self.seed + (self.replicate << 63))
+        self.engine = Engine(Setting(self.spec, self.replicate), self.replicate)
+        self._views: list[PopulationAgent] = []
+        self.datacollector = mesa.DataCollector(
+            self._model_reporters(),
+            {  # Mesa wraps an attribute's name in a closure, which cannot be pickled.
+                column: attrgetter(reporter) if isinstance(reporter, str) else reporter
+                for column, reporter in (agent_reporters or {}).items()
+            },
+        )
+        self.datacollector.collect(self)
+
+    def step(self) -> None:
+        """Play, earn and revise once, then collect data."""
+        self.engine.advance(np.array([self.engine.step + 1]))
+        self.datacollector.collect(self)
+        if self.engine.step == self.spec.clock.steps:
+            self.running = False
+
+    def invade(
+        self,
+        invaders: Mapping[str, int] | None = None,
+        column_invaders: Mapping[str, int] | None = None,
+    ) -> None:
+        """Replace drawn agents, as an event of the scenario would: `invade({"Hawk": 50})`."""
+        typed = {"time": 0, "invaders": invaders or {}, "column_invaders": column_invaders or {}}
+        event = check_keys(EventKeys, typed)
+        if arriving := read_invaders(self.spec.populations, event.invaders, event.column_invaders):
+            self.engine.invade(arriving)
+
+    @property
+    def elapsed(self) -> float:
+        """Model time: steps times `dt`. Mesa's own `time` counts steps."""
+        return float(f"{self.engine.step * self.spec.clock.dt:.13g}")
+
+    @property
+    def counts(self) -> pd.Series:
+        """The number of agents by strategy; of two populations, the row's."""
+        return self._counts(0)
+
+    @property
+    def column_counts(self) -> pd.Series:
+        """Those of the population that the row plays."""
+        return self._counts(len(self.spec.populations) - 1)
+
+    def agent(self, index: int) -> PopulationAgent:
+        self._create_views()
+        return self._views[index]
+
+    @property
+    def agents(self) -> Any:
+        self._create_views()
+        return super().agents
+
+    @property
+    def agents_by_type(self) -> Any:
+        self._create_views()
+        return super().agents_by_type
+
+    @property
+    def agent_types(self) -> Any:
+        self._create_views()
+        return super().agent_types
+
+    def deregister_agent(self, agent: Any) -> None:
+        if isinstance(agent, PopulationAgent):
+            raise ScenarioError(
+                "A population keeps its size. Set agent.strategy instead of removing."
+            )
+        super().deregister_agent(agent)
+
+    def remove_all_agents(self) -> None:
+        self.agent(0).remove()
+
+    def _create_views(self) -> None:
+        if self._views:
+            return
+        if self.spec.size > self.most_agent_views:
+            raise ScenarioError(
+                f"model.agents would create {self.spec.size:,} Python objects. Use model.counts or "
+                "the array model.engine.strategy, or raise model.most_agent_views."
+            )
+        self._views = [self.agent_class(self, index) for index in range(self.spec.size)]
+        # Mesa 3.3 keeps every model in this table, so none would ever be freed.
+        getattr(mesa.Agent, "_ids", {}).pop(self, None)
+
+    def _counts(self, side: int) -> pd.Series:
+        names = pd.Index(self.spec.populations[side].strategies, name="strategy")
+        return pd.Series(self.engine.counts[self.spec.side_of == side], names, name="count")
+
+    def _model_reporters(self) -> dict[str, Any]:
+        """Model time, and the share of each strategy."""
+        shares = {label: partial(_share, code) for code, label in enumerate(self.spec.labels)}
+        time = next(name for name in ("time", "model time") if name not in shares)
+        return {time: partial(_elapsed), **shares}
+
+
+def _share(code: int, model: PopulationModel) -> float:
+    return model.engine.counts.item(code) / model.spec.size_of.item(code)
+
+
+def _elapsed(model: PopulationModel) -> float:
+    return model.elapsed

@@ -1,0 +1,84 @@
+"""A rule with all its settings: how agents earn fitness, and how and when they revise."""
+
+import math
+from dataclasses import dataclass
+
+from popsim.errors import ScenarioError
+from popsim.rules.rule import Formula, Rule
+from popsim.rules.weights import TIES, Chooser, Fertility
+
+Range = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Revision:
+    rule: Rule
+    alpha: float
+    fitness: str
+    schedule: str
+    mutation: float = 0.0
+    self_play: bool = False
+    beta: float | None = None  # None: unused, or set by each network that is drawn
+    selection: float = 1.0
+    fitness_map: str = "exponential"
+    opponents: int = 1
+    candidates: int = 1
+    ties: str = "random"
+
+    @property
+    def by_chance(self) -> bool:
+        """Whether fitness depends on whom an agent happens to meet."""
+        return self.fitness in ("pairing", "sampled")
+
+    @property
+    def per_game(self) -> bool:
+        """Whether two agents compare totals divided by the larger of their numbers of games."""
+        return self.rule.name == "imitation" and self.fitness == "total"
+
+    @property
+    def fertility(self) -> Fertility:
+        return Fertility(self.selection, self.fitness_map == "linear")
+
+    def fitness_range(self, payoffs: Range, games: Range) -> Range:
+        """The least and greatest fitness, from those of one payoff and of the number of games."""
+        if self.fitness != "total":
+            return payoffs
+        if self.per_game:
+            return min(payoffs[0], 0.0), max(payoffs[1], 0.0)
+        return min(payoffs[0] * k for k in games), max(payoffs[1] * k for k in games)
+
+    def valid_beta(self, fitness: list[Range]) -> float:
+        """Beta, or by default the largest that keeps probabilities within 1 over these ranges."""
+        widest = max(highest - lowest for lowest, highest in fitness)
+        largest = 1.0 / widest if widest else math.inf
+        if self.beta is None:
+            return largest if widest else 1.0
+        if self.rule.built_in and self.beta > largest * (1 + 1e-12):
+            raise ScenarioError(
+                f"revision.beta = {self.beta:.12g} would give probabilities above 1. The largest "
+                f"valid value is {largest!r}, as fitness spans {widest:.12g}. "
+                "To go faster, raise revision.alpha, which also sets the speed."
+            )
+        return self.beta
+
+    def check_fertility(self, fitness: list[Range]) -> None:
+        lowest = min(lowest for lowest, _ in fitness)
+        if self.fitness_map == "linear" and 1 - self.selection * (1 - lowest) < -1e-12:
+            raise ScenarioError(
+                f"revision.selection = {self.selection:g} makes the linear weight negative at "
+                f"fitness {lowest:g}. Use at most {1 / (1 - lowest):.12g}, or "
+                "fitness_map = 'exponential'."
+            )
+
+    def formulas(self, fitness: list[Range]) -> tuple[Formula, Formula]:
+        """The rule for the first and the last population, given each one's fitness range."""
+        shared = {"selection": self.selection, "beta": self.beta or 0.0}
+        first, last = (
+            self.rule.formula({**shared, "lowest": lowest, "highest": highest})
+            for lowest, highest in (fitness[0], fitness[-1])
+        )
+        return first, last
+
+    def choosers(self, formulas: tuple[Formula, Formula]) -> tuple[Chooser, Chooser]:
+        ties = TIES.index(self.ties)
+        return Chooser(formulas[0], ties), Chooser(formulas[1], ties)

@@ -1,0 +1,129 @@
+"""What a revision rule is: a family, and a formula that is compiled once for all its uses."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numba
+from numba.core.ccallback import CFunc
+from numba.core.errors import NumbaError
+
+from popsim.compiled import call_address, with_disk_cache, with_methods
+from popsim.errors import ScenarioError
+
+# A formula asks for these by naming them after its first two arguments.
+SUPPLIED = ("beta", "selection", "lowest", "highest")
+_MOST_CONSTANTS = 4
+
+
+class Family(StrEnum):
+    """How an agent uses its rule's formula."""
+
+    PAIRWISE = "pairwise"  # copy one drawn agent with probability formula(own, other)
+    TRIAL = "trial"  # take one drawn strategy with probability formula(own, its payoff)
+    CHOICE = "choice"  # take each strategy in proportion to formula(best payoff, its payoff)
+    FITTEST = "fittest"  # copy the fittest agent in view
+    REPRODUCTION = "reproduction"  # be replaced by an offspring of a parent drawn by fertility
+
+
+@with_methods
+class Formula(NamedTuple):
+    """A rule's machine code with its constants, as kernels call it."""
+
+    address: int
+    constants: tuple[float, float, float, float]
+    checked: bool  # built-in formulas are bounded by the limit on beta; users' are not
+
+    def probability(self, own: float, other: float) -> float:
+        # In the C calling convention, a function ignores arguments beyond those it declares.
+        value = call_address(self.address, (own, other, *self.constants))
+        if self.checked and not 0.0 <= value <= 1.0 + 1e-12:
+            raise ScenarioError(
+                "revision.rule: your rule returned a probability outside [0, 1], or NaN. "
+                "Scale or bound its result, for example with the argument `beta`."
+            )
+        return value
+
+
+@dataclass(frozen=True, eq=False)
+class Rule:
+    """A revision rule. `Rule.of` makes one from a user's function."""
+
+    name: str
+    family: Family
+    function: Callable[..., float] | None = None
+    options: tuple[str, ...] = ()  # revision keys that it uses besides its function's arguments
+    schedule: str = "synchronous"  # the default
+    fixed_schedule: bool = False
+    replicator: bool = False  # its mean dynamic is the replicator equation at speed beta
+    smooth: bool = True
+    against_mean: bool = False  # its first argument is the population's mean fitness
+    parent_first: bool = False  # on a network the parent is drawn, then the place it takes
+    own_offspring: bool = False  # an agent competes for its own place
+    built_in: bool = True
+
+    @classmethod
+    def of(
+        cls, function: Callable[..., float], family: str = "pairwise", smooth: bool = True
+    ) -> "Rule":
+        """A user's rule. With `smooth=False` its mean dynamic takes fixed steps, with no band."""
+        if family not in (Family.PAIRWISE, Family.TRIAL, Family.CHOICE):
+            raise ScenarioError("revision.rule: choose the family pairwise, trial or choice.")
+        function = getattr(function, "py_func", function)
+        if not inspect.isfunction(function):
+            raise ScenarioError("revision.rule: pass a rule's name or a plain Python function.")
+        arguments = list(inspect.signature(function).parameters.values())
+        if not 2 <= len(arguments) <= 2 + _MOST_CONSTANTS or any(
+            argument.name not in SUPPLIED and not isinstance(argument.default, int | float)
+            for argument in arguments[2:]
+        ):
+            raise ScenarioError(
+                f"revision.rule: write {function.__name__}(own, other), with up to "
+                f"{_MOST_CONSTANTS} more arguments: {', '.join(SUPPLIED)}, or any with a default."
+            )
+        name = f"python:{function.__name__}"
+        return cls(name, Family(family), function, smooth=smooth, built_in=False)
+
+    @cached_property
+    def arguments(self) -> dict[str, Any]:
+        """The function's arguments after the first two, with their defaults if any."""
+        found = inspect.signature(self.function).parameters.values() if self.function else ()
+        return {argument.name: argument.default for argument in list(found)[2:]}
+
+    def uses(self, key: str) -> bool:
+        return key in self.arguments or key in self.options
+
+    @property
+    def runnable(self) -> bool:
+        """False for a user's rule of which a saved scenario has only the name."""
+        return self.built_in or self.function is not None
+
+    @property
+    def imitative(self) -> bool:
+        """Whether only strategies that are present can spread."""
+        return self.family not in (Family.TRIAL, Family.CHOICE)
+
+    def formula(self, supplied: Mapping[str, float]) -> Formula:
+        values = [float(supplied.get(name, default)) for name, default in self.arguments.items()]
+        constants: Any = (*values, *[0.0] * _MOST_CONSTANTS)[:_MOST_CONSTANTS]
+        return Formula(self.compiled.address, constants, not self.built_in)
+
+    @cached_property
+    def compiled(self) -> Any:
+        signature = (numba.float64,) * (2 + len(self.arguments)), numba.float64
+        function: Any = self.function
+        compiled = CFunc(function, signature, locals={}, options={"error_model": "numpy"})
+        try:
+            (with_disk_cache(compiled) if self.built_in else compiled).compile()
+        except NumbaError as error:
+            raise ScenarioError(
+                "revision.rule: Numba cannot compile your rule. Return a number on every path, "
+                f"using arithmetic, `if` and the `math` module.\n{error}"
+            ) from None
+        return compiled
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "compiled"}

@@ -1,0 +1,200 @@
+"""A scenario as the user wrote it: found, parsed and overridden, but not yet checked."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import rtoml
+
+from popsim.errors import ScenarioError, suggest
+from popsim.games.matrix import Game
+from popsim.games.numbers import exact, read_number
+from popsim.scenario.builtin import builtin_files
+
+FORMAT = 1
+LARGEST_FILE = 200_000_000
+
+# Overriding a key on the left discards those on the right, which would contradict it.
+_DISPLACES = {
+    "shares": ("counts",),
+    "counts": ("shares", "size"),
+    "size": ("shape",),
+    "shape": ("size",),
+    "file": ("nodes", "edges", "size"),
+    "graph": ("nodes", "edges", "file", "size"),
+}
+
+
+@dataclass
+class Document:
+    name: str
+    data: dict[str, Any]
+    folder: Path = Path()  # what the paths in it are relative to
+    overridden: set[str] = field(default_factory=set)
+
+    def outdated(self, key: str, by: str) -> bool:
+        """Whether `key` was written for a choice, such as the rule, that an override replaced."""
+        return by in self.overridden and key not in self.overridden
+
+    def path_of(self, key: str, typed: str | PathLike[str]) -> Path:
+        """A path in a file is relative to that file; in an override, to the working folder."""
+        return (Path() if key in self.overridden else self.folder) / Path(typed).expanduser()
+
+
+def read_document(source: Any, overrides: Mapping[str, Any] | None = None) -> Document:
+    """`source` is a built-in name, a path, a dict, a game or a payoff matrix."""
+    document = _find(source)
+    _spell_out_objects(document.data)
+    if not isinstance(overrides, Mapping | None):
+        raise ScenarioError("Give overrides as a dict, such as {'population.size': 500}.")
+    for key, value in (overrides or {}).items():
+        _override(document, key, value)
+    for section in ("population", "column_population"):
+        _make_room(document, section)
+    return document
+
+
+def _find(source: Any) -> Document:
+    if isinstance(source, Document):
+        return Document(source.name, _copy_tables(source.data), source.folder, {*source.overridden})
+    if isinstance(document := getattr(source, "document", None), Document):
+        return _find(document)
+    if isinstance(source, Mapping):
+        return Document("scenario", _copy_tables(source))
+    if isinstance(source, Game | list | tuple | np.ndarray | pd.DataFrame):
+        return Document("game", {"game": source})
+    if not isinstance(source, str | PathLike):
+        raise ScenarioError(
+            f"A scenario is a name, a path, a dict or a payoff matrix, not {type(source).__name__}."
+        )
+    builtins = builtin_files()
+    if isinstance(source, str) and source.lower() in builtins:
+        return _read_file(builtins[source.lower()])
+    path = Path(source).expanduser()
+    if (path / "scenario.toml").is_file():
+        path = path / "scenario.toml"
+    if not path.is_file():
+        remedy = suggest(path.stem, builtins)
+        raise ScenarioError(f"{source} is neither a file nor a built-in scenario. {remedy}")
+    return _read_file(path)
+
+
+def read_text(path: Path) -> str:
+    try:
+        if path.stat().st_size > LARGEST_FILE:
+            raise ScenarioError(f"{path} is too large. Keep it under {LARGEST_FILE // 10**6} MB.")
+        return path.read_text(encoding="utf-8-sig")
+    except OSError as error:
+        raise ScenarioError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
+    except UnicodeDecodeError:
+        raise ScenarioError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
+
+
+def _read_file(path: Path) -> Document:
+    return Document(path.stem, parse_toml(read_text(path), str(path)), path.parent)
+
+
+def parse_toml(text: str, origin: str) -> dict[str, Any]:
+    try:
+        data = rtoml.loads(text)
+    except rtoml.TomlParsingError as error:
+        raise ScenarioError(
+            f"{origin} is not valid TOML: {error}. Put text and fractions in straight quotes, "
+            "and write decimals like 0.5."
+        ) from None
+    if isinstance(saved := data.get("format"), int) and saved > FORMAT:
+        raise ScenarioError(f"format: {origin} was saved by a newer popsim. Upgrade to read it.")
+    return _copy_tables(data)
+
+
+# Under these keys the keys are users' own names, whose letter case counts.
+_USERS_NAMES = {"parameters", "shares", "counts", "types", "placement", "invaders", "states", "set"}
+
+
+def _copy_tables(tables: Mapping[Any, Any], users_names: bool = False) -> dict[str, Any]:
+    """A copy that overrides may change, with popsim's own keys in lower case."""
+    copy: dict[str, Any] = {}
+    for typed, value in tables.items():
+        key = str(typed) if users_names else str(typed).lower()
+        if key in copy:
+            raise ScenarioError(f"{typed} is given twice. Remove one.")
+        if isinstance(value, pd.Series):
+            value = value.to_dict()
+        if isinstance(value, Mapping):
+            value = _copy_tables(value, users_names or key in _USERS_NAMES)
+        elif key == "events" and isinstance(value, list):
+            value = [_copy_tables(item) if isinstance(item, Mapping) else item for item in value]
+        copy[key] = value
+    return copy
+
+
+def _spell_out_objects(data: dict[str, Any]) -> None:
+    """Turn a game, matrix or networkx graph given in place of keys into those keys."""
+    population = data.get("population")
+    if isinstance(population, dict):
+        if hasattr(population.get("structure"), "is_directed"):
+            population["graph"] = population.pop("structure")
+        if population.keys() & {"graph", "file", "edges"}:
+            population.setdefault("structure", "graph")
+    game = data.get("game")
+    if isinstance(game, Game):
+        data["game"] = {"strategies": game.strategies, "payoffs": game.payoffs}
+        if not game.symmetric:
+            data["game"]["column_strategies"] = game.column_strategies
+            data["game"]["column_payoffs"] = game.column_payoffs
+    elif isinstance(game, list | tuple | np.ndarray | pd.DataFrame):
+        data["game"] = {"payoffs": game}
+
+
+def _override(document: Document, dotted: str, value: Any) -> None:
+    """Set one dotted key. None removes it, which restores its default."""
+    path: list[str] = []
+    for part in dotted.split("."):
+        path.append(part if _USERS_NAMES.intersection(path) else part.lower())
+    *parents, key = path
+    table = document.data
+    for depth, parent in enumerate(parents, 1):
+        table = table.setdefault(parent, {})
+        if not isinstance(table, dict):
+            raise ScenarioError(f"{dotted}: {'.'.join(path[:depth])} has no keys. Set it whole.")
+    if parents == ["game", "parameters"] and key not in table:
+        remedy = suggest(key, table) if table else "This game has none."
+        raise ScenarioError(f"{dotted}: there is no parameter {key!r}. {remedy}")
+    if value is None:
+        table.pop(key, None)
+    else:
+        table[key] = _copy_tables({key: value}, bool(_USERS_NAMES.intersection(parents)))[key]
+    document.overridden.add(".".join(path))
+    if path == ["population", "structure"] and hasattr(value, "is_directed"):
+        document.overridden.add("population.graph")
+    _spell_out_objects(document.data)
+
+
+def _make_room(document: Document, section: str) -> None:
+    """Adjust what a population's own keys say to the overrides beside them."""
+    table = document.data.get(section)
+    if not isinstance(table, dict):
+        return
+    paths = [key.split(".", 2)[1:] for key in document.overridden if key.startswith(f"{section}.")]
+    changed = {path[0] for path in paths}
+    if "size" in changed and "counts" not in changed and isinstance(table.get("counts"), dict):
+        counts = {k: exact(read_number(v, f"{section}.counts")) for k, v in table["counts"].items()}
+        table.setdefault("shares", {k: v / (sum(counts.values()) or 1) for k, v in counts.items()})
+        del table["counts"]
+    if "shares" in changed and "size" not in table and isinstance(table.get("counts"), dict):
+        table["size"] = sum(read_number(v, f"{section}.counts") for v in table["counts"].values())
+    for key in changed:
+        for other in _DISPLACES.get(key, ()):
+            if other not in changed:
+                table.pop(other, None)
+    fixed = {path[1] for path in paths if path[0] == "shares" and len(path) == 2}
+    if fixed:
+        shares = {k: exact(read_number(v, f"{section}.shares")) for k, v in table["shares"].items()}
+        others = sum(share for name, share in shares.items() if name not in fixed)
+        left = 1 - (sum(shares.values()) - others)
+        if others and left >= 0:
+            table["shares"] |= {k: v * left / others for k, v in shares.items() if k not in fixed}

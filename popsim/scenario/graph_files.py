@@ -1,0 +1,139 @@
+"""Users' own networks: networkx graphs, GraphML files and edge lists."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain
+from numbers import Integral
+from pathlib import Path
+from typing import Any, NamedTuple
+from xml.etree.ElementTree import ParseError
+
+import numpy as np
+
+from popsim.compiled import Integers
+from popsim.errors import ScenarioError
+from popsim.scenario.document import read_text
+
+Node = int | str
+
+_HEADING = re.compile(
+    r"(source|target|from|to|src|dst|node|vertex|agent|id|ego|alter)[ _]?(id|node)?[ _]?[12ab]?",
+    re.IGNORECASE,
+)
+_SEPARATORS = ("\t", ";", ",", " ")
+
+
+class GivenGraph(NamedTuple):
+    nodes: tuple[Node, ...]
+    edges: Integers  # pairs of positions in `nodes`, each link once
+
+
+def from_pairs(nodes: Sequence[Any], pairs: Sequence[Any], key: str) -> GivenGraph:
+    """A graph from links between named nodes. Nodes that `nodes` lacks follow as they appear."""
+    if not all(isinstance(pair, list | tuple) and len(pair) == 2 for pair in pairs):
+        raise ScenarioError(f"{key}: write each link as a pair of node names.")
+    ends = list(chain.from_iterable(pairs))
+    if not all(isinstance(node, Integral) for node in chain(nodes, ends)):
+        distinct = len(set(map(repr, nodes)))
+        nodes, ends = list(map(str, nodes)), list(map(str, ends))
+        if len(set(nodes)) < distinct:
+            raise ScenarioError(f"{key}: two nodes have names that print alike. Rename one.")
+    position = {node: k for k, node in enumerate(dict.fromkeys(chain(nodes, ends)))}
+    names = tuple(node if isinstance(node, str) else int(node) for node in position)
+    if len(names) < 2:
+        raise ScenarioError(f"{key}: the network has {len(names)} nodes. It needs at least 2.")
+    edges = np.sort(np.array([position[end] for end in ends], dtype=np.int64).reshape(-1, 2))
+    if len(loops := edges[edges[:, 0] == edges[:, 1], 0]):
+        raise ScenarioError(
+            f"{key}: node {names[loops[0]]!r} is linked to itself. Remove such links; "
+            "revision.self_play = true lets every agent play itself."
+        )
+    codes = np.unique(edges[:, 0] * len(names) + edges[:, 1])
+    return GivenGraph(names, np.column_stack(np.divmod(codes, len(names))))
+
+
+def from_networkx(graph: Any, key: str) -> GivenGraph:
+    if not hasattr(graph, "is_directed"):
+        raise ScenarioError(f"{key}: pass a networkx graph, or name a file with population.file.")
+    if graph.is_directed():
+        raise ScenarioError(
+            f"{key}: the graph is directed, but agents play each other both ways. "
+            "Convert it with networkx's to_undirected()."
+        )
+    return from_pairs(list(graph), list(graph.edges()), key)
+
+
+def from_file(path: Path) -> GivenGraph:
+    key = f"population.file ({path.name})"
+    text = read_text(path)
+    if path.suffix.lower() not in (".graphml", ".xml"):
+        return _from_edge_list(text, key)
+    import networkx as nx
+
+    try:
+        graph = nx.parse_graphml(text)
+    except (ParseError, nx.NetworkXError, KeyError, ValueError) as error:
+        raise ScenarioError(f"{key} is not valid GraphML: {error}. Export it again.") from None
+    return from_networkx(graph, key)
+
+
+def _from_edge_list(text: str, key: str) -> GivenGraph:
+    """Two names on a line are a link, and one alone is a node. Further columns are ignored."""
+    rows = _split_lines(text, key)
+    headings = [
+        k for k, (_, cells) in enumerate(rows[:10]) if sum(map(_is_heading, cells[:2])) == 2
+    ]
+    if headings:
+        rows = rows[headings[0] + 1 :]
+    elif rows and _may_be_heading(rows):
+        raise ScenarioError(
+            f"{key}: line {rows[0][0]} could be a heading or a part of the network. Put the "
+            "line 'source,target' above the first link, with the file's own separator."
+        )
+    for number, cells in rows:
+        if not cells[0] or (len(cells) > 2 and not cells[1]):
+            raise ScenarioError(f"{key}: line {number} lacks a node's name. Fill it in.")
+        if len(cells) > 2 and not headings and not re.match(r"[-+{.\d]", cells[2]):
+            raise ScenarioError(
+                f"{key}: line {number} has more than two names. Write one link on each line, "
+                "and put names with spaces in double quotes."
+            )
+    nodes = [cell for _, cells in rows for cell in cells[:2]]
+    return from_pairs(nodes, [cells[:2] for _, cells in rows if len(cells) > 1], key)
+
+
+def _split_lines(text: str, key: str) -> list[tuple[int, list[str]]]:
+    """The cells of each line that has any, with its number."""
+    lines = [
+        (number, line)
+        for number, line in enumerate(text.splitlines(), 1)
+        if line.strip() and not line.lstrip().startswith(("#", "%"))
+    ]
+    unquoted = [re.sub(r'"[^"]*"|\{.*\}', "", line).strip() for _, line in lines[:1_000]]
+    uses = {mark: sum(mark in line for line in unquoted) for mark in _SEPARATORS}
+    separator = next(mark for mark in _SEPARATORS if 2 * uses[mark] >= max(uses.values()))
+    rows = []
+    for number, line in lines:
+        try:
+            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
+        except csv.Error as error:
+            raise ScenarioError(f"{key}: cannot read line {number}: {error}.") from None
+        cells = [cell.strip() for cell in cells]
+        while cells and not cells[-1]:
+            cells.pop()
+        if cells:
+            rows.append((number, cells))
+    return rows
+
+
+def _is_heading(cell: str) -> bool:
+    return bool(_HEADING.fullmatch(cell))
+
+
+def _may_be_heading(rows: list[tuple[int, list[str]]]) -> bool:
+    """Whether the first line's names never return, unlike those of most links."""
+    uses = Counter(cell for _, cells in rows for cell in cells[:2])
+    first = rows[0][1][:2]
+    return len(rows) > 1 and all(uses[cell] == 1 and not cell.isdigit() for cell in first)

@@ -1,0 +1,172 @@
+"""The keys that a scenario may have, and the kind of value that each takes."""
+
+from typing import Annotated, Any, Literal, TypeVar, get_args
+
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+
+from popsim.errors import ScenarioError, suggest
+from popsim.games.groups import LARGEST_GROUP
+from popsim.games.numbers import exact, read_number
+
+MOST_AGENTS = 2_000_000_000  # agents are numbered in 32 bits
+
+
+def _number(typed: Any) -> int | float:
+    number = read_number(typed, "")
+    return int(number) if exact(number).denominator == 1 else float(number)
+
+
+def _lower_case(typed: Any) -> Any:
+    return typed.strip().lower() if isinstance(typed, str) else typed
+
+
+def _listed(typed: Any) -> Any:
+    return typed.tolist() if hasattr(typed, "tolist") else typed
+
+
+Real = Annotated[float, BeforeValidator(_number)]
+Whole = Annotated[int, BeforeValidator(_number)]
+Positive = Annotated[Real, Field(gt=0)]
+Probability = Annotated[Real, Field(ge=0, le=1)]
+Count = Annotated[Whole, Field(ge=0, le=MOST_AGENTS)]
+AnyCase = BeforeValidator(_lower_case)
+Listed = BeforeValidator(_listed)
+
+Structure = Literal[
+    "mixed", "lattice", "ring", "regular", "small-world", "scale-free", "erdos-renyi", "graph"
+]
+Fitness = Literal["pairing", "expected", "total", "sampled"]
+Schedule = Literal["synchronous", "generations", "asynchronous"]
+
+
+class Section(BaseModel):
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+    def given(self) -> list[str]:
+        return [key for key, value in self if key in self.model_fields_set and value is not None]
+
+
+class GameKeys(Section):
+    strategies: Annotated[list[Any], Listed] | None = None
+    payoffs: Any = None
+    parameters: dict[str, Any] = {}
+    column_strategies: Annotated[list[Any], Listed] | None = None
+    column_payoffs: Any = None
+    zero_sum: bool = False
+    types: dict[str, Any] | None = None
+    kind: Annotated[Literal["public-goods", "stag-hunt"], AnyCase] | None = None
+    group_size: Annotated[Whole, Field(ge=2, le=LARGEST_GROUP)] | None = None
+    multiplier: Any = None
+    cost: Any = None
+    threshold: Any = None
+    table: Annotated[list[list[Any]], Field(min_length=1), Listed] | None = None
+
+
+class ColumnPopulationKeys(Section):
+    size: Annotated[Whole, Field(ge=2, le=MOST_AGENTS)] | None = None
+    shares: dict[str, Probability] | None = None
+    counts: dict[str, Count] | None = None
+
+
+class PopulationKeys(ColumnPopulationKeys):
+    structure: Annotated[Structure, AnyCase] = "mixed"
+    shape: Annotated[list[Count], Field(min_length=2, max_length=2), Listed] | None = None
+    neighbors: Annotated[Literal[4, 8], BeforeValidator(_number)] = 4
+    wrap: bool = True
+    degree: Positive = 4
+    rewiring: Probability = 0.1
+    file: Any = None
+    graph: Any = None
+    nodes: list[Any] | None = None
+    edges: list[Any] | None = None
+    placement: Any = "random"
+
+
+class RevisionKeys(Section):
+    rule: Any = "imitation"
+    alpha: Positive = 1.0
+    beta: Annotated[Real, Field(ge=0)] | None = None
+    fitness: Annotated[Fitness, AnyCase] | None = None
+    schedule: Annotated[Schedule, AnyCase] | None = None
+    mutation: Probability = 0.0
+    self_play: bool = False
+    selection: Annotated[Real, Field(ge=0)] = 1.0
+    fitness_map: Annotated[Literal["exponential", "linear"], AnyCase] = "exponential"
+    opponents: Annotated[Whole, Field(ge=1, le=10_000)] = 1
+    candidates: Annotated[Whole, Field(ge=1, le=10_000)] = 1
+    ties: Annotated[Literal["first", "random", "keep"], AnyCase] = "first"
+
+
+class RunKeys(Section):
+    duration: Positive | None = None
+    dt: Positive | None = None
+    replicates: Annotated[Whole, Field(ge=1, le=10_000_000)] = 1
+    seed: Annotated[Whole, Field(ge=0, lt=2**63)] | None = None
+    record_every: Annotated[Whole, Field(ge=1)] | None = None
+    record_agents: bool = False
+    animation: bool = False
+    workers: Annotated[Whole, Field(ge=1, le=1_024)] | None = None
+
+
+class EventKeys(Section):
+    time: Annotated[Real, Field(ge=0)]
+    invaders: dict[str, Count] = {}
+    column_invaders: dict[str, Count] = {}
+    set: dict[str, Any] = {}
+
+
+class ScenarioKeys(Section):
+    """What every kind of scenario has."""
+
+    title: str | None = None
+    description: str | None = None
+    popsim: str | None = None
+    format: Annotated[Whole, Field(ge=1)] | None = None
+    game: GameKeys
+
+
+class PopulationScenarioKeys(ScenarioKeys):
+    population: PopulationKeys = Field(default_factory=PopulationKeys)
+    column_population: ColumnPopulationKeys | None = None
+    revision: RevisionKeys = Field(default_factory=RevisionKeys)
+    run: RunKeys = Field(default_factory=RunKeys)
+    events: Annotated[list[EventKeys], Field(max_length=10_000)] = []
+
+
+Keys = TypeVar("Keys", bound=Section)
+
+
+def check_keys(schema: type[Keys], data: Any) -> Keys:
+    try:
+        return schema.model_validate(data)
+    except ValidationError as error:
+        problems = [_explain(schema, problem) for problem in error.errors()[:5]]
+        raise ScenarioError("\n".join(problems)) from None
+
+
+def _explain(schema: type[Section], problem: Any) -> str:
+    path = problem["loc"]
+    key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in path)[1:]
+    if problem["type"] == "extra_forbidden":
+        return f"{key} is not a key. {_where_it_belongs(schema, path)}"
+    if problem["type"] == "missing":
+        return f"{key} is missing. Add it."
+    if problem["type"] == "value_error":
+        return f"{key}{problem['ctx']['error']}"
+    if problem["type"] in ("model_type", "dict_type"):
+        return f"{key} should be a table of keys and values, such as {{ name = 1 }}."
+    return f"{key} = {problem['input']!r:.60} {problem['msg'].removeprefix('Input ')}."
+
+
+def _subsection(annotation: Any) -> type[Section] | None:
+    if isinstance(annotation, type) and issubclass(annotation, Section):
+        return annotation
+    return next(filter(None, map(_subsection, get_args(annotation))), None)
+
+
+def _where_it_belongs(schema: type[Section], path: tuple[Any, ...]) -> str:
+    sections = {name: _subsection(field.annotation) for name, field in schema.model_fields.items()}
+    for name, section in sections.items():
+        if section and path[-1] in section.model_fields:
+            return f"It belongs under [{name}], as {name}.{path[-1]}."
+    return suggest(str(path[-1]), ((len(path) > 1 and sections[path[0]]) or schema).model_fields)

@@ -1,0 +1,220 @@
+"""The mean dynamic of a scenario's rule in a mixed population, and its paths."""
+
+import math
+import warnings
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from popsim.compiled import Floats, Integers
+from popsim.games.groups import GroupGame
+from popsim.games.tables import seats_of
+from popsim.rules.revision import Range
+from popsim.scenario.population import PopulationScenario
+from popsim.theory.equations import Drift, Noise, derivatives, iterate, mean_fitnesses
+from popsim.theory.laws import ReplicatorLaw, law_of
+from popsim.theory.prospects import Sides, lottery, lottery_outcomes, mean_prospects
+
+# Theory must not dominate a run. Work is counted in uses of the rule for one right-hand side.
+MOST_WORK = 200_000
+MOST_STRATEGIES_WITH_BAND = 16
+_MOST_JACOBIAN_WORK = 25_000
+_MOST_OPPONENTS = 500  # beyond it, the number of orders in which they can be drawn overflows
+
+_FIXED_STEP = 1e-3  # times 1/alpha, for dynamics that jump
+_MOST_FIXED_WORK = 5e7
+_WORK_PER_CALL = 2e7  # keeps a kernel call short enough for Ctrl-C
+_ABSENT = -1e300  # stands for log(0), which a solver cannot carry
+
+
+class MeanDynamic:
+    """`dx/dt` for one phase of a scenario. Shares of two populations stand side by side in `x`.
+
+    With `finite`, it is the drift at the scenario's size, where nobody meets or copies itself.
+    For a network it is the mixed limit; `degrees` then gives the range of a network as drawn.
+    """
+
+    def __init__(
+        self,
+        scenario: PopulationScenario,
+        phase: int = 0,
+        finite: bool = False,
+        degrees: Range | None = None,
+    ) -> None:
+        self.scenario, network = scenario, scenario.network
+        if network:
+            degrees = degrees or network.degree_range or (network.degree, network.degree)
+        current = scenario.phases_with_beta(degrees)[phase]
+        self.game, self.revision = current.game, current.revision
+        if network:
+            self.revision = replace(self.revision, candidates=max(round(network.degree), 1))
+        self._fitness = scenario.fitness_ranges(current, degrees)
+        side_of, self.count = scenario.side_of, len(scenario.strategies)
+        first, end = (np.searchsorted(side_of, side_of, edge) for edge in ("left", "right"))
+        self._sides = Sides(first, end, finite / scenario.size_of)
+        self._oneself = finite / scenario.size if len(scenario.populations) == 1 else 0.0
+
+        rule, chance = self.revision.rule, self.revision.by_chance
+        outcomes = lottery_outcomes(self.game, self.revision, self.count) if chance else 1
+        mean_work = self.count**2 // 16 + 1
+        if isinstance(self.game, GroupGame):
+            mean_work = self.game.matrix.size * (seats_of(self.game) + self.count**2) // 4
+        self._flow_work: float = mean_work + (self.count * outcomes) ** (
+            2 if rule.imitative else 1
+        ) * (1 if rule.imitative else self.count)
+        if self.revision.opponents > _MOST_OPPONENTS:
+            self._flow_work = math.inf
+        self.work = mean_work if rule.replicator else self._flow_work
+        # Averaging over opponents smooths a rule that jumps.
+        self.smooth = rule.smooth or chance
+        self._in_logs = rule.imitative and not self.revision.mutation
+        self._law: Any = None
+        if rule.replicator:
+            means = self._means(per_game=self.revision.per_game)
+            self._law = ReplicatorLaw(
+                means, self._sides, np.zeros((0, 0)), self.revision.beta or 0.0
+            )
+        elif self.available:
+            self._law = self._flow_law()
+
+    @property
+    def available(self) -> bool:
+        """Whether the dynamic is cheap enough to evaluate."""
+        return self.revision.rule.replicator or self.work <= MOST_WORK
+
+    @property
+    def noise_available(self) -> bool:
+        return (
+            self.count <= MOST_STRATEGIES_WITH_BAND
+            and self._flow_work <= MOST_WORK
+            and self.work * self.count <= _MOST_JACOBIAN_WORK
+        )
+
+    def velocity(self, shares: Any) -> Floats:
+        """`dx/dt` at one state, or at each row of an array of states."""
+        states = np.ascontiguousarray(shares, dtype=float).reshape(-1, self.count)
+        out = np.empty_like(states)
+        derivatives(self._drift(in_logs=False), states, out)
+        return out.reshape(np.shape(shares))
+
+    def mean_fitness(self, shares: Floats) -> Floats:
+        """Each population's mean fitness, along a last axis that replaces that of the shares."""
+        states = np.ascontiguousarray(shares, dtype=float).reshape(-1, self.count)
+        spans = sorted({*zip(self._sides.first.tolist(), self._sides.end.tolist(), strict=True)})
+        means, out = self._means(per_game=False), np.empty((len(spans), len(states)))
+        for (first, end), row in zip(spans, out, strict=True):
+            mean_fitnesses(means, first, end, states, row)
+        return out.T.reshape(*shares.shape[:-1], len(spans))
+
+    def solve(self, start: Floats, times: Floats) -> Floats:
+        """The ODE's shares at `times`, counted from `start`."""
+        if self.smooth:
+            drift = self._drift(self._in_logs)
+            states = self._integrate(drift, self._state(start), times, 1e-12, 1e-12)
+            if states is not None:
+                return self._shares(states)
+        # An adaptive solver stalls where the dynamic jumps, or all but jumps.
+        longest = times[-1] * (self.work + 10) / _MOST_FIXED_WORK
+        step = min(max(_FIXED_STEP / self.revision.alpha, longest), 0.05 / self.revision.alpha)
+        step = times[-1] / math.ceil(times[-1] / step) if times[-1] else step
+        grid = np.unique([np.floor(times / step), np.ceil(times / step)]).astype(np.int64)
+        shares = self.iterate(start, step, grid)
+        return np.column_stack([np.interp(times / step, grid, column) for column in shares.T])
+
+    def iterate(self, start: Floats, dt: float, steps: Integers) -> Floats:
+        """The shares after each of these rising numbers of Euler steps."""
+        states = _iterate(self._drift(in_logs=False), start, dt, steps, self.work)
+        return np.clip(states, 0.0, 1.0)
+
+    def covariance(
+        self, start: Floats, covariance: Floats, dt: float, steps: Integers, discrete: bool
+    ) -> Floats | None:
+        """The covariance of the shares after each of `steps`; None if the solver gives up."""
+        count, one_agent = self.count, 1.0 / self.scenario.size_of
+        drift = self._drift(self._in_logs and not discrete)
+        scratch = np.zeros((3, count)), np.zeros((count, count)), np.zeros((count, count))
+        noise = Noise(drift, self._flow_law(), one_agent, dt * discrete, *scratch)
+        state = np.append(start if discrete else self._state(start), covariance)
+        states: Floats | None
+        if discrete:
+            states = _iterate(noise, state, dt, steps, self.work * count + self._flow_work)
+        else:
+            tolerance = np.append(
+                np.full(count, 1e-8), np.full(count**2, 1e-4 * one_agent.min() ** 2)
+            )
+            states = self._integrate(noise, state, steps * dt, 1e-6, tolerance)
+        return None if states is None else states[:, count:].reshape(-1, count, count)
+
+    def _means(self, per_game: bool) -> Any:
+        scenario, games = self.scenario, np.ones(self.count)
+        if self.revision.fitness == "total" and not per_game:
+            degrees = (scenario.network.degree,) * 2 if scenario.network else None
+            games *= np.array(scenario.games_played(degrees))[scenario.side_of, 0]
+        return mean_prospects(self.game, games, self._oneself, self.revision.self_play)
+
+    def _flow_law(self) -> Any:
+        if self.revision.by_chance:
+            prospects = lottery(self.game, self.revision, self.count, self._oneself)
+        else:
+            prospects = self._means(per_game=self.revision.per_game)
+        return law_of(self.revision, prospects, self._sides, self._fitness)
+
+    def _drift(self, in_logs: bool) -> Drift:
+        revision, x = self.revision, np.zeros(self.count)
+        return Drift(
+            self._law, revision.alpha, revision.mutation, revision.rule.imitative, in_logs, x
+        )
+
+    def _state(self, shares: Floats) -> Floats:
+        """On raw shares a solver drifts off the simplex, and sticks near its boundary."""
+        if not self._in_logs:
+            return shares
+        return np.log(shares, out=np.full(self.count, _ABSENT), where=shares > 0)
+
+    def _shares(self, states: Floats) -> Floats:
+        shares = np.empty_like(states)
+        for side in range(len(self.scenario.populations)):
+            own = self.scenario.side_of == side
+            weights = states[:, own]
+            if self._in_logs:
+                weights = np.exp(weights - weights.max(axis=1, keepdims=True))
+            shares[:, own] = weights.clip(0) / weights.clip(0).sum(axis=1, keepdims=True)
+        return shares
+
+    def _integrate(
+        self, equation: Any, state: Floats, times: Floats, relative: float, absolute: Any
+    ) -> Floats | None:
+        from scipy.integrate import ODEintWarning, odeint
+
+        out = np.empty((1, len(state)))
+
+        def derivative(state: Floats, _: float) -> Floats:
+            derivatives(equation, state[None], out)
+            return out[0]
+
+        grid = np.append(0.0, times)
+        most_steps = int(min(2_000 + 500 * self.revision.alpha * np.diff(grid).max(), 2e9))
+        with warnings.catch_warnings(action="ignore", category=ODEintWarning):
+            states, details = odeint(
+                derivative,
+                state,
+                grid,
+                rtol=relative,
+                atol=absolute,
+                mxstep=most_steps,
+                full_output=True,
+            )
+        solved = not times[-1] or details["message"] == "Integration successful."
+        return states[1:] if solved and np.isfinite(states).all() else None
+
+
+def _iterate(equation: Any, start: Floats, dt: float, steps: Integers, work: float) -> Floats:
+    stride = int(_WORK_PER_CALL / (work + 10)) + 1
+    stops = np.union1d(steps, np.arange(0, steps[-1], stride))
+    state, rows = start.astype(float), np.empty((len(stops), len(start)))
+    between = np.diff(stops, prepend=0)
+    calls = np.flatnonzero(stops % stride == 0) + 1
+    for some_steps, some_rows in zip(np.split(between, calls), np.split(rows, calls), strict=True):
+        iterate(equation, state, dt, some_steps, some_rows)
+    return rows[np.searchsorted(stops, steps)]

@@ -1,0 +1,148 @@
+"""What an agent can expect to earn in a mixed population with the shares `x`.
+
+Each class lists outcomes. An agent of strategy `own` meets outcome `o` with `odds(own, o)`, and
+then has `value(own, strategy, o)` as its fitness if it plays `strategy`.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from popsim.compiled import Floats, Integers, implements, with_methods
+from popsim.games.groups import GroupGame
+from popsim.games.tables import (
+    AnyGame,
+    Companies,
+    companies,
+    in_whole_units,
+    payoff_table,
+    seats_of,
+)
+from popsim.rules.revision import Revision
+
+
+class Sides(NamedTuple):
+    """By strategy: the span of its population's strategies, and one agent as a share of it."""
+
+    first: Integers
+    end: Integers
+    one_agent: Floats
+
+
+class Certain:
+    """Prospects with a single outcome."""
+
+    def outcomes(self) -> int:
+        return 1
+
+    def odds(self, own: int, outcome: int) -> float:
+        return 1.0
+
+
+@implements(Certain)
+class MeanAgainstOpponents(NamedTuple):
+    against: Floats  # `against[j, i]` is what `i` earns against `j`
+    games: Floats  # by strategy: how many games its fitness adds up
+    oneself: float  # the agent's own share of its opponents' population; 0 in the limit
+    self_play: bool
+    means: Floats  # by strategy, against the whole population
+
+    def update(self, x: Floats) -> None:
+        self.means[:] = 0.0
+        for opponent in range(len(x)):
+            earned, share = self.against[opponent], x[opponent]
+            for strategy in range(len(x)):
+                self.means[strategy] += share * earned[strategy]
+
+    def value(self, own: int, strategy: int, outcome: int) -> float:
+        others = self.means[strategy] - self.oneself * self.against[own, strategy]
+        if self.self_play:
+            return self.games[strategy] * (others + self.oneself * self.against[strategy, strategy])
+        return self.games[strategy] * others / (1.0 - self.oneself)
+
+
+@with_methods
+class CompanyOdds(NamedTuple):
+    possible: Companies
+    oneself: float
+    others: Floats  # scratch, by strategy
+    table: Floats  # by own strategy and company
+
+    def update(self, x: Floats) -> None:
+        for own in range(len(x)):
+            for strategy in range(len(x)):
+                self.others[strategy] = x[strategy] - self.oneself * (strategy == own)
+            for company in range(self.table.shape[1]):
+                self.table[own, company] = self.possible.chance(
+                    company, self.others, 1.0 - self.oneself, self.oneself
+                )
+
+
+@implements(Certain)
+class MeanInGroups(NamedTuple):
+    payoffs: Floats  # by strategy and company, times the number of games
+    company_odds: CompanyOdds
+
+    def update(self, x: Floats) -> None:
+        self.company_odds.update(x)
+
+    def value(self, own: int, strategy: int, outcome: int) -> float:
+        mean = 0.0
+        for company in range(self.payoffs.shape[1]):
+            mean += self.company_odds.table[own, company] * self.payoffs[strategy, company]
+        return mean
+
+
+@with_methods
+class Lottery(NamedTuple):
+    """Fitness by chance. An outcome is the set of companies met in an agent's games."""
+
+    values: Floats  # by strategy and outcome
+    company_odds: CompanyOdds
+    samples: Companies
+    table: Floats  # by own strategy and outcome
+
+    def update(self, x: Floats) -> None:
+        self.company_odds.update(x)
+        for own in range(len(x)):
+            for outcome in range(self.outcomes()):
+                met = self.company_odds.table[own]
+                self.table[own, outcome] = self.samples.chance(outcome, met, 1.0, 0.0)
+
+    def outcomes(self) -> int:
+        return self.table.shape[1]
+
+    def odds(self, own: int, outcome: int) -> float:
+        return self.table[own, outcome]
+
+    def value(self, own: int, strategy: int, outcome: int) -> float:
+        return self.values[strategy, outcome]
+
+
+def mean_prospects(game: AnyGame, games: Floats, oneself: float, self_play: bool) -> Any:
+    if isinstance(game, GroupGame):
+        return MeanInGroups(game.matrix * games[:, None], _company_odds(game, len(games), oneself))
+    against = np.array(payoff_table(game), dtype=float).T.copy()
+    return MeanAgainstOpponents(against, games, oneself, self_play, np.zeros(len(games)))
+
+
+def lottery_outcomes(game: AnyGame, revision: Revision, strategies: int) -> int:
+    possible = math.comb(strategies + seats_of(game) - 1, strategies - 1)
+    return math.comb(possible + revision.opponents - 1, revision.opponents)
+
+
+def lottery(game: AnyGame, revision: Revision, strategies: int, oneself: float) -> Lottery:
+    whole, units = in_whole_units(payoff_table(game), revision.opponents)
+    samples = companies(whole.shape[1], revision.opponents)
+    values = np.ascontiguousarray(
+        whole[:, samples.members].sum(axis=2) / (units * revision.opponents)
+    )
+    odds = _company_odds(game, strategies, 0.0 if revision.self_play else oneself)
+    return Lottery(values, odds, samples, np.zeros_like(values))
+
+
+def _company_odds(game: AnyGame, strategies: int, oneself: float) -> CompanyOdds:
+    possible = companies(strategies, seats_of(game))
+    table = np.zeros((strategies, len(possible.members)))
+    return CompanyOdds(possible, oneself, np.zeros(strategies), table)
