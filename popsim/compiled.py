@@ -28,6 +28,7 @@ Class = TypeVar("Class", bound=type)
 
 # Indexing by `unsigned(k)` spares a kernel Numba's check for negative indices.
 unsigned: Any = np.uint64
+signed: Any = np.int64
 
 # Reference counting on every array in every call would cost more than the work itself.
 # Compiled code therefore never allocates: its caller passes scratch arrays.
@@ -116,3 +117,22 @@ def call_address(typing_context: Any, address: Any, arguments: Any) -> Any:
         return builder.call(builder.inttoptr(values[0], prototype.as_pointer()), floats)
 
     return types.float64(address, types.UniTuple(types.float64, len(arguments))), generate
+
+
+@intrinsic
+def select(typing_context: Any, condition: Any, if_true: Any, if_false: Any) -> Any:
+    """A conditional expression without a branch, for conditions that a processor cannot guess."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        chosen = builder.select(*values)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    kind = typing_context.unify_types(if_true, if_false)
+    return kind(types.boolean, kind, kind), generate
+
+
+@inlined
+def larger(left: float, right: float) -> float:
+    """One instruction, where `max` takes several to care for NaN."""
+    return select(left > right, left, right)

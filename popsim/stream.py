@@ -100,6 +100,34 @@ def below(stream: Stream, count: int) -> int:
 
 
 @inlined
+def fill_uniform(stream: Stream, out: Floats) -> None:
+    """What repeated calls of `uniform` give. On a stream of its own, the loop is vectorized."""
+    own = local_stream(stream[0])
+    for k in range(len(out)):
+        out[k] = uniform(own)
+    stream[0] = own[0]
+
+
+@inlined
+def fill_below(stream: Stream, count: int, decrease: int, out: Integers) -> None:
+    """What calls of `below` give for `count`, `count - decrease`, ..., all under 2**32.
+
+    The loop multiplies in halves and puts off the rare rejection, so that it is vectorized.
+    """
+    own, half, suspect = local_stream(stream[0]), np.uint64(32), False
+    for k in range(len(out)):
+        word, bound = bits(own), np.uint64(np.uint32(count - k * decrease))
+        upper = (word >> half) * bound + (np.uint64(np.uint32(word)) * bound >> half)
+        out[k] = upper >> half
+        suspect |= np.uint32(upper) == 0
+    if suspect:
+        own[0] = stream[0]
+        for k in range(len(out)):
+            out[k] = below(own, count - k * decrease)
+    stream[0] = own[0]
+
+
+@inlined
 def weighted(stream: Stream, weights: Floats, total: float) -> int:
     """An index drawn in proportion to `weights`, whose sum is `total`."""
     target = uniform(stream) * total

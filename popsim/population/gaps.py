@@ -1,11 +1,11 @@
 """Jumping from one revising agent to the next, so that the others cost nothing."""
 
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from popsim.compiled import Integers, with_methods
+from popsim.compiled import Integers, unsigned, with_methods
 from popsim.stream import Stream, bits
 
 _INDEX_BITS = 10
@@ -20,34 +20,31 @@ class Gaps(NamedTuple):
     Outcome `k` passes over `k` agents. The last one means "at least so many", so draw again.
     """
 
-    entries: Integers  # a threshold in the high bits, over the alias in the low ones
+    entries: Integers  # a threshold in the high bits, over the alias; empty if everyone revises
 
-    def next_after(self, agent: int, end: int, stream: Stream) -> int:
-        """The next reviser, or a number from `end` up if there is none."""
-        low = np.uint64(_OUTCOMES - 1)
-        while True:
+    def fill(self, out: Integers, agent: int, end: int, stream: Stream) -> tuple[int, int]:
+        """List revisers from `agent` on. Returns how many, and the agent to go on from."""
+        if not len(self.entries):
+            count = min(len(out), end - agent)
+            for k in range(count):
+                out[k] = agent + k
+            return count, agent + count
+        count, low = 0, np.uint64(_OUTCOMES - 1)
+        while count < len(out) and agent < end:
             word = bits(stream)
             entry = self.entries[word & low]
-            passed = np.int64((word if (word | low) < entry else entry) & low)
-            agent += passed  # type: ignore[assignment]
-            if passed != _FARTHER or agent >= end:
-                return agent + 1
-
-
-@with_methods
-class NoGaps(NamedTuple):
-    """Everyone revises."""
-
-    stride: int = 1
-
-    def next_after(self, agent: int, end: int, stream: Stream) -> int:
-        return agent + 1
+            passed: Any = np.int64((word if (word | low) < entry else entry) & low)
+            agent += passed
+            if passed != _FARTHER and agent < end:
+                out[unsigned(count)] = agent
+                count, agent = count + 1, agent + 1
+        return count, agent
 
 
 @lru_cache(maxsize=64)
-def gaps_for(probability: float) -> Gaps | NoGaps:
+def gaps_for(probability: float) -> Gaps:
     if probability >= 1 - 1e-12:
-        return NoGaps()
+        return Gaps(np.empty(0, np.uint64))
     reached = np.exp(np.arange(_OUTCOMES) * np.log1p(-probability))
     heights = (np.append(reached[:-1] * probability, reached[-1]) * _OUTCOMES).tolist()
     entries = list(range(_OUTCOMES))  # a column that is never topped up is its own alias

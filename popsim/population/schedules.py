@@ -2,16 +2,12 @@
 
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from popsim.compiled import Floats, Integers, inlined, kernel, unsigned, with_methods
-from popsim.population.gaps import gaps_for
+from popsim.population.batch import Batch, new_batch
+from popsim.population.gaps import Gaps, gaps_for
 from popsim.population.world import World
 from popsim.rules.revision import Revision
 from popsim.stream import Stream, below, local_stream, uniform
-
-# Revisers are taken in batches, whose memory reads overlap and need no unpredictable branch.
-_BATCH = 1_024
 
 
 @inlined
@@ -24,50 +20,41 @@ def _mutant(world: World, agent: int, stream: Stream) -> int:
 class Synchronous(NamedTuple):
     """Each agent revises with some probability. All switches take effect together."""
 
-    gaps: Any
+    gaps: Gaps
     mutation: float
-    batch: Integers  # scratch: revisers, and those they look at
-    switchers: Integers  # who switched in the last step ...
-    strategies: Integers  # ... and from what
-    switches: Integers  # one number: how many
+    batch: Batch
 
     def step(self, family: Any, world: World, stream: Stream) -> None:
         world.earnings.new_round(world, stream)
         family.prepare(world, stream)
-        size, switches = world.structure.size, 0
-        agent = self.gaps.next_after(-1, size, stream)
+        batch, size, agent, listed = self.batch, world.structure.size, 0, 0
         while agent < size:
-            waiting = 0
-            while agent < size and waiting < _BATCH:
-                if self.mutation and uniform(stream) < self.mutation:
-                    switches = self.note(world, switches, agent, _mutant(world, agent, stream))
-                else:
-                    model, may_switch = family.glance(world, agent, stream)
-                    self.batch[unsigned(2 * waiting)] = agent
-                    self.batch[unsigned(2 * waiting + 1)] = model
-                    waiting += may_switch
-                agent = self.gaps.next_after(agent, size, stream)
-            for k in range(waiting):
-                reviser, model = self.batch[unsigned(2 * k)], self.batch[unsigned(2 * k + 1)]
-                new = family.decide(world, reviser, model, stream)
-                switches = self.note(world, switches, reviser, new)
-        for k in range(switches):
-            new, self.strategies[k] = self.strategies[k], world.strategy_of(self.switchers[k])
-            world.switch(self.switchers[k], new)
-        self.switches[0] = switches
+            count, agent = self.gaps.fill(batch.revisers, agent, size, stream)
+            if self.mutation:
+                count, listed = self.take_out_mutants(world, count, listed, stream)
+            listed = family.revise(world, batch, count, listed, stream)
+        batch.carry_out(world, listed)
 
-    def note(self, world: World, switches: int, agent: int, new: int) -> int:
-        """List the agent's choice, and keep it on the list only if it is a switch."""
-        self.switchers[unsigned(switches)], self.strategies[unsigned(switches)] = agent, new
-        return switches + (new != world.strategy_of(agent))
+    def take_out_mutants(
+        self, world: World, count: int, listed: int, stream: Stream
+    ) -> tuple[int, int]:
+        kept = 0
+        for k in range(count):
+            agent = self.batch.revisers[k]
+            if uniform(stream) < self.mutation:
+                listed = self.batch.note(world, listed, agent, _mutant(world, agent, stream))
+            else:
+                self.batch.revisers[unsigned(kept)] = agent
+                kept += 1
+        return kept, listed
 
     def begin(self, family: Any, world: World, stream: Stream) -> None:
         pass
 
     def undo(self, strategy: Integers) -> None:
         """For Python: take the last step's switches back in a copy of the strategies."""
-        count = self.switches[0]
-        strategy[self.switchers[:count]] = self.strategies[:count]
+        count = self.batch.switches[0]
+        strategy[self.batch.switchers[:count]] = self.batch.strategies[:count]
 
 
 @with_methods
@@ -109,14 +96,7 @@ def new_schedule(revision: Revision, dt: float, strategy: Integers, carried: Flo
     size = len(strategy)
     if revision.schedule == "asynchronous":
         return Asynchronous(revision.alpha * dt * size, revision.mutation, carried)
-    return Synchronous(
-        gaps_for(revision.alpha * dt),
-        revision.mutation,
-        np.empty(2 * _BATCH, np.uint32),
-        np.empty(size, np.uint32),
-        np.empty_like(strategy),
-        np.zeros(1, np.int64),
-    )
+    return Synchronous(gaps_for(revision.alpha * dt), revision.mutation, new_batch(strategy))
 
 
 @kernel

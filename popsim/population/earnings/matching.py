@@ -5,13 +5,14 @@ from typing import NamedTuple
 import numpy as np
 
 from popsim.compiled import Floats, Integers, implements, unsigned
+from popsim.population.batch import BATCH
 from popsim.population.earnings.protocol import Earnings
 from popsim.population.structures import draw_peer
 from popsim.population.world import World
-from popsim.stream import Stream, below
+from popsim.stream import Stream, below, fill_below
 
 # Once this fraction of the agents revises, one shuffle is cheaper than searching for free agents.
-_SHUFFLE_FROM = 0.3
+_SHUFFLE_FROM = 0.2
 
 
 class Pairs(NamedTuple):
@@ -28,6 +29,7 @@ class Matching(NamedTuple):
 
     payoffs: Floats
     shuffles: bool
+    picks: Integers  # scratch for the shuffle
     drawn: Pairs
 
     def new_round(self, world: World, stream: Stream) -> None:
@@ -56,18 +58,21 @@ class Matching(NamedTuple):
             odd_one[0] = seats[seat]
             seats[seat], seats[free] = seats[free], seats[seat]
         filled[0] = free
-        for last in range(free - 1, 0, -2):
-            seat = unsigned(below(stream, last))
-            partner = seats[seat]
-            seats[seat] = seats[unsigned(last - 1)]
-            seats[unsigned(last - 1)] = partner
-            self.introduce(world, seats[unsigned(last)], partner)
+        while free:
+            picks = self.picks[: free // 2]
+            fill_below(stream, free - 1, 2, picks)
+            for k in range(len(picks)):
+                free -= 2
+                partner = seats[picks[k]]
+                seats[picks[k]] = seats[unsigned(free)]
+                seats[unsigned(free)] = partner
+                self.introduce(world, seats[unsigned(free + 1)], partner)
 
     def introduce(self, world: World, agent: int, partner: int) -> None:
         self.drawn.met[unsigned(agent)] = world.strategy_of(partner) + 1
         self.drawn.met[unsigned(partner)] = world.strategy_of(agent) + 1
 
-    def payoff(self, world: World, agent: int, strategy: int, stream: Stream) -> float:
+    def find_partner(self, world: World, agent: int, stream: Stream) -> None:
         met, seats, filled, _ = self.drawn
         if not met[unsigned(agent)]:
             partner = below(stream, len(met))
@@ -77,7 +82,10 @@ class Matching(NamedTuple):
             seat = filled[0]
             seats[unsigned(seat)], seats[unsigned(seat + 1)] = agent, partner
             filled[0] = seat + 2
-        return self.payoffs[unsigned(strategy), unsigned(met[unsigned(agent)] - 1)]
+
+    def payoff(self, world: World, agent: int, strategy: int, stream: Stream) -> float:
+        self.find_partner(world, agent, stream)
+        return self.payoffs[unsigned(strategy), unsigned(self.drawn.met[unsigned(agent)] - 1)]
 
     def partners(self) -> Integers:
         met, seats, filled, odd_one = self.drawn
@@ -91,5 +99,6 @@ def new_matching(payoffs: Floats, size: int, revising: float) -> Matching:
     """`revising` is the fraction of the agents that revises in a round."""
     shuffles = revising >= _SHUFFLE_FROM
     seats = np.arange(size, dtype=np.uint32) if shuffles else np.empty(size, np.uint32)
-    met = np.zeros(size, np.uint16)
-    return Matching(payoffs, shuffles, Pairs(met, seats, *(np.zeros(k, np.int64) for k in (1, 2))))
+    met = np.zeros(size, np.min_scalar_type(len(payoffs)))
+    pairs = Pairs(met, seats, np.zeros(1, np.int64), np.zeros(2, np.int64))
+    return Matching(payoffs, shuffles, np.empty(BATCH, np.uint32), pairs)

@@ -10,6 +10,7 @@ from popsim.population.families.births import ChanceBirths, CrowdBirths, LocalBi
 from popsim.population.families.copying import Fittest, Pairwise
 from popsim.population.families.direct import Choice, Trial
 from popsim.population.families.parents import new_parents
+from popsim.population.families.tabled import MOST_TABLED_STRATEGIES, tabulate
 from popsim.rules.rule import Family
 from popsim.scenario.population import Phase, PopulationScenario
 
@@ -32,6 +33,16 @@ def family_maker(
             return lambda: ChanceBirths(fertility, np.zeros(count), np.zeros(2))
         return lambda: CrowdBirths(fertility, rule.own_offspring, np.zeros(count), np.zeros(2, int))
     formulas = revision.formulas(fitness)
+    one_matching = revision.fitness == "pairing" and not groups and len(scenario.populations) == 1
+    together = revision.schedule != "asynchronous"
+    if (
+        rule.family is Family.PAIRWISE
+        and one_matching
+        and together
+        and count <= MOST_TABLED_STRATEGIES
+    ):
+        tabled = tabulate(formulas[0], phase.game.matrix)
+        return lambda: tabled
     if rule.family is Family.PAIRWISE:
         return lambda: Pairwise(formulas, revision.per_game, int(groups or revision.self_play))
     if rule.family is Family.TRIAL:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from popsim.compiled import implements
+from popsim.compiled import implements, larger, select
 from popsim.population.families.protocol import Revising
 from popsim.population.structures import draw_peer
 from popsim.population.world import World
@@ -33,7 +33,7 @@ class Pairwise(NamedTuple):
         copies = uniform(stream) < self.formulas[world.structure.side(agent)].probability(
             own, other
         )
-        return world.strategy_of(agent + (model - agent) * copies)  # a branch here is a coin toss
+        return world.strategy_of(select(copies, model, agent))
 
 
 @implements(Revising)
@@ -51,21 +51,25 @@ class Fittest(NamedTuple):
             peer = world.structure.peer(agent, k)
             fitness = world.earnings.fitness_of(world, peer, stream)
             alike = world.strategy_of(peer) == strategy
-            best_alike = max(best_alike, fitness if alike else -np.inf)
-            best_unlike = max(best_unlike, -np.inf if alike else fitness)
+            best_alike = larger(best_alike, select(alike, fitness, -np.inf))
+            best_unlike = larger(best_unlike, select(alike, -np.inf, fitness))
         return agent, (best_unlike > own) & (best_unlike >= best_alike)
 
     def decide(self, world: World, agent: int, model: int, stream: Stream) -> int:
         structure = world.structure
-        fittest, best, tied = agent, world.earnings.fitness_of(world, agent, stream), 0
+        best, tied = world.earnings.fitness_of(world, agent, stream), 0
+        winner = world.strategy_of(agent)
         for k in range(self.candidates or structure.peers(agent)):
             peer = (
                 draw_peer(structure, agent, stream) if self.candidates else structure.peer(agent, k)
             )
-            fitness = world.earnings.fitness_of(world, peer, stream)
-            if fitness > best:
-                fittest, best, tied = peer, fitness, 1
-            elif fitness == best and tied:
-                tied += 1
-                fittest = fittest if below(stream, tied) else peer
-        return world.strategy_of(fittest)
+            fitness, theirs = (
+                world.earnings.fitness_of(world, peer, stream),
+                world.strategy_of(peer),
+            )
+            ties = (fitness == best) & (tied > 0)
+            tied = select(fitness > best, 1, tied + ties)
+            if ties & (theirs != winner) and not below(stream, tied):
+                winner = theirs
+            winner, best = select(fitness > best, theirs, winner), larger(fitness, best)
+        return winner

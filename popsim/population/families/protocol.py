@@ -1,5 +1,7 @@
 """What every family of rules provides to the schedules."""
 
+from popsim.compiled import signed, unsigned
+from popsim.population.batch import Batch
 from popsim.population.world import World
 from popsim.stream import Stream, below
 
@@ -23,6 +25,19 @@ class Revising:
     def decide(self, world: World, agent: int, model: int, stream: Stream) -> int:
         """The agent's next strategy."""
         return world.strategy_of(model)
+
+    def revise(self, world: World, batch: Batch, count: int, listed: int, stream: Stream) -> int:
+        """Let the batch's `count` revisers decide. Returns how many switches are listed then."""
+        waiting = 0
+        for k in range(count):
+            agent = signed(batch.revisers[k])
+            model, may_switch = self.glance(world, agent, stream)
+            batch.revisers[unsigned(waiting)], batch.models[unsigned(waiting)] = agent, model
+            waiting += may_switch
+        for k in range(waiting):
+            agent, model = signed(batch.revisers[k]), signed(batch.models[k])
+            listed = batch.note(world, listed, agent, self.decide(world, agent, model, stream))
+        return listed
 
     def follow(self, world: World, agent: int, stream: Stream) -> None:
         """Follow a switch in an asynchronous event."""
