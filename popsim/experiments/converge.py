@@ -37,7 +37,7 @@ def converge(
         )
     if scenario.network:
         raise ScenarioError(
-            "population.structure: agents on a network do not converge to the equation. Use 'mixed'."
+            "population.structure: a network does not converge to the equation. Use 'mixed'."
         )
     if not Prediction(scenario).has_expected_path:
         raise ScenarioError(

@@ -20,8 +20,7 @@ LARGEST_GROUP = 500
 
 def compositions(strategies: int, members: int) -> list[tuple[int, ...]]:
     """Every way to fill `members` seats, as sorted strategies, in the order of payoff columns."""
-    seatings = combinations_with_replacement(range(strategies), members)
-    return sorted(seatings, key=lambda seating: seating[::-1])
+    return list(combinations_with_replacement(range(strategies), members))
 
 
 @dataclass(frozen=True)

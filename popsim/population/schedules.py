@@ -31,20 +31,20 @@ class Synchronous(NamedTuple):
         while agent < size:
             count, agent = self.gaps.fill(batch.revisers, agent, size, stream)
             if self.mutation:
-                count, listed = self.take_out_mutants(world, count, listed, stream)
+                count, listed = self.take_out_mutants(family, world, count, listed, stream)
             listed = family.revise(world, batch, count, listed, stream)
         batch.carry_out(world, listed)
 
     def take_out_mutants(
-        self, world: World, count: int, listed: int, stream: Stream
+        self, family: Any, world: World, count: int, listed: int, stream: Stream
     ) -> tuple[int, int]:
         kept = 0
         for k in range(count):
-            agent = self.batch.revisers[k]
             if uniform(stream) < self.mutation:
+                agent = family.agent_at(world, self.batch.revisers[k])
                 listed = self.batch.note(world, listed, agent, _mutant(world, agent, stream))
             else:
-                self.batch.revisers[unsigned(kept)] = agent
+                self.batch.revisers[unsigned(kept)] = self.batch.revisers[k]
                 kept += 1
         return kept, listed
 

@@ -12,13 +12,13 @@ from popsim.population.world import World
 from popsim.stream import Stream, below, fill_below
 
 # Once this fraction of the agents revises, one shuffle is cheaper than searching for free agents.
-_SHUFFLE_FROM = 0.2
+_SHUFFLE_FROM = 0.16
 
 
 class Pairs(NamedTuple):
     met: Integers  # by agent: 1 + its opponent's strategy, or 0 while it has none
     seats: Integers  # seats 2k and 2k + 1 hold a pair
-    filled: Integers  # one number: how many seats
+    listed: Integers  # one number: how many seats `met` reflects
     odd_one: Integers  # with odd N: the agent left over, and the one it plays
 
 
@@ -33,63 +33,64 @@ class Matching(NamedTuple):
     drawn: Pairs
 
     def new_round(self, world: World, stream: Stream) -> None:
-        met, seats, filled, odd_one = self.drawn
+        met, seats, listed, odd_one = self.drawn
         size = len(met)
         if self.shuffles:
-            self.shuffle(world, stream)
+            self.shuffle(stream)
         else:
-            for seat in range(filled[0]):
-                met[unsigned(seats[seat])] = 0
-            filled[0] = 0
+            for seat in range(listed[0]):
+                met[seats[seat]] = 0
             if size % 2:
                 met[odd_one[0]] = 0
                 odd_one[0] = below(stream, size)
+        listed[0] = 0
         if size % 2:
             odd_one[1] = draw_peer(world.structure, odd_one[0], stream)
             met[odd_one[0]] = world.strategy_of(odd_one[1]) + 1
 
-    def shuffle(self, world: World, stream: Stream) -> None:
+    def shuffle(self, stream: Stream) -> None:
         """Pair everyone, by Fisher-Yates on every other seat."""
-        met, seats, filled, odd_one = self.drawn
-        free = len(met)
+        _, seats, _, odd_one = self.drawn
+        free = len(seats)
         if free % 2:
             seat = below(stream, free)
             free -= 1
             odd_one[0] = seats[seat]
             seats[seat], seats[free] = seats[free], seats[seat]
-        filled[0] = free
         while free:
             picks = self.picks[: free // 2]
             fill_below(stream, free - 1, 2, picks)
             for k in range(len(picks)):
                 free -= 2
-                partner = seats[picks[k]]
-                seats[picks[k]] = seats[unsigned(free)]
-                seats[unsigned(free)] = partner
-                self.introduce(world, seats[unsigned(free + 1)], partner)
+                pick, seat = picks[k], unsigned(free)
+                seats[pick], seats[seat] = seats[seat], seats[pick]
 
     def introduce(self, world: World, agent: int, partner: int) -> None:
         self.drawn.met[unsigned(agent)] = world.strategy_of(partner) + 1
         self.drawn.met[unsigned(partner)] = world.strategy_of(agent) + 1
 
-    def find_partner(self, world: World, agent: int, stream: Stream) -> None:
-        met, seats, filled, _ = self.drawn
+    def strategy_met(self, world: World, agent: int, stream: Stream) -> int:
+        met, seats, listed, _ = self.drawn
+        if self.shuffles and not listed[0]:
+            listed[0] = len(seats) // 2 * 2
+            for seat in range(0, listed[0], 2):
+                self.introduce(world, seats[unsigned(seat)], seats[unsigned(seat + 1)])
         if not met[unsigned(agent)]:
             partner = below(stream, len(met))
             while met[unsigned(partner)] or partner == agent:
                 partner = below(stream, len(met))
             self.introduce(world, agent, partner)
-            seat = filled[0]
+            seat = listed[0]
             seats[unsigned(seat)], seats[unsigned(seat + 1)] = agent, partner
-            filled[0] = seat + 2
+            listed[0] = seat + 2
+        return met[unsigned(agent)] - 1
 
     def payoff(self, world: World, agent: int, strategy: int, stream: Stream) -> float:
-        self.find_partner(world, agent, stream)
-        return self.payoffs[unsigned(strategy), unsigned(self.drawn.met[unsigned(agent)] - 1)]
+        return self.payoffs[unsigned(strategy), unsigned(self.strategy_met(world, agent, stream))]
 
     def partners(self) -> Integers:
-        met, seats, filled, odd_one = self.drawn
-        pairs = seats[: filled[0]].reshape(-1, 2)
+        met, seats, listed, odd_one = self.drawn
+        pairs = seats[: listed[0]].reshape(-1, 2)
         partners = np.full(len(met), odd_one[1])
         partners[pairs] = pairs[:, ::-1]
         return partners

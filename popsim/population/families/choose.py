@@ -10,7 +10,7 @@ from popsim.population.families.births import ChanceBirths, CrowdBirths, LocalBi
 from popsim.population.families.copying import Fittest, Pairwise
 from popsim.population.families.direct import Choice, Trial
 from popsim.population.families.parents import new_parents
-from popsim.population.families.tabled import MOST_TABLED_STRATEGIES, tabulate
+from popsim.population.families.tabled import MOST_TABLED_STRATEGIES, TabledPairwise, tabulate
 from popsim.rules.rule import Family
 from popsim.scenario.population import Phase, PopulationScenario
 
@@ -41,8 +41,8 @@ def family_maker(
         and together
         and count <= MOST_TABLED_STRATEGIES
     ):
-        tabled = tabulate(formulas[0], phase.game.matrix)
-        return lambda: tabled
+        tables = tabulate(formulas[0], phase.game.matrix)
+        return lambda: TabledPairwise(*tables, np.empty(scenario.size, np.uint8))
     if rule.family is Family.PAIRWISE:
         return lambda: Pairwise(formulas, revision.per_game, int(groups or revision.self_play))
     if rule.family is Family.TRIAL:

@@ -12,6 +12,10 @@ class Revising:
     def prepare(self, world: World, stream: Stream) -> None:
         """Get ready for a synchronous step, or for a first asynchronous event."""
 
+    def agent_at(self, world: World, place: int) -> int:
+        """Whom a number in a batch stands for."""
+        return place
+
     def glance(self, world: World, agent: int, stream: Stream) -> tuple[int, bool]:
         """The agent that this one looks at, if any, and whether a switch is possible at all."""
         return agent, True

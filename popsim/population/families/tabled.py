@@ -8,41 +8,59 @@ from typing import NamedTuple
 
 import numpy as np
 
-from popsim.compiled import Floats, implements, kernel, unsigned
+from popsim.compiled import Floats, Integers, implements, kernel, unsigned
 from popsim.population.batch import Batch
 from popsim.population.families.protocol import Revising
 from popsim.population.world import World
 from popsim.rules.rule import Formula
 from popsim.stream import Stream, fill_below, fill_uniform
 
-MOST_TABLED_STRATEGIES = 16
-_BITS = 4  # for one strategy, in an index into the table
+_BITS = 4  # for one strategy. A cell of the payoff matrix, own strategy first, then fits a byte.
+MOST_TABLED_STRATEGIES = 1 << _BITS
 
 
 @implements(Revising)
 class TabledPairwise(NamedTuple):
-    chances: Floats  # flat, by own strategy, the model's, own opponent's and the model's opponent's
-    ceilings: Floats  # flat, by own strategy and the model's: the greatest of those chances
+    """After a shuffle, revisers and models are drawn as seats, whose order saves memory reads."""
+
+    chances: Floats  # flat, by the reviser's cell and the model's
+    ceilings: Floats  # flat, by their strategies: the greatest of those chances
+    cells: Integers  # by seat after a shuffle, otherwise by agent: the cell that it played
+
+    def agent_at(self, world: World, place: int) -> int:
+        return world.earnings.drawn.seats[unsigned(place)] if world.earnings.shuffles else place
+
+    def prepare(self, world: World, stream: Stream) -> None:
+        if not world.earnings.shuffles:
+            return
+        _, seats, _, odd_one = world.earnings.drawn
+        for pair in range(len(seats) // 2):
+            left, right = unsigned(2 * pair), unsigned(2 * pair + 1)
+            first, second = world.strategy_of(seats[left]), world.strategy_of(seats[right])
+            self.cells[left], self.cells[right] = first << _BITS | second, second << _BITS | first
+        if len(seats) % 2:
+            self.cells[-1] = world.strategy_of(odd_one[0]) << _BITS | world.strategy_of(odd_one[1])
 
     def revise(self, world: World, batch: Batch, count: int, listed: int, stream: Stream) -> int:
-        revisers, models, luck = batch.revisers, batch.models, batch.luck
-        matching, met = world.earnings, world.earnings.drawn.met
+        revisers, models, luck, cells = batch.revisers, batch.models, batch.luck, self.cells
         fill_below(stream, world.structure.size - 1, 0, models[:count])
         fill_uniform(stream, luck[:count])
         for k in range(count):
             models[k] += models[k] >= revisers[k]
-        if not matching.shuffles:
+        if not world.earnings.shuffles:
             count = self.keep_hopeful(world, batch, count)
             for k in range(count):
-                matching.find_partner(world, revisers[k], stream)
-                matching.find_partner(world, models[k], stream)
+                self.play(world, revisers[k], stream)
+                self.play(world, models[k], stream)
+        first = listed
         for k in range(count):
-            agent, model = revisers[k], models[k]
-            theirs = world.strategy_of(model)
-            pair = world.strategy_of(agent) << _BITS | theirs
-            cell = (pair << 2 * _BITS) + (met[agent] - 1 << _BITS) + met[model] - 1
-            batch.switchers[unsigned(listed)], batch.strategies[unsigned(listed)] = agent, theirs
-            listed += luck[k] < self.chances[unsigned(cell)]
+            batch.switchers[unsigned(listed)] = k
+            meeting = cells[revisers[k]] << 2 * _BITS | cells[models[k]]
+            listed += luck[k] < self.chances[unsigned(meeting)]
+        for row in range(first, listed):
+            k = batch.switchers[unsigned(row)]
+            batch.switchers[unsigned(row)] = self.agent_at(world, revisers[k])
+            batch.strategies[unsigned(row)] = cells[models[k]] >> _BITS
         return listed
 
     def keep_hopeful(self, world: World, batch: Batch, count: int) -> int:
@@ -56,18 +74,23 @@ class TabledPairwise(NamedTuple):
             kept += luck < self.ceilings[unsigned(pair)]
         return kept
 
+    def play(self, world: World, agent: int, stream: Stream) -> None:
+        opponent = world.earnings.strategy_met(world, agent, stream)
+        self.cells[agent] = world.strategy_of(agent) << _BITS | opponent
 
-def tabulate(formula: Formula, payoffs: Floats) -> TabledPairwise:
+
+def tabulate(formula: Formula, payoffs: Floats) -> tuple[Floats, Floats]:
+    """The chances and their ceilings."""
     chances = np.zeros((len(payoffs), *(MOST_TABLED_STRATEGIES,) * 3))
     _fill_table(formula, payoffs, chances)
-    return TabledPairwise(chances.ravel(), chances.max(axis=(2, 3)).ravel())
+    return chances.ravel(), chances.max(axis=(1, 3)).ravel()
 
 
 @kernel
 def _fill_table(formula: Formula, payoffs: Floats, chances: Floats) -> None:
     count = len(payoffs)
-    for own, theirs, my_opponent, their_opponent in np.ndindex(count, count, count, count):
+    for own, my_opponent, theirs, their_opponent in np.ndindex(count, count, count, count):
         if own != theirs:
-            chances[own, theirs, my_opponent, their_opponent] = formula.probability(
+            chances[own, my_opponent, theirs, their_opponent] = formula.probability(
                 payoffs[own, my_opponent], payoffs[theirs, their_opponent]
             )

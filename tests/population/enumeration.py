@@ -1,0 +1,195 @@
+"""The exact law of a tiny population, by listing everything that can happen.
+
+It is written from the model's definition and shares no code with the kernels.
+"""
+
+import math
+from collections import Counter, defaultdict
+from functools import cache
+from itertools import combinations, permutations, product
+from statistics import fmean
+
+from popsim.games.groups import compositions
+
+
+class Enumeration:
+    def __init__(self, scenario):
+        self.game, self.revision = scenario.game, scenario.revision
+        self.revising = self.revision.alpha * scenario.clock.dt
+        self.agents = range(scenario.size)
+        self.rows, self.row_choices = scenario.populations[0].size, len(self.game.strategies)
+        self.two = len(scenario.populations) == 2
+        self.count = len(scenario.strategies)
+        self.groups = hasattr(self.game, "group_size")
+        self.links = scenario.network.given.edges.tolist() if scenario.network else None
+        self.one_step = cache(self.one_step)
+
+    def peers(self, a):
+        if self.links is not None:
+            return [sum(link) - a for link in self.links if a in link]
+        return [b for b in self.agents if b != a and (b < self.rows) == (a < self.rows)]
+
+    def choices(self, a):
+        return range(self.row_choices) if a < self.rows else range(self.row_choices, self.count)
+
+    def games(self, a):
+        """The others in each game that the agent could play."""
+        if self.groups and self.links is not None:
+            hosts = [a, *self.peers(a)]
+            return [tuple(b for b in [host, *self.peers(host)] if b != a) for host in hosts]
+        if self.groups:
+            return list(combinations(self.peers(a), self.game.group_size - 1))
+        others = [b for b in self.agents if (b < self.rows) != (a < self.rows)]
+        return [(b,) for b in others or self.peers(a)] + [(a,)] * self.revision.self_play
+
+    def earned(self, state, a, k, others):
+        met = tuple(sorted(k if b == a else state[b] for b in others))
+        if self.groups and self.game.public_good:
+            good, cooperators = self.game.public_good, (k, *met).count(0)
+            pot = good.multiplier * good.cost * cooperators * (cooperators >= good.threshold)
+            return pot / (len(met) + 1) - good.cost * (k == 0)
+        if self.groups:
+            return self.game.payoffs[k][compositions(self.count, len(met)).index(met)]
+        if a >= self.rows:
+            return self.game.column_payoffs[met[0]][k - self.row_choices]
+        return self.game.payoffs[k][met[0] - self.row_choices * self.two]
+
+    def matchings(self):
+        """Each seating with its probability: by agent, the others in its game, or None."""
+        size, found = self.game.group_size if self.groups else 2, Counter()
+        for order in permutations(self.agents):
+            tables = [order[k : k + size] for k in range(0, len(order) - size + 1, size)]
+            if self.two:
+                sides = ([a for a in order if (a < self.rows) == row] for row in (True, False))
+                tables = list(zip(*sides, strict=False))
+            others = {a: tuple(sorted(set(table) - {a})) for table in tables for a in table}
+            found[tuple(others.get(a) for a in self.agents)] += 1
+        return {seating: times / found.total() for seating, times in found.items()}
+
+    def rounds(self):
+        """Each way that a round can go, with its probability: by agent, the games it plays."""
+        fitness = self.revision.fitness
+        if fitness in ("expected", "total"):
+            return [(1.0, [self.games(a) for a in self.agents])]
+        rounds, draws = [], self.revision.opponents
+        seatings = self.matchings() if fitness == "pairing" else {(None,) * len(self.agents): 1}
+        for seating, chance in seatings.items():
+            options = [
+                [[seat]] if seat else list(product(self.games(a), repeat=draws)) or [[]]
+                for a, seat in enumerate(seating)
+            ]
+            rounds += [(chance / math.prod(map(len, options)), each) for each in product(*options)]
+        return rounds
+
+    def payoff(self, state, games, a, k):
+        total = sum(self.earned(state, a, k, others) for others in games[a])
+        return float(total if self.revision.fitness == "total" else total / max(len(games[a]), 1))
+
+    def fertility(self, fitness, parents):
+        selection, best = self.revision.selection, max(fitness[b] for b in parents)
+        if self.revision.fitness_map == "linear":
+            weights = {b: 1 - selection + selection * fitness[b] for b in parents}
+        else:
+            weights = {b: math.exp(selection * (fitness[b] - best)) for b in parents}
+        return {b: weight / sum(weights.values()) for b, weight in weights.items()}
+
+    def bounds(self, a):
+        table = self.game.column_payoffs if a >= self.rows else self.game.payoffs
+        cells = [cell for row in table for cell in row]
+        counts = [len(self.games(b)) for b in self.agents if (b < self.rows) == (a < self.rows)]
+        counts = counts if self.revision.fitness == "total" else [1]
+        return min(min(cells) * k for k in counts), max(max(cells) * k for k in counts)
+
+    def copies(self, a, b, f, g):
+        rule, beta = self.revision.rule, self.revision.beta
+        if rule.name == "imitation" and self.revision.fitness == "total":
+            beta /= max(len(self.games(a)), len(self.games(b)))
+        return {
+            "imitation": lambda: beta * max(g - f, 0),
+            "imitation-of-success": lambda: beta * (g - self.bounds(a)[0]),
+            "dissatisfaction": lambda: beta * (self.bounds(a)[1] - f),
+            "fermi": lambda: (1 + math.tanh(self.revision.selection * (g - f) / 2)) / 2,
+            "imitate-better": lambda: float(g > f),
+        }.get(rule.name, lambda: rule.function(f, g))()
+
+    def switches(self, state, games, fitness, a):
+        """Pairs of a strategy and the chance to take it. Any chance left over keeps one's own."""
+        revision, rule, peers = self.revision, self.revision.rule.name, self.peers(a)
+        if not peers:
+            return []
+        if rule in ("moran", "death-birth", "wright-fisher"):
+            parents = peers if rule == "death-birth" else [*peers, a]
+            return [(state[b], chance) for b, chance in self.fertility(fitness, parents).items()]
+        if rule == "imitate-best":
+            views = [peers] if self.links else list(product(peers, repeat=revision.candidates))
+            fittest = ([b for b in v if fitness[b] == max(fitness[c] for c in v)] for v in views)
+            return [
+                (state[b], 1 / len(views) / len(tied))
+                for tied in fittest
+                for b in tied
+                if fitness[b] > fitness[a]
+            ]
+        if rule not in ("smith", "bnn", "logit", "best-response"):
+            return [
+                (state[b], self.copies(a, b, fitness[a], fitness[b]) / len(peers)) for b in peers
+            ]
+        payoffs = {k: self.payoff(state, games, a, k) for k in self.choices(a)}
+        if rule in ("smith", "bnn"):
+            mean = fmean(fitness[b] for b in self.agents if (b < self.rows) == (a < self.rows))
+            bar = fitness[a] if rule == "smith" else mean
+            return [(k, revision.beta * max(p - bar, 0) / len(payoffs)) for k, p in payoffs.items()]
+        best = max(payoffs.values())
+        if rule == "logit":
+            weights = {k: math.exp(revision.selection * (p - best)) for k, p in payoffs.items()}
+            return [(k, weight / sum(weights.values())) for k, weight in weights.items()]
+        tied = [k for k, payoff in payoffs.items() if payoff == best]
+        if revision.ties != "random":
+            tied = [state[a]] if revision.ties == "keep" and state[a] in tied else tied[:1]
+        return [(k, 1 / len(tied)) for k in tied]
+
+    def next_strategy(self, state, a, switches, revises=1.0):
+        law, mutation = defaultdict(float), self.revision.mutation
+        for k, chance in switches:
+            law[k] += revises * (1 - mutation) * chance
+        for k in self.choices(a):
+            law[k] += revises * mutation / len(self.choices(a))
+        law[state[a]] += 1 - sum(law.values())
+        return [(k, chance) for k, chance in law.items() if chance > 1e-14]
+
+    def events(self, state, games, fitness):
+        """Who revises in one asynchronous event, how likely that is, and what it may take."""
+        if self.revision.rule.name == "moran" and self.links is not None:
+            for parent, chance in self.fertility(fitness, self.agents).items():
+                places = self.peers(parent) or [parent]
+                yield from ((a, chance / len(places), [(state[parent], 1)]) for a in places)
+        else:
+            for a in self.agents:
+                yield a, 1 / len(state), self.switches(state, games, fitness, a)
+
+    def one_step(self, state):
+        """The law after one synchronous step, or one asynchronous event."""
+        law = defaultdict(float)
+        for chance, games in self.all_rounds:
+            fitness = [self.payoff(state, games, a, state[a]) for a in self.agents]
+            if self.revision.schedule == "asynchronous":
+                for a, turn, switches in self.events(state, games, fitness):
+                    for k, takes in self.next_strategy(state, a, switches):
+                        law[(*state[:a], k, *state[a + 1 :])] += chance * turn * takes
+                continue
+            each = [
+                self.next_strategy(state, a, self.switches(state, games, fitness, a), self.revising)
+                for a in self.agents
+            ]
+            for outcome in product(*each):
+                after, chances = zip(*outcome, strict=True)
+                law[after] += chance * math.prod(chances)
+        return law
+
+    def law(self, start, steps=1):
+        self.all_rounds, law = self.rounds(), {tuple(start): 1.0}
+        for _ in range(steps):
+            law, earlier = defaultdict(float), law
+            for state, chance in earlier.items():
+                for after, further in self.one_step(state).items():
+                    law[after] += chance * further
+        return dict(law)
