@@ -144,6 +144,5 @@ def _read(path: Path, columns: dict[str, str] | None) -> Any:
         dtype={_as_text(name): dtype for name, dtype in (columns or {}).items()},
         keep_default_na=False,  # "NA" is a fine name for a strategy
         na_values=[""],
-        float_precision="round_trip",
     )
     return _with_text(table, lambda text: text.removeprefix("'"))

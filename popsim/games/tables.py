@@ -53,6 +53,16 @@ def in_whole_units(table: Table, most_games: int) -> tuple[Integers, float]:
     return np.rint(floats * binary_units).astype(np.int64), binary_units
 
 
+def grain_for(payoffs: Floats) -> float:
+    """Means in floats that tie on paper are equal again once rounded to a multiple of this."""
+    return 2.0 ** (math.frexp(np.abs(payoffs).max())[1] - 42)
+
+
+@inlined
+def rounded(value: float, grain: float) -> float:
+    return np.rint(value / grain) * grain if grain else value
+
+
 @with_methods
 class Companies(NamedTuple):
     """The sets of others that an agent can meet, and how likely each is."""

@@ -151,7 +151,7 @@ class MeanDynamic:
         if self.revision.fitness == "total" and not per_game:
             degrees = (scenario.network.degree,) * 2 if scenario.network else None
             games *= np.array(scenario.games_played(degrees))[scenario.side_of, 0]
-        return mean_prospects(self.game, games, self._oneself, self.revision.self_play)
+        return mean_prospects(self.game, self.revision, games, self._oneself)
 
     def _flow_law(self) -> Any:
         if self.revision.by_chance:

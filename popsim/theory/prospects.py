@@ -15,8 +15,10 @@ from popsim.games.tables import (
     AnyGame,
     Companies,
     companies,
+    grain_for,
     in_whole_units,
     payoff_table,
+    rounded,
     seats_of,
 )
 from popsim.rules.revision import Revision
@@ -46,6 +48,7 @@ class MeanAgainstOpponents(NamedTuple):
     games: Floats  # by strategy: how many games its fitness adds up
     oneself: float  # the agent's own share of its opponents' population; 0 in the limit
     self_play: bool
+    grain: float
     means: Floats  # by strategy, against the whole population
 
     def update(self, x: Floats) -> None:
@@ -56,15 +59,18 @@ class MeanAgainstOpponents(NamedTuple):
                 self.means[strategy] += share * earned[strategy]
 
     def value(self, own: int, strategy: int, outcome: int) -> float:
-        others = self.means[strategy] - self.oneself * self.against[own, strategy]
+        mean = self.means[strategy] - self.oneself * self.against[own, strategy]
         if self.self_play:
-            return self.games[strategy] * (others + self.oneself * self.against[strategy, strategy])
-        return self.games[strategy] * others / (1.0 - self.oneself)
+            mean += self.oneself * self.against[strategy, strategy]
+        else:
+            mean /= 1.0 - self.oneself
+        return self.games[strategy] * rounded(mean, self.grain)
 
 
 @with_methods
 class CompanyOdds(NamedTuple):
     possible: Companies
+    meets: Floats  # by own strategy and another: 1 if they can play each other, else 0
     oneself: float
     others: Floats  # scratch, by strategy
     table: Floats  # by own strategy and company
@@ -72,7 +78,8 @@ class CompanyOdds(NamedTuple):
     def update(self, x: Floats) -> None:
         for own in range(len(x)):
             for strategy in range(len(x)):
-                self.others[strategy] = x[strategy] - self.oneself * (strategy == own)
+                share = x[strategy] - self.oneself * (strategy == own)
+                self.others[strategy] = share * self.meets[own, strategy]
             for company in range(self.table.shape[1]):
                 self.table[own, company] = self.possible.chance(
                     company, self.others, 1.0 - self.oneself, self.oneself
@@ -82,6 +89,7 @@ class CompanyOdds(NamedTuple):
 @implements(Certain)
 class MeanInGroups(NamedTuple):
     payoffs: Floats  # by strategy and company, times the number of games
+    grain: float
     company_odds: CompanyOdds
 
     def update(self, x: Floats) -> None:
@@ -91,7 +99,7 @@ class MeanInGroups(NamedTuple):
         mean = 0.0
         for company in range(self.payoffs.shape[1]):
             mean += self.company_odds.table[own, company] * self.payoffs[strategy, company]
-        return mean
+        return rounded(mean, self.grain)
 
 
 @with_methods
@@ -120,11 +128,15 @@ class Lottery(NamedTuple):
         return self.values[strategy, outcome]
 
 
-def mean_prospects(game: AnyGame, games: Floats, oneself: float, self_play: bool) -> Any:
+def mean_prospects(game: AnyGame, revision: Revision, games: Floats, oneself: float) -> Any:
+    payoffs = np.array(payoff_table(game), dtype=float)
+    # Only a rule that jumps cares for ties, and rounding would roughen the others.
+    grain = 0.0 if revision.rule.smooth else grain_for(payoffs)
     if isinstance(game, GroupGame):
-        return MeanInGroups(game.matrix * games[:, None], _company_odds(game, len(games), oneself))
-    against = np.array(payoff_table(game), dtype=float).T.copy()
-    return MeanAgainstOpponents(against, games, oneself, self_play, np.zeros(len(games)))
+        odds = _company_odds(game, len(games), oneself)
+        return MeanInGroups(payoffs * games[:, None], grain * games[0], odds)
+    means = np.zeros(len(games))
+    return MeanAgainstOpponents(payoffs.T.copy(), games, oneself, revision.self_play, grain, means)
 
 
 def lottery_outcomes(game: AnyGame, revision: Revision, strategies: int) -> int:
@@ -145,4 +157,6 @@ def lottery(game: AnyGame, revision: Revision, strategies: int, oneself: float) 
 def _company_odds(game: AnyGame, strategies: int, oneself: float) -> CompanyOdds:
     possible = companies(strategies, seats_of(game))
     table = np.zeros((strategies, len(possible.members)))
-    return CompanyOdds(possible, oneself, np.zeros(strategies), table)
+    is_row = np.arange(strategies) < len(game.strategies)
+    meets = np.not_equal.outer(is_row, is_row) | is_row.all()
+    return CompanyOdds(possible, meets.astype(float), oneself, np.zeros(strategies), table)

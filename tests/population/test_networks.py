@@ -152,6 +152,6 @@ def test_long_run_means_of_small_populations():
     table = popsim.run("imhof-fudenberg-nowak", keys).comparison.query("time > 2_000")
     means = table.groupby("strategy")["mean"].mean().tolist()
     assert means == pytest.approx([0.0649695, 0.3629017, 0.5721288], abs=0.03)
-    table = popsim.run("kandori-mailath-rob", {"run.replicates": 200}).trajectory
-    hares = table.query("strategy == 'Hare' and time > 500")["count"]
+    table = popsim.run("kandori-mailath-rob", keys).trajectory
+    hares = table.query("strategy == 'Hare' and time > 5_000")["count"]
     assert (hares == 10).mean() == pytest.approx(0.5971, abs=0.02)

@@ -132,8 +132,8 @@ def assert_agents_follow(source, overrides):
 
 @pytest.mark.parametrize("rule", RULES)
 def test_agents_follow_the_mean_dynamic_of_every_rule(rule):
-    # Rules that jump are stopped before the first jump, where the mean of runs parts from any path.
-    short = {} if RULES[rule].smooth else {"run.duration": 0.05}
+    # At a jump the mean of runs parts from any path, so such rules get one step. B and C tie in it.
+    short = {} if RULES[rule].smooth else {"run.duration": 0.01}
     summary = assert_agents_follow(CYCLE, {"revision.rule": rule, **short}).summary
     assert (summary["in_band"] is not None) == RULES[rule].smooth
 
@@ -188,9 +188,9 @@ def test_the_ode_and_band_follow_events():
 
 
 def test_hawk_dove_at_rest():
-    result = assert_agents_follow("hawk-dove", {"run.duration": 100, "population.size": 2_000})
-    assert curve(result, "Hawk", "ode_sd")[100] ** 2 == pytest.approx(0.384 / 2_000, rel=1e-4)
-    assert curve(result, "Hawk", "expected")[100] == pytest.approx(0.6 + 1 / 2_000, abs=1e-7)
+    result = assert_agents_follow("hawk-dove", {"run.duration": 200, "population.size": 2_000})
+    assert curve(result, "Hawk", "ode_sd")[200] ** 2 == pytest.approx(0.384 / 2_000, rel=1e-4)
+    assert curve(result, "Hawk", "expected")[200] == pytest.approx(0.6 + 1 / 2_000, abs=1e-7)
 
 
 def test_noise_falls_as_the_square_root_of_size():

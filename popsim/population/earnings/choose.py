@@ -7,7 +7,7 @@ import numpy as np
 
 from popsim.compiled import Integers
 from popsim.games.groups import GroupGame
-from popsim.games.tables import companies, in_whole_units, payoff_table
+from popsim.games.tables import companies, grain_for, in_whole_units, payoff_table
 from popsim.population.earnings.everyone import AgainstEveryone, InEveryGroup
 from popsim.population.earnings.matching import new_matching
 from popsim.population.earnings.neighbors import (
@@ -67,9 +67,9 @@ def _in_mixed_groups(scenario: PopulationScenario, phase: Phase, game: GroupGame
         return lambda: Grouping(
             game.matrix, seats + 1, _scratch(scenario), new_seating(scenario.size, partners=False)
         )
-    possible = companies(count, seats)
+    possible, grain = companies(count, seats), grain_for(game.matrix)
     return lambda: InEveryGroup(
-        game.matrix, possible, np.zeros((count, count)), _scratch(scenario), np.zeros(count)
+        game.matrix, grain, possible, np.zeros((count, count)), _scratch(scenario), np.zeros(count)
     )
 
 

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from popsim.compiled import Floats, Integers, implements, unsigned
-from popsim.games.tables import Companies
+from popsim.games.tables import Companies, rounded
 from popsim.population.earnings.protocol import Earnings
 from popsim.population.world import World
 from popsim.stream import Stream
@@ -56,6 +56,7 @@ class InEveryGroup(NamedTuple):
     """The mean over all groups that the agent could join."""
 
     payoffs: Floats
+    grain: float
     companies: Companies
     means: Floats  # by own strategy and strategy played
     current: Integers  # by own strategy: whether its row of `means` is up to date
@@ -73,7 +74,7 @@ class InEveryGroup(NamedTuple):
                 )
                 for played in range(len(self.others)):
                     self.means[own, played] += chance * self.payoffs[played, company]
-        return self.means[own, strategy]
+        return rounded(self.means[own, strategy], self.grain)
 
     def switched(self, world: World, agent: int, old: int, new: int) -> None:
         self.current[:] = False
