@@ -130,9 +130,3 @@ def select(typing_context: Any, condition: Any, if_true: Any, if_false: Any) -> 
 
     kind = typing_context.unify_types(if_true, if_false)
     return kind(types.boolean, kind, kind), generate
-
-
-@inlined
-def larger(left: float, right: float) -> float:
-    """One instruction, where `max` takes several to care for NaN."""
-    return select(left > right, left, right)

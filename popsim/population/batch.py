@@ -28,10 +28,14 @@ class Batch(NamedTuple):
         return listed + (new != world.strategy_of(agent))
 
     def carry_out(self, world: World, listed: int) -> None:
+        tallies = world.earnings.tallies_after(listed)
         for k in range(listed):
             agent, new = self.switchers[k], self.strategies[k]
-            self.strategies[k] = world.strategy_of(agent)
-            world.switch(agent, new)
+            self.strategies[k] = old = world.assign(agent, new)
+            if not tallies:
+                world.earnings.switched(world, agent, old, new)
+        if tallies:
+            world.earnings.tally(world)
         self.switches[0] = listed
 
 

@@ -118,13 +118,16 @@ class Engine:
 
     def current_fitness(self) -> Floats:
         """What each agent would earn in a new round."""
+        if hasattr(self._earnings, "ledger"):
+            return self._earnings.ledger.fitness
         return self._replay(self.phase, self.strategy, None).fitness
 
     def _replay(self, phase: int, played: Integers, drawn: Any) -> LastStep:
         earnings = self.setting.makers(phase)[0]()
         if drawn is not None:
             earnings = earnings._replace(drawn=deepcopy(drawn))
-        counts = np.bincount(played, minlength=len(self.counts))
+        unchanged = played is self.strategy
+        counts = self.counts if unchanged else np.bincount(played, minlength=len(self.counts))
         stream = new_stream(self.seed, self.replicate, Purpose.WATCHING, self.step)
         fitness = np.empty(len(played))
         world = World(played, counts, self.setting.structure, earnings)
@@ -134,8 +137,8 @@ class Engine:
     def _state_before_switches(self) -> tuple[int, Integers, Any]:
         played = self.strategy.copy()
         self._schedule.undo(played)
-        together = self.scenario.revision.schedule != "asynchronous"
-        return self.phase, played, getattr(self._earnings, "drawn", None) if together else None
+        drawn = getattr(self._earnings, "drawn", None)
+        return self.phase, played, drawn if self.scenario.revising else None
 
     def _interrupt(self) -> None:
         """Keep what watchers need of the last step, and drop what a change would outdate."""

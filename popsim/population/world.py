@@ -15,9 +15,13 @@ class World(NamedTuple):
     def strategy_of(self, agent: int) -> int:
         return self.strategy[unsigned(agent)]
 
-    def switch(self, agent: int, new: int) -> None:
+    def assign(self, agent: int, new: int) -> int:
+        """Change a strategy without telling the earnings. Returns the old one."""
         old = self.strategy_of(agent)
         self.strategy[unsigned(agent)] = new
         self.counts[unsigned(old)] -= 1
         self.counts[unsigned(new)] += 1
-        self.earnings.switched(self, agent, old, new)
+        return old
+
+    def switch(self, agent: int, new: int) -> None:
+        self.earnings.switched(self, agent, self.assign(agent, new), new)

@@ -40,7 +40,7 @@ class Formula(NamedTuple):
     def probability(self, own: float, other: float) -> float:
         # In the C calling convention, a function ignores arguments beyond those it declares.
         value = call_address(self.address, (own, other, *self.constants))
-        if self.checked and not 0.0 <= value <= 1.0 + 1e-12:
+        if self.checked and not -1e-12 <= value <= 1.0 + 1e-12:
             raise ScenarioError(
                 "revision.rule: your rule returned a probability outside [0, 1], or NaN. "
                 "Scale or bound its result, for example with the argument `beta`."

@@ -51,6 +51,13 @@ class PopulationScenario(Scenario):
     def replicates(self) -> int:
         return self.keys.run.replicates
 
+    @property
+    def revising(self) -> float:
+        """The fraction of the agents who revise at one moment: none if they take turns."""
+        return (
+            0.0 if self.revision.schedule == "asynchronous" else self.revision.alpha * self.clock.dt
+        )
+
     @cached_property
     def size(self) -> int:
         """The number of agents in all populations."""

@@ -185,28 +185,33 @@ class MeanDynamic:
     def _integrate(
         self, equation: Any, state: Floats, times: Floats, relative: float, absolute: Any
     ) -> Floats | None:
+        """In ever longer stretches, to stop once the state rests. None if the solver gives up."""
         from scipy.integrate import ODEintWarning, odeint
 
-        out = np.empty((1, len(state)))
+        out, alpha = np.empty((1, len(state))), self.revision.alpha
 
         def derivative(state: Floats, _: float) -> Floats:
             derivatives(equation, state[None], out)
             return out[0]
 
-        grid = np.append(0.0, times)
-        most_steps = int(min(2_000 + 500 * self.revision.alpha * np.diff(grid).max(), 2e9))
-        with warnings.catch_warnings(action="ignore", category=ODEintWarning):
-            states, details = odeint(
-                derivative,
-                state,
-                grid,
-                rtol=relative,
-                atol=absolute,
-                mxstep=most_steps,
-                full_output=True,
-            )
-        solved = not times[-1] or details["message"] == "Integration successful."
-        return states[1:] if solved and np.isfinite(states).all() else None
+        states, done, now = np.tile(state, (len(times), 1)), 0, 0.0
+        while now < times[-1]:
+            end = max(int(times.searchsorted(2 * now + 250 / alpha, "right")), done + 2)
+            grid = np.append(now, times[done:end])
+            most_steps = int(min(2_000 + 500 * alpha * np.diff(grid).max(), 2e9))
+            with warnings.catch_warnings(action="error", category=ODEintWarning):
+                try:
+                    found = odeint(
+                        derivative, state, grid, rtol=relative, atol=absolute, mxstep=most_steps
+                    )
+                except ODEintWarning:
+                    return None
+            states[done:end], states[end:] = found[1:], found[-1]
+            to_come = np.ptp(found, axis=0) * (times[-1] - grid[-1]) / max(grid[-1] - now, 1e-300)
+            if grid[-1] > now and (to_come < 300 * (relative * np.abs(state) + absolute)).all():
+                break
+            state, done, now = found[-1], end, grid[-1]
+        return states if np.isfinite(states).all() else None
 
 
 def _iterate(equation: Any, start: Floats, dt: float, steps: Integers, work: float) -> Floats:

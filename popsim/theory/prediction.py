@@ -27,7 +27,7 @@ class Prediction:
 
     def __init__(self, scenario: PopulationScenario, degrees: Range | None = None) -> None:
         self.scenario, self.clock, self._degrees = scenario, scenario.clock, degrees
-        self._in_steps = scenario.revision.schedule != "asynchronous"
+        self._in_steps = scenario.revising > 0
         self._dynamics: dict[tuple[int, bool], MeanDynamic] = {}
 
     def dynamic(self, phase: int = 0, finite: bool = False) -> MeanDynamic:
@@ -154,7 +154,7 @@ class Prediction:
 
     @property
     def _long_steps(self) -> bool:
-        return self._in_steps and self.scenario.revision.alpha * self.clock.dt > _LARGEST_SMALL_STEP
+        return self.scenario.revising > _LARGEST_SMALL_STEP
 
     @cached_property
     def _band(self) -> tuple[Floats, list[str]]:

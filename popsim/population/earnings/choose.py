@@ -39,13 +39,12 @@ def earnings_maker(scenario: PopulationScenario, phase: Phase, degrees: Integers
         payoffs = np.array(table, dtype=float)
         if len(scenario.populations) == 2:
             return lambda: CrossMatching(payoffs, new_seating(size, partners=True))
-        together = revision.schedule != "asynchronous"
-        return lambda: new_matching(payoffs, size, together * revision.alpha * scenario.clock.dt)
+        return lambda: new_matching(payoffs, size, scenario.revising)
     whole, units = in_whole_units(table, size + 1)
     against, divisors = np.ascontiguousarray(whole.T), np.full(len(whole), units)
     if revision.fitness == "expected":
         divisors *= np.array(scenario.games_played())[scenario.side_of, 0]
-    return lambda: AgainstEveryone(against, _scratch(scenario), divisors, revision.self_play)
+    return lambda: AgainstEveryone(against, _scratch(scenario), 1 / divisors, revision.self_play)
 
 
 def _scratch(scenario: PopulationScenario) -> Integers:

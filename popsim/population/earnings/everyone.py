@@ -30,10 +30,14 @@ class ByStrategy(Earnings):
 class AgainstEveryone(NamedTuple):
     against: Integers  # in whole units: `against[j, i]` is what `i` earns against `j`
     totals: Integers  # by strategy: its earnings against all agents
-    divisors: Floats  # by strategy
+    scales: Floats  # by strategy: from its total to its fitness
     self_play: bool
 
+    def tallies_after(self, switches: int) -> bool:
+        return switches > len(self.totals)
+
     def tally(self, world: World) -> None:
+        self.totals[:] = 0
         for opponent in range(len(self.totals)):
             for strategy in range(len(self.totals)):
                 self.totals[strategy] += world.counts[opponent] * self.against[opponent, strategy]
@@ -43,7 +47,7 @@ class AgainstEveryone(NamedTuple):
         total = self.totals[played] - self.against[unsigned(own), played]
         if self.self_play:
             total += self.against[played, played]
-        return total / self.divisors[played]
+        return total * self.scales[played]
 
     def switched(self, world: World, agent: int, old: int, new: int) -> None:
         gained, lost = self.against[unsigned(new)], self.against[unsigned(old)]

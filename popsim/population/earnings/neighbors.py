@@ -25,13 +25,14 @@ class Ledger(NamedTuple):
         games = max(world.structure.peers(agent) + self.own_games, 1) if self.averages else 1
         return total / (games * self.units)
 
-    def credit(self, world: World, agent: int, amount: int) -> None:
-        row = unsigned(agent)
-        total = self.totals[row] + amount
-        fitness = self.in_fitness(world, agent, total)
+    def enter(self, world: World, agent: int, total: int) -> None:
+        row, fitness = unsigned(agent), self.in_fitness(world, agent, total)
         if len(self.sum):
             self.sum[0] += fitness - self.fitness[row]
         self.totals[row], self.fitness[row] = total, fitness
+
+    def credit(self, world: World, agent: int, amount: int) -> None:
+        self.enter(world, agent, self.totals[unsigned(agent)] + amount)
 
 
 def new_ledger(size: int, units: float, averages: bool, own_games: int, summed: bool) -> Ledger:
@@ -41,6 +42,9 @@ def new_ledger(size: int, units: float, averages: bool, own_games: int, summed: 
 
 class FromLedger(Earnings):
     ledger: Ledger
+
+    def tallies_after(self, switches: int) -> bool:
+        return switches > len(self.ledger.totals) // 5
 
     def fitness_of(self, world: World, agent: int, stream: Stream) -> float:
         return self.ledger.fitness[unsigned(agent)]
@@ -63,9 +67,7 @@ class AgainstNeighbors(NamedTuple):
 
     def tally(self, world: World) -> None:
         for agent in range(world.structure.size):
-            self.ledger.credit(
-                world, agent, self.total_with(world, agent, world.strategy_of(agent))
-            )
+            self.ledger.enter(world, agent, self.total_with(world, agent, world.strategy_of(agent)))
 
     def payoff(self, world: World, agent: int, strategy: int, stream: Stream) -> float:
         return self.ledger.in_fitness(world, agent, self.total_with(world, agent, strategy))
@@ -78,7 +80,7 @@ class AgainstNeighbors(NamedTuple):
             theirs = world.strategy_of(neighbor)
             own_total += payoffs[now, theirs]
             self.ledger.credit(world, neighbor, payoffs[theirs, now] - payoffs[theirs, was])
-        self.ledger.credit(world, agent, own_total - self.ledger.totals[unsigned(agent)])
+        self.ledger.enter(world, agent, own_total)
 
 
 @with_methods
@@ -125,6 +127,7 @@ class InNeighborhoods(NamedTuple):
             self.ledger.credit(world, member, self.amounts[world.strategy_of(member)])
 
     def tally(self, world: World) -> None:
+        self.ledger.totals[:] = 0
         for host in range(world.structure.size):
             self.amounts[:] = 0
             self.add_amounts(self.groups.count_group(world, host), 1)
@@ -148,4 +151,4 @@ class InNeighborhoods(NamedTuple):
             company[old] += 1
             self.add_amounts(first, -1)
             self.pay_group(world, host)
-        self.ledger.credit(world, agent, own_total - self.ledger.totals[agent])
+        self.ledger.enter(world, agent, own_total)

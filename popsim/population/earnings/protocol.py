@@ -13,7 +13,11 @@ class Earnings:
     """
 
     def tally(self, world: World) -> None:
-        """Work out the starting state."""
+        """Work out from scratch whatever follows the switches."""
+
+    def tallies_after(self, switches: int) -> bool:
+        """Whether a tally costs less than following so many switches."""
+        return False
 
     def new_round(self, world: World, stream: Stream) -> None:
         """Forget who met whom."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from popsim.games.groups import GroupGame
 from popsim.population.families.births import ChanceBirths, CrowdBirths, LocalBirths
-from popsim.population.families.copying import Fittest, Pairwise
+from popsim.population.families.copying import Fittest, FittestOfGeneration, Pairwise
 from popsim.population.families.direct import Choice, Trial
 from popsim.population.families.parents import new_parents
 from popsim.population.families.tabled import MOST_TABLED_STRATEGIES, TabledPairwise, tabulate
@@ -22,6 +22,8 @@ def family_maker(
     revision, rule, count = phase.revision, phase.revision.rule, len(scenario.strategies)
     fitness, groups = scenario.fitness_ranges(phase, degrees), isinstance(phase.game, GroupGame)
     if rule.family is Family.FITTEST:
+        if degrees and scenario.revising >= 0.5:
+            return lambda: FittestOfGeneration(0, np.empty(scenario.size, np.int64))
         return lambda: Fittest(0 if degrees else revision.candidates)
     if rule.family is Family.REPRODUCTION:
         fertility = revision.fertility
@@ -34,11 +36,10 @@ def family_maker(
         return lambda: CrowdBirths(fertility, rule.own_offspring, np.zeros(count), np.zeros(2, int))
     formulas = revision.formulas(fitness)
     one_matching = revision.fitness == "pairing" and not groups and len(scenario.populations) == 1
-    together = revision.schedule != "asynchronous"
     if (
         rule.family is Family.PAIRWISE
         and one_matching
-        and together
+        and scenario.revising
         and count <= MOST_TABLED_STRATEGIES
     ):
         tables = tabulate(formulas[0], phase.game.matrix)

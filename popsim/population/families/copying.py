@@ -1,15 +1,20 @@
 """Rules by which an agent copies another."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from popsim.compiled import implements, larger, select
+from popsim.compiled import Integers, implements, select, signed, unsigned
+from popsim.games.matrix import MOST_STRATEGIES
+from popsim.population.batch import Batch
 from popsim.population.families.protocol import Revising
 from popsim.population.structures import draw_peer
 from popsim.population.world import World
 from popsim.rules.rule import Formula
 from popsim.stream import Stream, below, uniform
+
+_STRATEGY_BITS = MOST_STRATEGIES - 1
+_ALL_BUT_SIGN = 2**63 - 1
 
 
 @implements(Revising)
@@ -42,19 +47,6 @@ class Fittest(NamedTuple):
 
     candidates: int  # how many peers are drawn; 0 for all neighbors
 
-    def glance(self, world: World, agent: int, stream: Stream) -> tuple[int, bool]:
-        if self.candidates:
-            return agent, True
-        strategy, own = world.strategy_of(agent), world.earnings.fitness_of(world, agent, stream)
-        best_alike, best_unlike = own, -np.inf
-        for k in range(world.structure.peers(agent)):
-            peer = world.structure.peer(agent, k)
-            fitness = world.earnings.fitness_of(world, peer, stream)
-            alike = world.strategy_of(peer) == strategy
-            best_alike = larger(best_alike, select(alike, fitness, -np.inf))
-            best_unlike = larger(best_unlike, select(alike, -np.inf, fitness))
-        return agent, (best_unlike > own) & (best_unlike >= best_alike)
-
     def decide(self, world: World, agent: int, model: int, stream: Stream) -> int:
         structure = world.structure
         best, tied = world.earnings.fitness_of(world, agent, stream), 0
@@ -71,5 +63,35 @@ class Fittest(NamedTuple):
             tied = select(fitness > best, 1, tied + ties)
             if ties & (theirs != winner) and not below(stream, tied):
                 winner = theirs
-            winner, best = select(fitness > best, theirs, winner), larger(fitness, best)
+            winner, best = select(fitness > best, theirs, winner), max(fitness, best)
         return winner
+
+
+@implements(Fittest)
+class FittestOfGeneration(NamedTuple):
+    """`Fittest` on a network, when so many revise that ranking everyone first pays off."""
+
+    candidates: int
+    ranks: Integers  # by agent: the high bits sort like its fitness, the low ones are its strategy
+
+    def prepare(self, world: World, stream: Stream) -> None:
+        for agent in range(len(self.ranks)):
+            fitness: Any = np.float64(world.earnings.fitness_of(world, agent, stream))
+            pattern = fitness.view(np.int64)
+            pattern ^= (pattern >> 63) & _ALL_BUT_SIGN  # negative floats sort backward
+            self.ranks[agent] = pattern & ~_STRATEGY_BITS | world.strategy_of(agent)
+
+    def revise(self, world: World, batch: Batch, count: int, listed: int, stream: Stream) -> int:
+        for row in range(count):
+            agent = signed(batch.revisers[row])
+            # The fittest with the last strategy, and with the first: they differ only in a tie.
+            last = self.ranks[unsigned(agent)]
+            first = last ^ _STRATEGY_BITS
+            for k in range(world.structure.peers(agent)):
+                rank = self.ranks[world.structure.peer(agent, k)]
+                last, first = max(last, rank), max(first, rank ^ _STRATEGY_BITS)
+            new = last & _STRATEGY_BITS
+            if last != first ^ _STRATEGY_BITS:
+                new = self.decide(world, agent, agent, stream)  # type: ignore[attr-defined]
+            listed = batch.note(world, listed, agent, new)
+        return listed

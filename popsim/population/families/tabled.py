@@ -89,8 +89,8 @@ def tabulate(formula: Formula, payoffs: Floats) -> tuple[Floats, Floats]:
 @kernel
 def _fill_table(formula: Formula, payoffs: Floats, chances: Floats) -> None:
     count = len(payoffs)
-    for own, my_opponent, theirs, their_opponent in np.ndindex(count, count, count, count):
-        if own != theirs:
-            chances[own, my_opponent, theirs, their_opponent] = formula.probability(
-                payoffs[own, my_opponent], payoffs[theirs, their_opponent]
-            )
+    for mine in range(count**2):
+        for theirs in range(count**2):
+            (a, b), (c, d) = divmod(mine, count), divmod(theirs, count)
+            if a != c:
+                chances[a, b, c, d] = formula.probability(payoffs[a, b], payoffs[c, d])
