@@ -1,0 +1,176 @@
+"""Basins of attraction under the replicator equation, from uniformly drawn starts.
+
+All starts advance together in NumPy, each with a step size of its own, and leave as they arrive.
+"""
+
+from collections.abc import Callable, Sequence
+from itertools import product
+from math import sqrt
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from popsim.games.matrix import Game
+from popsim.theory.equilibria.rest_points import Region, State
+
+Floats = NDArray[np.float64]  # a row for each strategy of each population, a column for each start
+Fitness = Callable[[Floats], Floats]
+
+_NEAR_POINT = 1e-3
+_NEAR_CONTINUUM = 1e-5
+_TOLERANCE = 1e-6  # on log shares
+_MOST_STEPS = 2_000
+_LONGEST_STEP = 1e30
+_STARTS_AT_ONCE = 5_000
+_NORMAL_95 = 1.959964
+
+# Dormand and Prince's 5(4) pair. The last stage is the next step's first.
+_STAGES = [
+    np.array(weights)
+    for weights in (
+        [1 / 5],
+        [3 / 40, 9 / 40],
+        [44 / 45, -56 / 15, 32 / 9],
+        [19372 / 6561, -25360 / 2187, 64448 / 6561, -212 / 729],
+        [9017 / 3168, -355 / 33, 46732 / 5247, 49 / 176, -5103 / 18656],
+        [35 / 384, 0, 500 / 1113, 125 / 192, -2187 / 6784, 11 / 84],
+    )
+]
+_ERROR = np.array([71 / 57600, 0, -71 / 16695, 71 / 1920, -17253 / 339200, 22 / 525, -1 / 40])
+
+
+class Share(NamedTuple):
+    """A share of the starts, with its 95% interval."""
+
+    share: float
+    low: float
+    high: float
+
+    @classmethod
+    def of(cls, hits: int, trials: int) -> "Share":
+        """Wilson's interval, which stays honest at 0 and 1."""
+        pull = _NORMAL_95**2
+        reach = _NORMAL_95 * sqrt(hits * (trials - hits) / trials + pull / 4)
+        low, high = ((hits + pull / 2 + side * reach) / (trials + pull) for side in (-1, 1))
+        return cls(hits / trials, low if hits else 0.0, high if hits < trials else 1.0)
+
+
+def matrix_fitness(game: Game) -> Fitness:
+    """Fitness of order 1. Constants are removed exactly, before rounding can lose the rest."""
+    sides = [game] if game.symmetric else [game, game.swapped()]
+    exact = [np.array(side.exact_matrix, dtype=object) for side in sides]
+    exact = [matrix - matrix.max(axis=0) for matrix in exact]
+    scale = max(-matrix.min() for matrix in exact) or 1
+    own, other = ((matrix / scale).astype(float) for matrix in (exact[0], exact[-1]))
+    if game.symmetric:
+        return own.__matmul__
+    height, width = own.shape
+    return np.block([[np.zeros((height,) * 2), own], [other, np.zeros((width,) * 2)]]).__matmul__
+
+
+def sample_basins(
+    fitness: Fitness, ends: Sequence[Region], landmarks: Sequence[State], starts: int, seed: int
+) -> list[Share]:
+    """The share of starts that reach each end, and last the share that reach none.
+
+    An end is an attractor or an attracting continuum. `landmarks` are the other equilibria:
+    arriving means coming far closer to an attractor than any of them is.
+    """
+    sizes = [len(corners[0]) for corners in ends[0]]
+    flow, arrivals = _Flow(fitness, sizes), _Arrivals(ends, landmarks)
+    generator = np.random.default_rng(seed)
+    hits = np.zeros(len(ends) + 1, dtype=int)
+    for done in range(0, starts, _STARTS_AT_ONCE):
+        count = min(_STARTS_AT_ONCE, starts - done)
+        drawn = np.vstack([generator.dirichlet(np.ones(size), count).T for size in sizes])
+        hits += np.bincount(_follow(flow, arrivals, np.log(drawn)), minlength=len(hits))
+    return [Share.of(int(count), starts) for count in hits]
+
+
+class _Flow:
+    def __init__(self, fitness: Fitness, sizes: list[int]) -> None:
+        self._fitness = fitness
+        stops = np.cumsum(sizes)
+        self._populations = list(map(slice, stops - sizes, stops))
+
+    def __call__(self, logs: Floats) -> tuple[Floats, Floats]:
+        """The shares, and the growth rate of each."""
+        shares = np.empty_like(logs)
+        for rows in self._populations:
+            weights = np.exp(logs[rows] - logs[rows].max(axis=0))
+            shares[rows] = weights / weights.sum(axis=0)
+        growth = self._fitness(shares)
+        for rows in self._populations:
+            growth[rows] -= (shares[rows] * growth[rows]).sum(axis=0)
+        return shares, growth
+
+
+class _Arrivals:
+    """Tells which end a state has reached."""
+
+    def __init__(self, ends: Sequence[Region], landmarks: Sequence[State]) -> None:
+        self.nowhere = len(ends)
+        hulls = [np.array([sum(state, ()) for state in product(*end)], float) for end in ends]
+        self._continua = {k: _Continuum(hull) for k, hull in enumerate(hulls) if len(hull) > 1}
+        self._point_ends = np.array([k for k in range(len(ends)) if k not in self._continua], int)
+        self._points = np.array([hull[0] for hull in hulls])[self._point_ends]
+        others = np.array([sum(state, ()) for state in landmarks], float)
+        gaps = (np.linalg.norm(others - point, axis=1) for point in self._points)
+        self._radii = np.array([gap[gap > 0].min(initial=1) * _NEAR_POINT for gap in gaps])
+
+    def __call__(self, shares: Floats, growth: Floats) -> NDArray[np.int_]:
+        reached = np.full(shares.shape[1], self.nowhere)
+        for end, continuum in self._continua.items():
+            reached[continuum.holds(shares, growth)] = end
+        if len(self._points):
+            lengths = (self._points**2).sum(axis=1, keepdims=True)
+            nearest = (lengths - 2 * self._points @ shares).argmin(axis=0)
+            near = np.linalg.norm(shares - self._points[nearest].T, axis=0) < self._radii[nearest]
+            reached[near] = self._point_ends[nearest[near]]
+        return reached
+
+
+class _Continuum:
+    """A piece of equilibria is the part of its affine hull where no absent strategy can grow."""
+
+    def __init__(self, corners: Floats) -> None:
+        self._middle = corners.mean(axis=0)[:, None]
+        spans = corners.T - self._middle
+        self._across = np.identity(len(spans)) - spans @ np.linalg.pinv(spans, rcond=1e-12)
+        self._absent = self._middle[:, 0] == 0
+
+    def holds(self, shares: Floats, growth: Floats) -> NDArray[np.bool_]:
+        near = np.linalg.norm(self._across @ (shares - self._middle), axis=0) < _NEAR_CONTINUUM
+        noise = np.abs(growth[~self._absent]).max(axis=0)
+        return near & (growth[self._absent] <= noise).all(axis=0)
+
+
+def _follow(flow: _Flow, arrivals: _Arrivals, logs: Floats) -> NDArray[np.int_]:
+    """The end that each start reaches."""
+    reached = np.full(logs.shape[1], arrivals.nowhere)
+    moving, lengths = np.arange(len(reached)), np.ones(len(reached))
+    growth = flow(logs)[1]
+    for _ in range(_MOST_STEPS):
+        slopes = np.empty((len(_ERROR), logs.size))
+        slopes[0] = growth.ravel()
+        for stage, weights in enumerate(_STAGES, 1):
+            trial = logs + lengths * (weights @ slopes[:stage]).reshape(logs.shape)
+            shares, trial_growth = flow(trial)
+            slopes[stage] = trial_growth.ravel()
+        allowed = _TOLERANCE * (1 + np.abs(logs))
+        errors = lengths * (np.abs(_ERROR @ slopes).reshape(logs.shape) / allowed).max(axis=0)
+        good = errors <= 1
+        logs, growth = np.where(good, trial, logs), np.where(good, trial_growth, growth)
+        lengths *= np.clip(0.9 * (errors + 1e-10) ** -0.2, 0.2, 5)
+        np.minimum(lengths, _LONGEST_STEP, out=lengths)
+        ends = arrivals(shares, trial_growth)
+        arrived = good & (ends != arrivals.nowhere)
+        if arrived.any():
+            reached[moving[arrived]] = ends[arrived]
+            moving, lengths, logs, growth = (
+                array.compress(~arrived, axis=-1) for array in (moving, lengths, logs, growth)
+            )
+            if not len(moving):
+                break
+    return reached

@@ -1,0 +1,63 @@
+"""The value of a zero-sum game, by the simplex method in whole numbers."""
+
+from fractions import Fraction
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from popsim.games.matrix import Game
+from popsim.theory.equilibria.integers import Mix, Whole, as_mix, whole
+
+
+class Minimax(NamedTuple):
+    """What the row player can guarantee, and one optimal mix for each player."""
+
+    value: Fraction
+    row: Mix
+    column: Mix
+
+
+def is_constant_sum(game: Game) -> bool:
+    rows, columns = game.exact_matrix, game.swapped().exact_matrix
+    total = rows[0][0] + columns[0][0]
+    return all(
+        payoff + columns[j][i] == total
+        for i, row in enumerate(rows)
+        for j, payoff in enumerate(row)
+    )
+
+
+def minimax(payoffs: Any) -> Minimax:
+    """Solve the zero-sum game with these exact payoffs for the row player."""
+    matrix = whole(payoffs)
+    height, width = matrix.shape
+    column, row = maximize([1] * width, whole(matrix - matrix.min()) + 1, [1] * height)
+    row_mix, column_mix = as_mix(row), as_mix(column)
+    value = np.array(payoffs, dtype=object)[row.argmax()] @ column_mix
+    return Minimax(value, row_mix, column_mix)
+
+
+def maximize(gains: Any, matrix: Whole, bounds: Any) -> tuple[Whole, Whole]:
+    """Maximize `gains.x` over `x >= 0` with `matrix x <= bounds`, where `bounds >= 0`.
+
+    The optimum must be finite. Returns a positive multiple of it and of the dual solution.
+    """
+    height, width = matrix.shape
+    table = np.zeros((height + 1, width + 1), dtype=object)
+    table[:-1, :-1], table[:-1, -1], table[-1, :-1] = matrix, bounds, [-gain for gain in gains]
+    outside, basis = list(range(width)), list(range(width, width + height))
+    last_pivot, stalled = 1, False
+    while improving := np.flatnonzero(table[-1, :-1] < 0).tolist():
+        # The steepest column is quick, and Bland's rule keeps a stalled search from cycling.
+        j = min(improving, key=(outside if stalled else table[-1]).__getitem__)
+        limiting = np.flatnonzero(table[:-1, j] > 0).tolist()
+        *_, i = min((Fraction(table[k, -1], table[k, j]), basis[k], k) for k in limiting)
+        row, column, pivot = table[i].copy(), table[:, j].copy(), table[i, j]
+        for k, factor in enumerate(column):
+            table[k] = (pivot * table[k] - factor * row) // last_pivot
+        table[i], table[:, j], table[i, j] = row, -column, last_pivot
+        outside[j], basis[i] = basis[i], outside[j]
+        last_pivot, stalled = pivot, row[-1] == 0
+    primal, dual = np.zeros((2, width + height), dtype=object)
+    primal[basis], dual[outside] = table[:-1, -1], table[-1, :-1]
+    return primal[:width], dual[width:]
