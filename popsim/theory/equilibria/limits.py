@@ -7,6 +7,9 @@ MOST_SUPPORT_PAIRS = 200_000_000  # C(rows + columns, rows): 15x15, 10x25, 5x110
 MOST_REDUCED_STRATEGIES = 200  # past this, even removing dominated strategies is slow
 MOST_CORNERS = 70_000  # leaves room for all 65,535 equilibria of a 16-strategy coordination game
 MOST_FACES = 2**12  # past this, only the rest points that are Nash equilibria are listed
+MOST_DOMINANCE_PAYOFFS = 1_024  # dominance takes a linear program for each strategy
+MOST_MINIMAX_PAYOFFS = 10_000
+MOST_GROUP_STRATEGIES = 8
 
 
 class TooLargeError(ScenarioError):

@@ -1,0 +1,1 @@
+"""`popsim.analyze`: where a game can end up, and why."""

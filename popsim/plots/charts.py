@@ -1,0 +1,68 @@
+"""States as points in the plane: on a triangle, a square or a polygon."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.patches import Polygon
+
+from popsim.compiled import Floats
+from popsim.plots.style import INK, literal
+
+_MOST_LABELS = 24
+
+
+@dataclass(frozen=True)
+class Chart:
+    """A linear map from shares to the plane, with a name for each strategy of each population.
+
+    One population lies on a regular polygon with a strategy at each corner: for three, the simplex.
+    Two lie on the unit square, by the share of each one's first strategy.
+    """
+
+    names: Sequence[Sequence[str]]
+
+    @property
+    def positions(self) -> Floats:
+        count = len(self.names[0])
+        if len(self.names) == 2:
+            positions = np.zeros((count + len(self.names[1]), 2))
+            positions[0, 0] = positions[count, 1] = 1
+            return positions
+        angles = 2 * np.pi * (np.arange(count) - 0.5) / count - np.pi / 2
+        return np.column_stack([np.cos(angles), np.sin(angles)]) / np.sqrt(3)
+
+    def place(self, shares: Floats) -> Floats:
+        """The points for an array whose last axis holds shares."""
+        return np.asarray(shares) @ self.positions
+
+    def draw_frame(self, axes: Axes) -> None:
+        axes.set_aspect("equal")
+        if len(self.names) == 2:
+            row, column = (literal(names[0]) for names in self.names)
+            axes.set(xlim=(-0.04, 1.04), xlabel=f"Share of {row} in the row population")
+            axes.set(ylim=(-0.04, 1.04), ylabel=f"Share of {column} in the column population")
+            axes.spines[:].set_visible(False)
+            outline = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+        else:
+            outline = self.positions
+            low, high = outline.min(axis=0) - 0.1, outline.max(axis=0) + 0.1
+            axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
+            axes.set_axis_off()
+            self._name_corners(axes)
+        axes.add_patch(Polygon(outline, fill=False, edgecolor=INK, linewidth=0.8, zorder=2))
+
+    def _name_corners(self, axes: Axes) -> None:
+        every = -(-len(self.names[0]) // _MOST_LABELS)
+        for name, (x, y) in list(zip(self.names[0], self.positions, strict=True))[::every]:
+            above = 1 if y > 0 else -1
+            beside = np.sign(x) if len(self.names[0]) > 4 and abs(x) > abs(y) else 0
+            axes.annotate(
+                literal(name),
+                (x, y),
+                (10 * beside, 0 if beside else 10 * above),
+                textcoords="offset points",
+                ha={-1: "right", 0: "center", 1: "left"}[beside],
+                va="center" if beside else {1: "bottom", -1: "top"}[above],
+            )

@@ -1,0 +1,170 @@
+"""Phase portraits: the flow, its rest points by stability, and agents' runs on top."""
+
+from collections.abc import Sequence
+from itertools import combinations
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from matplotlib.colors import LinearSegmentedColormap
+from matplotlib.figure import Figure
+from matplotlib.patches import Polygon
+
+from popsim.compiled import Floats
+from popsim.plots.charts import Chart
+from popsim.plots.style import FAINT, INK, literal, new_figure, strategy_colors, styled
+from popsim.theory.equilibria.flow import Flow
+from popsim.theory.equilibria.numerical import lattice
+
+_MOST_RUNS = 20
+_ARROWS = "#55606b"
+_SPEED = LinearSegmentedColormap.from_list("speed", ["#ffffff", "#b5d3ea"])
+_RUNS, _GOLD = strategy_colors(4)[1::2]
+_MARKERS: dict[str, dict[str, Any]] = {
+    "attractor": {"marker": "o", "mfc": INK},
+    "saddle": {"marker": "o", "mfc": INK, "fillstyle": "left", "mfcalt": "white"},
+    "repeller": {"marker": "o", "mfc": "white"},
+    "center": {"marker": "D", "mfc": "white", "ms": 7},
+    "undecided": {"marker": "s", "mfc": "#bbbbbb", "ms": 7},
+    "ESS": {"marker": "o", "mfc": "none", "mec": _GOLD, "mew": 2, "ms": 14},
+}
+
+
+@styled
+def portrait_figure(title: str, flow: Flow, runs: Sequence[Floats] = ()) -> Figure:
+    figure = new_figure(6.4, 4.0 if flow.sizes == [2] else 6.2, title)
+    axes = figure.subplots()
+    draw_portrait(axes, flow, runs)
+    view = "" if flow.dimension <= 2 else ", projected: different states can share a point"
+    axes.set_title(literal(flow.label + view))
+    _add_legend(figure)
+    return figure
+
+
+@styled
+def faces_figure(title: str, flow: Flow) -> Figure:
+    """The simplex of each three strategies. Rest points keep their stability in the whole game."""
+    faces = list(combinations(range(flow.sizes[0]), 3))
+    columns = 2 if len(faces) <= 4 else 4
+    rows = -(-len(faces) // columns)
+    figure = new_figure(max(2.9 * columns, 7), 2.9 * rows + 1, f"{title}: faces of the simplex")
+    for number, face in enumerate(faces, 1):
+        draw_portrait(figure.add_subplot(rows, columns, number), flow.on_face(face), arrows=8)
+    _add_legend(figure)
+    return figure
+
+
+def draw_portrait(axes: Axes, flow: Flow, runs: Sequence[Floats] = (), arrows: int = 13) -> None:
+    """Draw on any Axes. A run has a row of shares for each time; `arrows` is per side."""
+    if flow.sizes == [2]:
+        _draw_phase_line(axes, flow, runs[:_MOST_RUNS])
+        return
+    chart = Chart(flow.names)
+    chart.draw_frame(axes)
+    if flow.sizes in ([3], [2, 2]):
+        _shade_by_speed(axes, chart, flow)
+        draw_arrows(axes, chart, flow, arrows)
+    else:
+        orbits = chart.place(flow.orbits(flow.drawn_states(24), 0.015, 150))
+        _draw_curves(axes, orbits, heads_at=12)
+    draw_rest_points(axes, chart, flow)
+    _draw_runs(axes, [chart.place(run) for run in runs[:_MOST_RUNS]])
+
+
+def draw_arrows(axes: Axes, chart: Chart, flow: Flow, per_side: int = 13) -> None:
+    """Short stretches of orbit, of one length, from an even lattice of states."""
+    starts = lattice(flow.sizes, per_side)
+    _draw_curves(axes, chart.place(flow.orbits(starts, 0.17 / per_side, 5)), heads_at=-1)
+
+
+def draw_rest_points(axes: Axes, chart: Any, flow: Flow) -> None:
+    for corners in flow.continua:
+        points = chart.place(corners)
+        around = points - points.mean(axis=0)
+        outline = points[np.argsort(np.arctan2(around[:, 1], around[:, 0]))]
+        look: Any = {"color": FAINT, "alpha": 0.55, "lw": 6, "joinstyle": "round", "zorder": 2}
+        axes.add_patch(Polygon(outline, **look))
+        axes.plot([], [], color=FAINT, alpha=0.55, lw=6, label="rest points")
+    for kind, marker in _MARKERS.items():
+        if states := flow.marks.get(kind):
+            look = {"ls": "", "ms": 9, "mec": INK, "zorder": 5, "clip_on": False, **marker}
+            axes.plot(*chart.place(np.array(states)).T, label=kind, **look)
+
+
+def _shade_by_speed(axes: Axes, chart: Chart, flow: Flow) -> None:
+    states = lattice(flow.sizes, 30)
+    speeds = np.linalg.norm(chart.place(flow.velocity(states)), axis=1)
+    shading: Any = {"cmap": _SPEED, "vmin": 0, "vmax": speeds.max() or 1, "shading": "gouraud"}
+    axes.tripcolor(*chart.place(states).T, speeds, zorder=0, rasterized=True, **shading)
+
+
+def _draw_curves(axes: Axes, curves: Floats, heads_at: int) -> None:
+    """`curves` is by curve, time and coordinate. Those that barely move are left out."""
+    reach = np.linalg.norm(curves[:, heads_at] - curves[:, 0], axis=1)
+    headings = curves[:, heads_at] - curves[:, heads_at - 1]
+    shown = (reach > 0.4 * reach.max()) & headings.any(axis=1)
+    axes.add_collection(LineCollection(list(curves[shown]), colors=_ARROWS, linewidths=0.7))
+    _draw_heads(axes, curves[shown, heads_at], headings[shown], _ARROWS, 0.06)
+
+
+def _draw_heads(axes: Axes, tips: Floats, headings: Floats, color: str, inches: float) -> None:
+    if len(tips):
+        units = headings / np.linalg.norm(headings, axis=1, keepdims=True)
+        shape: Any = {"headwidth": 4, "headlength": 5, "headaxislength": 4.5, "pivot": "mid"}
+        size: Any = {"units": "inches", "width": inches / 5, "scale": 1 / inches}
+        axes.quiver(*tips.T, *units.T, color=color, zorder=3, **shape, **size)
+
+
+def _draw_runs(axes: Axes, runs: Sequence[Floats]) -> None:
+    if not runs:
+        return
+    alpha = max(0.3, len(runs) ** -0.5)
+    label = "agents" if len(runs) == 1 else f"agents, {len(runs)} runs"
+    for run in runs:
+        axes.plot(*run.T, color=_RUNS, alpha=alpha, lw=1.2, zorder=4, label=label)
+    starts = np.array([run[0] for run in runs])
+    axes.plot(*starts.T, "x", color=_RUNS, mew=2, zorder=6, label="start")
+
+
+class _OnAxis:
+    """The phase line's chart: the first strategy's share along the horizontal axis."""
+
+    def place(self, shares: Floats) -> Floats:
+        return shares * [1, 0]
+
+
+def _draw_phase_line(axes: Axes, flow: Flow, runs: Sequence[Floats]) -> None:
+    states = lattice([2], 400)
+    shares, rates = states[:, 0], flow.velocity(states)[:, 0]
+    axes.fill_between(shares, rates, color=_SPEED(0.6), lw=0)
+    axes.plot(shares, rates, color=_ARROWS, lw=1.2)
+    axes.plot([0, 1], [0, 0], color=INK, lw=0.8)
+    moving = np.flatnonzero(rates[20::40]) * 40 + 20
+    headings = np.outer(np.sign(rates[moving]), [1, 0])
+    _draw_heads(axes, _OnAxis().place(states[moving]), headings, INK, 0.1)
+    draw_rest_points(axes, _OnAxis(), flow)
+    # Each run is a track beside the line, since on the line itself runs would hide each other.
+    height = np.abs(rates).max() or 1
+    tracks = [
+        np.column_stack([run[:, 0], np.full(len(run), -height * (0.14 + 0.012 * k))])
+        for k, run in enumerate(runs)
+    ]
+    _draw_runs(axes, tracks)
+    if tracks:
+        ends = np.array([track[-1] for track in tracks])
+        axes.plot(*ends.T, "o", color=_RUNS, ms=3.5, zorder=6, label="end")
+    axes.update_datalim([(0, -0.15 * height), (1, 0.15 * height)])
+    axes.autoscale_view()
+    name = literal(flow.names[0][0])
+    axes.set(xlim=(-0.04, 1.04), xlabel=f"Share of {name}", ylabel="Its change per unit of time")
+
+
+def _add_legend(figure: Figure) -> None:
+    entries = {}
+    for axes in figure.axes:
+        handles, labels = axes.get_legend_handles_labels()
+        entries |= dict(zip(labels, handles, strict=True))
+    if entries:
+        columns = len(entries) if len(entries) <= 6 else 4
+        figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)

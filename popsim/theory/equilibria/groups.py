@@ -1,0 +1,87 @@
+"""The replicator equation of a game played in groups."""
+
+from fractions import Fraction
+from math import comb
+from typing import Any
+
+import numpy as np
+from flint import fmpq, fmpq_poly
+
+from popsim.games.groups import GroupGame
+from popsim.games.numbers import exact
+from popsim.games.tables import companies
+from popsim.theory.equilibria.basins import Fitness, Floats
+from popsim.theory.equilibria.eigenvalues import real_roots_within_unit
+from popsim.theory.equilibria.integers import listing_order, pure
+from popsim.theory.equilibria.limits import MOST_GROUP_STRATEGIES, TooLargeError
+from popsim.theory.equilibria.numerical import find_rest_points, replicator_velocity
+from popsim.theory.equilibria.rest_points import Kind, RestPoint, RestSet
+
+_KINDS: dict[tuple[int, int], Kind] = {(1, -1): "attractor", (-1, 1): "repeller"}
+
+
+def group_fitness(game: GroupGame) -> tuple[Fitness, float]:
+    """Fitness of order 1 in an infinite population, and the payoff that is its unit."""
+    payoffs = np.array([[exact(cell) for cell in row] for row in game.payoffs], dtype=object)
+    payoffs -= payoffs.max(axis=0)
+    unit = -payoffs.min() or 1
+    members, orderings = companies(len(game.strategies), game.group_size - 1)
+    counts = np.array([(members == own).sum(axis=1) for own in range(len(payoffs))], float).T
+    scaled, log_orderings = (payoffs / unit).astype(float), np.log(orderings)[:, None]
+
+    def fitness(shares: Floats) -> Floats:
+        logs = np.log(shares, out=np.full_like(shares, -1e6), where=shares > 0)
+        return scaled @ np.exp(log_orderings + counts @ logs)
+
+    return fitness, float(unit)
+
+
+def group_rest_set(game: GroupGame) -> RestSet:
+    """Exact for two strategies, and numerical for more. An inexact share is a float."""
+    count = len(game.strategies)
+    if count == 2:
+        return _on_line(_lead_of_first(game))
+    if count > MOST_GROUP_STRATEGIES:
+        raise TooLargeError(
+            f"group games are analyzed for up to {MOST_GROUP_STRATEGIES} strategies, "
+            f"and this one has {count}"
+        )
+    fitness, unit = group_fitness(game)
+    points = []
+    for shares, kind, eigenvalues in find_rest_points(replicator_velocity(fitness, [count]), [count]):
+        mix = tuple(Fraction(share) if share in (0, 1) else share for share in shares.tolist())
+        points.append(RestPoint((mix,), kind, [value * unit for value in eigenvalues]))
+    return RestSet(sorted(points, key=lambda point: listing_order(point.state[0])), [])
+
+
+def _on_line(lead: fmpq_poly) -> RestSet:
+    first, second = pure(0, 2), pure(1, 2)
+    if lead == 0:
+        ends = [RestPoint((mix,), "undecided", [0j]) for mix in (first, second)]
+        return RestSet(ends, [([first, second],)])
+    direction = 1 if next(term for term in lead.coeffs() if term) > 0 else -1
+    points = [RestPoint((second,), _KINDS[-direction, direction], [complex(_fraction(lead(0)))])]
+    for root, multiplicity in real_roots_within_unit(lead):
+        before, direction = direction, direction * (-1) ** multiplicity
+        share: Any = _fraction(root) if lead(root) == 0 else float(_fraction(root))
+        slope = root * (1 - root) * lead.derivative()(root) if multiplicity == 1 else fmpq(0)
+        kind = _KINDS.get((before, direction), "saddle")
+        proof = "" if slope else "the flow's direction on each side"
+        points.append(RestPoint(((share, 1 - share),), kind, [complex(_fraction(slope))], proof))
+    last = RestPoint((first,), _KINDS[direction, -direction], [complex(_fraction(-lead(1)))])
+    return RestSet([last, *points], [])
+
+
+def _lead_of_first(game: GroupGame) -> fmpq_poly:
+    """How much more the first strategy earns, as a polynomial in its share."""
+    first, second = fmpq_poly([0, 1]), fmpq_poly([1, -1])
+    others = game.group_size - 1
+    lead = fmpq_poly([])
+    for rivals, (own, other) in enumerate(zip(*game.payoffs, strict=True)):
+        gap = fmpq(*(exact(own) - exact(other)).as_integer_ratio())
+        lead += gap * comb(others, rivals) * first ** (others - rivals) * second**rivals
+    return lead
+
+
+def _fraction(number: fmpq) -> Fraction:
+    return Fraction(int(number.p), int(number.q))

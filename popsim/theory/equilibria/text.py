@@ -1,0 +1,36 @@
+"""Exact numbers and mixes in words."""
+
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from fractions import Fraction
+
+_LONGEST_FRACTION = 11
+
+
+def exact_text(number: Fraction | int) -> str:
+    """Such as "3/5". Unlike `str`, Decimal writes integers of any length."""
+    parts = [number.numerator] if number.denominator == 1 else number.as_integer_ratio()
+    return "/".join(str(Decimal(part)) for part in parts)
+
+
+def exact_texts(numbers: Iterable[Fraction]) -> list[str]:
+    return [exact_text(number) if number else "0" for number in numbers]
+
+
+def readable(number: str | float) -> str:
+    """An exact text as it is, if it is short. A float or a long fraction is rounded, after "~"."""
+    if isinstance(number, str):
+        if len(number) <= _LONGEST_FRACTION:
+            return number
+        numerator, _, denominator = number.partition("/")
+        number = float(Decimal(numerator) / Decimal(denominator or 1))
+    digits = 5 if f"{number:.5g}" != "1" else 15  # a rare strategy's rival is not everyone
+    return f"~{number:.{digits}g}"
+
+
+def mix_text(shares: Sequence[str | float], strategies: Sequence[str]) -> str:
+    """Such as "Hawk" or "3/5 Hawk + 2/5 Dove"."""
+    used = [pair for pair in zip(shares, strategies, strict=True) if pair[0] not in (0, "0")]
+    if len(used) == 1:
+        return used[0][1]
+    return " + ".join(f"{readable(share)} {name}" for share, name in used)
