@@ -114,7 +114,7 @@ def test_rest_points_rest_and_their_eigenvalues_are_the_jacobians(game):
 def basins(game, starts=2_000):
     points = rest_set(game).points
     ends = [tuple([m] for m in point.state) for point in points if point.kind == "attractor"]
-    return sample_basins(matrix_fitness(game), ends, [p.state for p in points], starts, seed=1)
+    return sample_basins(matrix_fitness(game)[0], ends, [p.state for p in points], starts, seed=1)
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,9 @@ from popsim.experiments.analysis.equilibria import Summary
 from popsim.games.groups import GroupGame
 from popsim.games.matrix import Game
 from popsim.theory.equilibria.basins import Fitness, Share, matrix_fitness, sample_basins
+from popsim.scenario.population import PopulationScenario
+from popsim.theory.dynamic import MeanDynamic
+from popsim.theory.equilibria.flow import rule_rest_points
 from popsim.theory.equilibria.groups import group_fitness, group_rest_set
 from popsim.theory.equilibria.integers import centroid
 from popsim.theory.equilibria.limits import MOST_FACES, TooLargeError
@@ -44,7 +47,7 @@ def describe_dynamics(
         everything = Share(1.0, 1.0, 1.0)  # by theorem, however slow the approach
         return summary | _describe_basins(ends, [everything, Share(0.0, 0.0, 0.0)], 0)
     landmarks = [point.state for point in points]
-    return summary | _sampled_basins(matrix_fitness(game), ends, landmarks, sampling)
+    return summary | _sampled_basins(matrix_fitness(game)[0], ends, landmarks, sampling)
 
 
 def describe_groups(game: GroupGame, sampling: Sampling, notes: list[str]) -> Summary:
@@ -63,6 +66,20 @@ def describe_groups(game: GroupGame, sampling: Sampling, notes: list[str]) -> Su
         )
     ends, landmarks = _attractors(points) + continua, [point.state for point in points]
     return summary | _sampled_basins(group_fitness(game)[0], ends, landmarks, sampling)
+
+
+def describe_rule(scenario: PopulationScenario, notes: list[str]) -> Summary:
+    """The rest points of a rule whose mean dynamic is not the replicator equation."""
+    found = rule_rest_points(MeanDynamic(scenario))
+    if found is None:
+        notes.append(f"The rest points of {scenario.revision.rule.name} itself are too slow to find.")
+        return {"rule_rest_points": None}
+    splits = [len(population.strategies) for population in scenario.populations[:-1]]
+    points = [
+        RestPoint(tuple(tuple(part.tolist()) for part in np.split(shares, splits)), kind, values)
+        for shares, kind, values in found
+    ]
+    return {"rule_rest_points": _describe_rest(points, [])["rest_points"]}
 
 
 def _is_interior_ess(game: Game, states: list[State]) -> bool:

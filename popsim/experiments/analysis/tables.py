@@ -108,6 +108,12 @@ def _rest_points(summary: Summary) -> Rows:
         yield [state, point["kind"], _eigenvalues_text(point["eigenvalues"]), remark]
 
 
+def _rule_rest_points(summary: Summary) -> Rows:
+    for point in summary["rule_rest_points"]:
+        state = state_text(summary, point["state"])
+        yield [state, point["kind"], _eigenvalues_text(point["eigenvalues"])]
+
+
 def _rest_continua(summary: Summary) -> Rows:
     yield from ([region_text(summary, region)] for region in summary["rest_continua"])
 
@@ -153,4 +159,10 @@ TABLES = {
     ),
     "rest_continua": Table("Continua of rest points", "rest_continua", ("states",), _rest_continua),
     "basins": Table("Basins", "basins", ("end", "share", "95% from", "95% to"), _basins),
+    "rule_rest_points": Table(
+        "Rest points of this scenario's own mean dynamic, found numerically",
+        "rule_rest_points",
+        ("state", "kind", "eigenvalues"),
+        _rule_rest_points,
+    ),
 }

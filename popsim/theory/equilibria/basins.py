@@ -11,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from popsim.compiled import Floats
 from popsim.games.matrix import Game
 from popsim.theory.equilibria.rest_points import Region, State
 
-Floats = NDArray[np.float64]  # a row for each strategy of each population, a column for each start
-Fitness = Callable[[Floats], Floats]
+Fitness = Callable[[Floats], Floats]  # a row for each strategy, a column for each state
 
 _NEAR_POINT = 1e-3
 _NEAR_CONTINUUM = 1e-5
@@ -56,17 +56,21 @@ class Share(NamedTuple):
         return cls(hits / trials, low if hits else 0.0, high if hits < trials else 1.0)
 
 
-def matrix_fitness(game: Game) -> Fitness:
-    """Fitness of order 1. Constants are removed exactly, before rounding can lose the rest."""
+def matrix_fitness(game: Game) -> tuple[Fitness, float]:
+    """Fitness of order 1, and the payoff that is its unit.
+
+    Constants are removed exactly, before rounding can lose the rest.
+    """
     sides = [game] if game.symmetric else [game, game.swapped()]
     exact = [np.array(side.exact_matrix, dtype=object) for side in sides]
     exact = [matrix - matrix.max(axis=0) for matrix in exact]
     scale = max(-matrix.min() for matrix in exact) or 1
     own, other = ((matrix / scale).astype(float) for matrix in (exact[0], exact[-1]))
     if game.symmetric:
-        return own.__matmul__
+        return own.__matmul__, float(scale)
     height, width = own.shape
-    return np.block([[np.zeros((height,) * 2), own], [other, np.zeros((width,) * 2)]]).__matmul__
+    both = np.block([[np.zeros((height, height)), own], [other, np.zeros((width, width))]])
+    return both.__matmul__, float(scale)
 
 
 def sample_basins(

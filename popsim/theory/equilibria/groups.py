@@ -10,10 +10,11 @@ from flint import fmpq, fmpq_poly
 from popsim.games.groups import GroupGame
 from popsim.games.numbers import exact
 from popsim.games.tables import companies
-from popsim.theory.equilibria.basins import Fitness, Floats
+from popsim.compiled import Floats
+from popsim.theory.equilibria.basins import Fitness
 from popsim.theory.equilibria.eigenvalues import real_roots_within_unit
 from popsim.theory.equilibria.integers import listing_order, pure
-from popsim.theory.equilibria.limits import MOST_GROUP_STRATEGIES, TooLargeError
+from popsim.theory.equilibria.limits import MOST_SEARCHED_STRATEGIES, TooLargeError
 from popsim.theory.equilibria.numerical import find_rest_points, replicator_velocity
 from popsim.theory.equilibria.rest_points import Kind, RestPoint, RestSet
 
@@ -41,9 +42,9 @@ def group_rest_set(game: GroupGame) -> RestSet:
     count = len(game.strategies)
     if count == 2:
         return _on_line(_lead_of_first(game))
-    if count > MOST_GROUP_STRATEGIES:
+    if count > MOST_SEARCHED_STRATEGIES:
         raise TooLargeError(
-            f"group games are analyzed for up to {MOST_GROUP_STRATEGIES} strategies, "
+            f"group games are analyzed for up to {MOST_SEARCHED_STRATEGIES} strategies, "
             f"and this one has {count}"
         )
     fitness, unit = group_fitness(game)

@@ -9,7 +9,8 @@ MOST_CORNERS = 70_000  # leaves room for all 65,535 equilibria of a 16-strategy 
 MOST_FACES = 2**12  # past this, only the rest points that are Nash equilibria are listed
 MOST_DOMINANCE_PAYOFFS = 1_024  # dominance takes a linear program for each strategy
 MOST_MINIMAX_PAYOFFS = 10_000
-MOST_GROUP_STRATEGIES = 8
+MOST_SEARCHED_STRATEGIES = 8  # for rest points that have to be found numerically
+MOST_STARTS = 1_000_000
 
 
 class TooLargeError(ScenarioError):

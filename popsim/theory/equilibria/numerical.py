@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from popsim.theory.equilibria.basins import Fitness, Floats
+from popsim.compiled import Floats
+from popsim.theory.equilibria.basins import Fitness
 from popsim.theory.equilibria.rest_points import Kind, kind_by_signs
 
 Velocity = Callable[[Floats], Floats]  # states and their velocities, one in each row

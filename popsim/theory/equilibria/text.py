@@ -17,13 +17,16 @@ def exact_texts(numbers: Iterable[Fraction]) -> list[str]:
     return [exact_text(number) if number else "0" for number in numbers]
 
 
+def approximate(number: str | float) -> float:
+    numerator, _, denominator = str(number).partition("/")
+    return float(Decimal(numerator) / Decimal(denominator or 1))
+
+
 def readable(number: str | float) -> str:
     """An exact text as it is, if it is short. A float or a long fraction is rounded, after "~"."""
-    if isinstance(number, str):
-        if len(number) <= _LONGEST_FRACTION:
-            return number
-        numerator, _, denominator = number.partition("/")
-        number = float(Decimal(numerator) / Decimal(denominator or 1))
+    if isinstance(number, str) and len(number) <= _LONGEST_FRACTION:
+        return number
+    number = approximate(number)
     digits = 5 if f"{number:.5g}" != "1" else 15  # a rare strategy's rival is not everyone
     return f"~{number:.{digits}g}"
 

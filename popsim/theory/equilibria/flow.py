@@ -1,0 +1,166 @@
+"""A dynamic as a portrait needs it: its velocity, its rest points by kind, and some orbits."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import product
+
+import numpy as np
+
+from popsim.compiled import Floats
+from popsim.games.groups import GroupGame
+from popsim.games.tables import AnyGame
+from popsim.scenario.population import PopulationScenario
+from popsim.theory.dynamic import MOST_WORK, MeanDynamic
+from popsim.theory.equilibria.basins import matrix_fitness
+from popsim.theory.equilibria.groups import group_fitness, group_rest_set
+from popsim.theory.equilibria.limits import MOST_SEARCHED_STRATEGIES, TooLargeError
+from popsim.theory.equilibria.numerical import (
+    FoundPoint,
+    Velocity,
+    find_rest_points,
+    replicator_velocity,
+)
+from popsim.theory.equilibria.rest_points import RestSet, rest_set
+from popsim.theory.equilibria.stability import StabilityTest
+
+_MOST_SEARCH_WORK = 20_000  # for one velocity, of which a search takes some thousands
+
+
+@dataclass(frozen=True)
+class Flow:
+    """A state is the shares of one population, or of two side by side."""
+
+    names: Sequence[Sequence[str]]
+    velocity: Velocity
+    label: str
+    marks: Mapping[str, list[Floats]] = field(default_factory=dict)  # by kind, and "ESS"
+    continua: Sequence[Floats] = ()  # the corners of each
+
+    @classmethod
+    def of_game(cls, game: AnyGame) -> "Flow":
+        """The replicator equation, with `alpha * beta = 1`."""
+        names = _names(game)
+        fitness, unit = group_fitness(game) if isinstance(game, GroupGame) else matrix_fitness(game)
+        velocity = replicator_velocity(fitness, list(map(len, names)))
+        flow = cls(names, lambda states: unit * velocity(states), "Replicator equation")
+        with suppress(TooLargeError):
+            flow = flow._marked(game, _rest_set(game))
+        return flow
+
+    @classmethod
+    def of_scenario(cls, scenario: PopulationScenario, phase: int = 0) -> "Flow":
+        """The mean dynamic of the scenario's rule. Rest points are sought only if that is quick."""
+        dynamic = MeanDynamic(scenario, phase)
+        flow = cls(_names(dynamic.game), dynamic.velocity, _label(scenario))
+        if is_replicator(scenario, phase) and sum(flow.sizes) <= MOST_SEARCHED_STRATEGIES:
+            return flow._marked(dynamic.game, _rest_set(dynamic.game))
+        marks = defaultdict(list)
+        for point in rule_rest_points(dynamic) or []:
+            marks[point.kind].append(point.shares)
+        return replace(flow, marks=dict(marks))
+
+    @staticmethod
+    def can_follow(scenario: PopulationScenario) -> bool:
+        """Whether `of_scenario` has a mean dynamic that is quick enough to draw."""
+        dynamic = MeanDynamic(scenario)
+        return dynamic.available and dynamic.work <= MOST_WORK
+
+    def _marked(self, game: AnyGame, found: RestSet) -> "Flow":
+        marks = defaultdict(list)
+        test = None if isinstance(game, GroupGame) else StabilityTest(game.exact_matrix)
+        for point in found.points:
+            shares = np.array(sum(point.state, ()), dtype=float)
+            marks[point.kind].append(shares)
+            if test and point.kind == "attractor" and len(point.state) == 1 and test(*point.state).ess:
+                marks["ESS"].append(shares)
+        continua = [
+            np.array([sum(state, ()) for state in product(*region)], dtype=float)
+            for region in found.continua
+        ]
+        return replace(self, marks=dict(marks), continua=continua)
+
+    @property
+    def sizes(self) -> list[int]:
+        return [len(names) for names in self.names]
+
+    @property
+    def dimension(self) -> int:
+        return sum(self.sizes) - len(self.sizes)
+
+    def on_face(self, face: Sequence[int]) -> "Flow":
+        """Where only these strategies are present, for a dynamic that cannot bring in others."""
+        embedding = np.identity(self.sizes[0])[list(face)]
+        outside = ~embedding.any(axis=0)
+
+        def within(states: Sequence[Floats]) -> list[Floats]:
+            return [embedding @ state for state in states if not state[outside].any()]
+
+        return Flow(
+            [[self.names[0][k] for k in face]],
+            lambda states: self.velocity(states @ embedding) @ embedding.T,
+            self.label,
+            {kind: within(states) for kind, states in self.marks.items()},
+            [np.array(left) for left in map(within, map(list, self.continua)) if len(left) > 1],
+        )
+
+    def drawn_states(self, count: int) -> Floats:
+        generator = np.random.default_rng(0)
+        return np.hstack([generator.dirichlet(np.ones(size), count) for size in self.sizes])
+
+    def orbits(self, starts: Floats, stride: float, steps: int) -> Floats:
+        """States by start and step, at most `stride` apart. An orbit stops where it would turn back."""
+        path = [starts]
+        least_speed = 1e-9 * np.abs(self.velocity(starts)).max()
+        for _ in range(steps):
+            here = path[-1]
+            first = self._step(here, stride, least_speed)
+            second = self._step(here + first, stride, least_speed)
+            onward = (first * second).sum(axis=1, keepdims=True) > 0
+            path.append(here + onward * (first + second) / 2)
+        return np.stack(path, axis=1)
+
+    def _step(self, states: Floats, stride: float, least_speed: float) -> Floats:
+        """Along the flow, and at most halfway to the boundary."""
+        velocities = self.velocity(states)
+        speeds = np.linalg.norm(velocities, axis=1, keepdims=True)
+        headings = velocities / np.where(speeds > least_speed, speeds, np.inf)
+        room = np.divide(states, -2 * headings, np.full_like(states, stride), where=headings < -1e-12)
+        return headings * np.minimum(room.min(axis=1, keepdims=True), stride)
+
+
+def is_replicator(scenario: PopulationScenario, phase: int = 0) -> bool:
+    revision = scenario.phases[phase].revision
+    return revision.rule.replicator and not revision.mutation and revision.beta != 0
+
+
+def rule_rest_points(dynamic: MeanDynamic) -> list[FoundPoint] | None:
+    """Those of a rule's own mean dynamic, or None if the search would be slow."""
+    if dynamic.count > MOST_SEARCHED_STRATEGIES or dynamic.work > _MOST_SEARCH_WORK:
+        return None
+    # Most rules rest at some of the replicator's rest points, where Newton's method may fail.
+    hints = [np.array(sum(p.state, ()), dtype=float) for p in _rest_set(dynamic.game).points]
+    return find_rest_points(dynamic.velocity, list(map(len, _names(dynamic.game))), hints)
+
+
+def _rest_set(game: AnyGame) -> RestSet:
+    return group_rest_set(game) if isinstance(game, GroupGame) else rest_set(game)
+
+
+def _names(game: AnyGame) -> list[tuple[str, ...]]:
+    if isinstance(game, GroupGame) or game.symmetric:
+        return [game.strategies]
+    return [game.strategies, game.column_strategies]
+
+
+def _label(scenario: PopulationScenario) -> str:
+    revision = scenario.revision
+    label = "Replicator equation" if is_replicator(scenario) else f"Mean dynamic of {revision.rule.name}"
+    conditions = {
+        f"mutation {revision.mutation:g}": revision.mutation,
+        "if mixed": scenario.network,
+        "in continuous time": revision.schedule == "generations",
+        "before any event": len(scenario.phases) > 1,
+    }
+    return ", ".join([label, *(text for text, holds in conditions.items() if holds)])
