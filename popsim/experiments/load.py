@@ -4,12 +4,14 @@ from os import PathLike
 from pathlib import Path
 
 from popsim.errors import ScenarioError
+from popsim.experiments.analysis.result import Analysis
 from popsim.experiments.converge import ConvergenceResult
 from popsim.experiments.folder import read_parts
+from popsim.experiments.invade import InvasionResult
 from popsim.experiments.population_result import PopulationResult
 from popsim.experiments.result import Result
 
-_RESULTS: tuple[type[Result], ...] = (ConvergenceResult, PopulationResult)
+_RESULTS: tuple[type[Result], ...] = (Analysis, ConvergenceResult, InvasionResult, PopulationResult)
 
 
 def load(folder: str | PathLike[str]) -> Result:
