@@ -8,7 +8,10 @@ import numpy as np
 
 from popsim.compiled import Floats
 from popsim.experiments.recording import Recording
+from popsim.games.matrix import Game
 from popsim.theory.band import half_width
+from popsim.theory.equilibria.symmetric import cheap_ess
+from popsim.theory.equilibria.text import exact_texts
 from popsim.theory.prediction import Prediction
 
 # The replicate mean may stray this many standard errors. Chance alone takes it further, at one of
@@ -53,7 +56,14 @@ class Comparison:
             "size_shift": np.abs(theory.expected - theory.stepped).max(),
         }
         summary |= {key: number_or_none(value) for key, value in figures.items()}
+        summary["ess"] = self._ess()
         return summary | self._against_band() | {"theory": theory.name, "notes": theory.notes}
+
+    def _ess(self) -> list[list[str]] | None:
+        """Of the game that is played last. None where there is no such notion, or no quick list."""
+        game = self.scenario.phases[-1].game
+        found = cheap_ess(game) if isinstance(game, Game) else None
+        return None if found is None else list(map(exact_texts, found))
 
     def _against_band(self) -> dict[str, Any]:
         scenario, sd, expected = self.scenario, self.theory.sd, self.theory.expected

@@ -57,7 +57,9 @@ def invade(
     invasion = Invasion.of(game, mixes["resident"], mixes["mutant"])
 
     def summary() -> dict[str, Any]:
-        final = agents.trajectory["count"].to_numpy().reshape(agents.scenario.replicates, -1, 2)[:, -1]
+        final = (
+            agents.trajectory["count"].to_numpy().reshape(agents.scenario.replicates, -1, 2)[:, -1]
+        )
         lost, fixed = (int(np.sum(final[:, role] == 0)) for role in (1, 0))
         start = exact_text(Fraction(int(agents.scenario.counts[1]), scenario.size))
         runs = {"level": start, "runs_lost": lost, "runs_fixed": fixed}
@@ -116,7 +118,9 @@ class InvasionResult(Result):
         scenario, summary = self.scenario, self.summary
         lines = [scenario.title, ""]
         lines += aligned([["", "plays", "earns at level eps"], *map(self._role_row, _ROLES)])
-        outcome = _OUTCOMES[summary["outcome"]].format(crossing=readable(summary["crossing"] or "0"))
+        outcome = _OUTCOMES[summary["outcome"]].format(
+            crossing=readable(summary["crossing"] or "0")
+        )
         lines += ["", outcome, f"Invasion barrier: {readable(summary['barrier'])}", ""]
         lines.append(f"{scenario.describe()}, seed {summary['seed']}")
         predicted = summary["ode_final"]["mutant"]

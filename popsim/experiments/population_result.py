@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 
 from popsim.experiments.result import Result, aligned
 from popsim.scenario.population import PopulationScenario
+from popsim.theory.equilibria.drawable import can_draw
+from popsim.theory.equilibria.text import ess_text
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -35,10 +37,25 @@ class PopulationResult(Result):
             from popsim.plots.snapshots import snapshots_figure
 
             figures["snapshots"] = lambda: snapshots_figure(self.scenario, self.snapshots)
+        if can_draw(self.scenario):
+            figures["portrait"] = self._portrait
         return figures
 
+    def _portrait(self) -> "Figure":
+        from popsim.plots.portrait import portrait_figure, runs_of
+        from popsim.theory.equilibria.flow import Flow
+
+        runs = runs_of(self.scenario, self.trajectory)
+        return portrait_figure(self.scenario.title, Flow.of_scenario(self.scenario), runs)
+
     def _save_figures(self, folder: Path, formats: list[str]) -> None:
-        super()._save_figures(folder, formats)
+        from popsim.plots.style import save_figure
+
+        # Only in the plane does a portrait show more than the shares over time do.
+        planar = [len(p.strategies) for p in self.scenario.populations] in ([3], [2, 2])
+        for name, draw in self.figures().items():
+            if name != "portrait" or planar:
+                save_figure(draw(), folder / name, formats)
         if self.scenario.keys.run.animation:
             from popsim.plots.snapshots import save_animation
 
@@ -48,6 +65,11 @@ class PopulationResult(Result):
         scenario, summary = self.scenario, self.summary
         lines = [scenario.title, f"{scenario.describe()}, seed {summary['seed']}", ""]
         lines += aligned(self._final_shares())
+        if summary["ess"] is not None:
+            changes = scenario.phases[-1].game != scenario.game
+            lines.append(
+                ess_text(summary["ess"], scenario.strategies) + " (after the events)" * changes
+            )
         if summary["max_gap"] is not None:
             lines += ["", *self._gap()]
         return "\n".join([*lines, *summary["notes"]])

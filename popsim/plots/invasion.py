@@ -25,7 +25,9 @@ def invasion_figure(
     figure = new_figure(9.0, 4.4, scenario.title)
     left, right = figure.subplots(1, 2)
     colors = strategy_colors(2)
-    for role, name, color, width in zip(("resident", "mutant"), names, colors, (3, 1.8), strict=True):
+    for role, name, color, width in zip(
+        ("resident", "mutant"), names, colors, (3, 1.8), strict=True
+    ):
         intercept, slope = map(approximate, summary[f"{role}_fitness"])
         label = literal(shorten(name, 60, placeholder=" ..."))
         left.plot([0, 1], [intercept, intercept + slope], color=color, lw=width, label=label)

@@ -1,6 +1,7 @@
 """Agents over time, beside the equation."""
 
 from collections.abc import Mapping
+from textwrap import fill, shorten
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from popsim.compiled import Floats
 from popsim.plots.style import FAINT, INK, literal, new_figure, strategy_colors, styled
 from popsim.scenario.population import PopulationScenario
 from popsim.theory.band import half_width
+from popsim.theory.equilibria.text import approximate, ess_text
 
 _MOST_RUNS_DRAWN = 30
 _MOST_STRATEGIES_DRAWN = 8
@@ -74,6 +76,8 @@ def comparison_figure(
     legend += _key(scenario, summary, np.isfinite(ode).any())
     if banded:
         legend.append(Patch(color=FAINT, alpha=0.25, lw=0, label="predicted 95% band"))
+    if summary["ess"] is not None:
+        legend.append(_mark_ess(grid[0, 0], times[-1], scenario, summary["ess"]))
     _finish(figure, grid[0, 0], scenario, legend)
     return figure
 
@@ -101,6 +105,14 @@ def fitness_figure(
     _finish_time_axes(scenario, [axes])
     _finish(figure, axes, scenario, legend + _key(scenario, summary, np.isfinite(ode).any()))
     return figure
+
+
+def _mark_ess(axes: Axes, end: float, scenario: PopulationScenario, ess: list[list[str]]) -> Line2D:
+    """A pointer at the right edge for each share in an ESS. Its label names them."""
+    shares = sorted({approximate(share) for mix in ess for share in mix} - {0})
+    label = fill(shorten(ess_text(ess, scenario.strategies), 100, placeholder=" ..."), 26)
+    look: Any = {"marker": 4 if ess else "", "ls": "", "color": INK, "clip_on": False, "zorder": 5}
+    return axes.plot([end] * len(shares), shares, label=literal(label), **look)[0]
 
 
 def _rows_drawn(scenario: PopulationScenario) -> Any:

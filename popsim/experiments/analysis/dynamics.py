@@ -9,9 +9,9 @@ import numpy as np
 from popsim.experiments.analysis.equilibria import Summary
 from popsim.games.groups import GroupGame
 from popsim.games.matrix import Game
-from popsim.theory.equilibria.basins import Fitness, Share, matrix_fitness, sample_basins
 from popsim.scenario.population import PopulationScenario
 from popsim.theory.dynamic import MeanDynamic
+from popsim.theory.equilibria.basins import Fitness, Share, matrix_fitness, sample_basins
 from popsim.theory.equilibria.flow import rule_rest_points
 from popsim.theory.equilibria.groups import group_fitness, group_rest_set
 from popsim.theory.equilibria.integers import centroid
@@ -72,7 +72,9 @@ def describe_rule(scenario: PopulationScenario, notes: list[str]) -> Summary:
     """The rest points of a rule whose mean dynamic is not the replicator equation."""
     found = rule_rest_points(MeanDynamic(scenario))
     if found is None:
-        notes.append(f"The rest points of {scenario.revision.rule.name} itself are too slow to find.")
+        notes.append(
+            f"The rest points of {scenario.revision.rule.name} itself are too slow to find."
+        )
         return {"rule_rest_points": None}
     splits = [len(population.strategies) for population in scenario.populations[:-1]]
     points = [
@@ -111,7 +113,9 @@ def _sampled_basins(
         return {}
     if not ends:
         return _describe_basins([], [Share(1.0, 1.0, 1.0)], 0)
-    return _describe_basins(ends, sample_basins(fitness, ends, landmarks, *sampling), sampling.starts)
+    return _describe_basins(
+        ends, sample_basins(fitness, ends, landmarks, *sampling), sampling.starts
+    )
 
 
 def _describe_basins(ends: list[Region], shares: list[Share], starts: int) -> Summary:

@@ -52,7 +52,9 @@ def describe_tested(game: Game, mix: Mix) -> Summary:
 
 def describe_symmetric(game: Game, nash: SymmetricNash) -> Summary:
     test, isolated = StabilityTest(game.exact_matrix), set(nash.isolated)
-    equilibria = [describe_mix(game, test, mix) | {"isolated": mix in isolated} for mix in nash.corners]
+    equilibria = [
+        describe_mix(game, test, mix) | {"isolated": mix in isolated} for mix in nash.corners
+    ]
     return {
         "symmetric_nash": [entry["mix"] for entry in equilibria],
         "nash_pieces": [list(map(exact_texts, piece)) for piece in nash.pieces],
@@ -109,7 +111,9 @@ def describe_dominance(game: Game) -> Summary:
 
 def _check_payoffs(game: Game, most: int) -> None:
     if game.matrix.size > most:
-        raise TooLargeError(f"the limit is {most:,} payoffs, and this game has {game.matrix.size:,}")
+        raise TooLargeError(
+            f"the limit is {most:,} payoffs, and this game has {game.matrix.size:,}"
+        )
 
 
 def _payoff(game: Game, own: Mix, other: Mix) -> Fraction:

@@ -9,10 +9,9 @@ from rich.cells import cell_len, set_cell_size
 
 from popsim.experiments.analysis.equilibria import Summary
 from popsim.experiments.analysis.tables import TABLES, state_text
-from popsim.theory.equilibria.text import readable
+from popsim.theory.equilibria.text import ess_text, readable
 
 _MOST_ROWS = 16
-_MOST_NAMED = 4
 _WIDEST_COLUMN = 60
 
 
@@ -20,7 +19,9 @@ def as_text(title: str, summary: Summary, tables: dict[str, pd.DataFrame]) -> st
     blocks = ["\n".join([title, *_findings(summary)])]
     for heading, frame, more in _sections(summary, tables):
         rows = [list(frame.columns), *frame.astype(str).to_numpy()]
-        widths = [min(max(map(cell_len, cells)), _WIDEST_COLUMN) for cells in zip(*rows, strict=True)]
+        widths = [
+            min(max(map(cell_len, cells)), _WIDEST_COLUMN) for cells in zip(*rows, strict=True)
+        ]
         lines = ["  " + "  ".join(map(_padded, row, widths)).rstrip() for row in rows]
         blocks.append("\n".join([heading, *lines, *([f"  {more}"] if more else [])]))
     return "\n\n".join(blocks + summary["notes"])
@@ -42,10 +43,8 @@ def _padded(text: str, width: int) -> str:
 
 
 def _findings(summary: Summary) -> Iterator[str]:
-    if (ess := summary["ess"]) is not None:
-        named = "; ".join(state_text(summary, [mix]) for mix in ess[:_MOST_NAMED])
-        more = f"; and {len(ess) - _MOST_NAMED:,} more" if len(ess) > _MOST_NAMED else ""
-        yield f"ESS: {named}{more}." if ess else "There is no ESS."
+    if summary["ess"] is not None:
+        yield ess_text(summary["ess"], summary["strategies"])
     if summary["value"] is not None:
         optimal = state_text(summary, summary["minimax"])
         yield f"Value to the row player: {readable(summary['value'])}, guaranteed by {optimal}."
@@ -80,6 +79,10 @@ def _sections(
 def _basins(summary: Summary, frame: pd.DataFrame) -> tuple[str, pd.DataFrame]:
     columns: dict[str, Any] = {"end": frame["end"], "share": frame["share"].map("{:.1%}".format)}
     if not summary["starts"]:
-        return "Basins (an ESS that uses every strategy attracts all the interior)", pd.DataFrame(columns)
-    columns["95% interval"] = list(map("{:.1%} to {:.1%}".format, frame["95% from"], frame["95% to"]))
+        return "Basins (an ESS that uses every strategy attracts all the interior)", pd.DataFrame(
+            columns
+        )
+    columns["95% interval"] = list(
+        map("{:.1%} to {:.1%}".format, frame["95% from"], frame["95% to"])
+    )
     return f"Basins, from {summary['starts']:,} uniformly drawn starts", pd.DataFrame(columns)

@@ -18,6 +18,7 @@ from popsim.experiments.result import Result
 from popsim.games.numbers import read_number
 from popsim.scenario.load import load_scenario
 from popsim.scenario.population import PopulationScenario
+from popsim.theory.equilibria.drawable import can_draw
 from popsim.theory.equilibria.flow import Flow, is_replicator
 from popsim.theory.equilibria.limits import MOST_STARTS
 from popsim.theory.equilibria.text import approximate
@@ -98,7 +99,7 @@ class Analysis(Result):
             return flow if flow.marks else replace(flow, marks=self._listed_marks())
 
         figures = {"portrait": lambda: portrait_figure(title, replicator(), runs)}
-        if not is_replicator(scenario) and Flow.can_follow(scenario):
+        if not is_replicator(scenario) and can_draw(scenario):
             figures = {
                 "portrait": lambda: portrait_figure(title, Flow.of_scenario(scenario), runs),
                 "replicator": lambda: portrait_figure(title, replicator()),

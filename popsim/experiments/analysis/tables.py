@@ -53,7 +53,9 @@ def _tested(summary: Summary) -> Rows:
 
 
 def _equilibria(summary: Summary) -> Rows:
-    for entry in sorted(summary["equilibria"], key=lambda e: _MOST_STABLE_FIRST.index(e["stability"])):
+    for entry in sorted(
+        summary["equilibria"], key=lambda e: _MOST_STABLE_FIRST.index(e["stability"])
+    ):
         text = state_text(summary, [entry["mix"]]) + ("" if entry["isolated"] else " (a corner)")
         yield [text, readable(entry["payoff"]), *_verdict(summary, entry)]
 

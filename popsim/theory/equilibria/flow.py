@@ -12,7 +12,7 @@ from popsim.compiled import Floats
 from popsim.games.groups import GroupGame
 from popsim.games.tables import AnyGame
 from popsim.scenario.population import PopulationScenario
-from popsim.theory.dynamic import MOST_WORK, MeanDynamic
+from popsim.theory.dynamic import MeanDynamic
 from popsim.theory.equilibria.basins import matrix_fitness
 from popsim.theory.equilibria.groups import group_fitness, group_rest_set
 from popsim.theory.equilibria.limits import MOST_SEARCHED_STRATEGIES, TooLargeError
@@ -61,19 +61,18 @@ class Flow:
             marks[point.kind].append(point.shares)
         return replace(flow, marks=dict(marks))
 
-    @staticmethod
-    def can_follow(scenario: PopulationScenario) -> bool:
-        """Whether `of_scenario` has a mean dynamic that is quick enough to draw."""
-        dynamic = MeanDynamic(scenario)
-        return dynamic.available and dynamic.work <= MOST_WORK
-
     def _marked(self, game: AnyGame, found: RestSet) -> "Flow":
         marks = defaultdict(list)
         test = None if isinstance(game, GroupGame) else StabilityTest(game.exact_matrix)
         for point in found.points:
             shares = np.array(sum(point.state, ()), dtype=float)
             marks[point.kind].append(shares)
-            if test and point.kind == "attractor" and len(point.state) == 1 and test(*point.state).ess:
+            if (
+                test
+                and point.kind == "attractor"
+                and len(point.state) == 1
+                and test(*point.state).ess
+            ):
                 marks["ESS"].append(shares)
         continua = [
             np.array([sum(state, ()) for state in product(*region)], dtype=float)
@@ -110,7 +109,7 @@ class Flow:
         return np.hstack([generator.dirichlet(np.ones(size), count) for size in self.sizes])
 
     def orbits(self, starts: Floats, stride: float, steps: int) -> Floats:
-        """States by start and step, at most `stride` apart. An orbit stops where it would turn back."""
+        """States by start and step, at most `stride` apart. Each stops rather than turn back."""
         path = [starts]
         least_speed = 1e-9 * np.abs(self.velocity(starts)).max()
         for _ in range(steps):
@@ -126,7 +125,9 @@ class Flow:
         velocities = self.velocity(states)
         speeds = np.linalg.norm(velocities, axis=1, keepdims=True)
         headings = velocities / np.where(speeds > least_speed, speeds, np.inf)
-        room = np.divide(states, -2 * headings, np.full_like(states, stride), where=headings < -1e-12)
+        room = np.divide(
+            states, -2 * headings, np.full_like(states, stride), where=headings < -1e-12
+        )
         return headings * np.minimum(room.min(axis=1, keepdims=True), stride)
 
 
@@ -156,7 +157,11 @@ def _names(game: AnyGame) -> list[tuple[str, ...]]:
 
 def _label(scenario: PopulationScenario) -> str:
     revision = scenario.revision
-    label = "Replicator equation" if is_replicator(scenario) else f"Mean dynamic of {revision.rule.name}"
+    label = (
+        "Replicator equation"
+        if is_replicator(scenario)
+        else f"Mean dynamic of {revision.rule.name}"
+    )
     conditions = {
         f"mutation {revision.mutation:g}": revision.mutation,
         "if mixed": scenario.network,

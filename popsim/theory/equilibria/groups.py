@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 from flint import fmpq, fmpq_poly
 
+from popsim.compiled import Floats
 from popsim.games.groups import GroupGame
 from popsim.games.numbers import exact
 from popsim.games.tables import companies
-from popsim.compiled import Floats
 from popsim.theory.equilibria.basins import Fitness
 from popsim.theory.equilibria.eigenvalues import real_roots_within_unit
 from popsim.theory.equilibria.integers import listing_order, pure
@@ -49,7 +49,9 @@ def group_rest_set(game: GroupGame) -> RestSet:
         )
     fitness, unit = group_fitness(game)
     points = []
-    for shares, kind, eigenvalues in find_rest_points(replicator_velocity(fitness, [count]), [count]):
+    for shares, kind, eigenvalues in find_rest_points(
+        replicator_velocity(fitness, [count]), [count]
+    ):
         mix = tuple(Fraction(share) if share in (0, 1) else share for share in shares.tolist())
         points.append(RestPoint((mix,), kind, [value * unit for value in eigenvalues]))
     return RestSet(sorted(points, key=lambda point: listing_order(point.state[0])), [])

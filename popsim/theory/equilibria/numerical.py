@@ -103,7 +103,9 @@ class _Space:
     def newton(self, states: Floats) -> list[Floats]:
         """The states that converge."""
         converged: list[Floats] = []
-        basis = (np.identity(len(self._last)) - np.identity(len(self._last))[self._last])[self._free]
+        basis = (np.identity(len(self._last)) - np.identity(len(self._last))[self._last])[
+            self._free
+        ]
         for _ in range(_NEWTON_STEPS):
             velocities = self._velocity(states)
             done = np.abs(velocities).max(axis=1) <= 1e-13 * self._speed

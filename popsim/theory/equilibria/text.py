@@ -5,6 +5,7 @@ from decimal import Decimal
 from fractions import Fraction
 
 _LONGEST_FRACTION = 11
+_MOST_NAMED = 4
 
 
 def exact_text(number: Fraction | int) -> str:
@@ -29,6 +30,12 @@ def readable(number: str | float) -> str:
     number = approximate(number)
     digits = 5 if f"{number:.5g}" != "1" else 15  # a rare strategy's rival is not everyone
     return f"~{number:.{digits}g}"
+
+
+def ess_text(ess: Sequence[Sequence[str | float]], strategies: Sequence[str]) -> str:
+    named = "; ".join(mix_text(mix, strategies) for mix in ess[:_MOST_NAMED])
+    more = f"; and {len(ess) - _MOST_NAMED:,} more" if len(ess) > _MOST_NAMED else ""
+    return f"ESS: {named or 'none'}{more}"
 
 
 def mix_text(shares: Sequence[str | float], strategies: Sequence[str]) -> str:
