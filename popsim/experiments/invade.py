@@ -62,8 +62,10 @@ def invade(
         )
         lost, fixed = (int(np.sum(final[:, role] == 0)) for role in (1, 0))
         start = exact_text(Fraction(int(agents.scenario.counts[1]), scenario.size))
-        runs = {"level": start, "runs_lost": lost, "runs_fixed": fixed}
-        return _prediction(game, mixes, invasion) | runs | agents.summary
+        runs: dict[str, Any] = {"level": start, "runs_lost": lost, "runs_fixed": fixed}
+        # The run's ESS is that of the two types alone, which would mislead here.
+        runs |= {key: value for key, value in agents.summary.items() if key != "ess"}
+        return _prediction(game, mixes, invasion) | runs
 
     tables = {name: partial(getattr, agents, name) for name in ("trajectory", "comparison")}
     return InvasionResult(agents.scenario, {"summary": summary, **tables})

@@ -20,6 +20,7 @@ from popsim.theory.equilibria.flow import Flow
 from popsim.theory.equilibria.numerical import lattice
 
 _MOST_RUNS = 20
+_MOST_MARKS = 40  # of one kind; a projection can have thousands of saddles
 _ARROWS = "#55606b"
 _SPEED = LinearSegmentedColormap.from_list("speed", ["#ffffff", "#b5d3ea"])
 _RUNS, _GOLD = strategy_colors(4)[1::2]
@@ -35,7 +36,7 @@ _MARKERS: dict[str, dict[str, Any]] = {
 
 @styled
 def portrait_figure(title: str, flow: Flow, runs: Sequence[Floats] = ()) -> Figure:
-    figure = new_figure(6.4, 4.0 if flow.sizes == [2] else 6.2, title)
+    figure = new_figure(7.0, 4.2 if flow.sizes == [2] else 6.2, title)
     axes = figure.subplots()
     draw_portrait(axes, flow, runs)
     view = "" if flow.dimension <= 2 else ", projected: different states can share a point"
@@ -94,7 +95,8 @@ def draw_rest_points(axes: Axes, chart: Any, flow: Flow) -> None:
         axes.add_patch(Polygon(outline, **look))
         axes.plot([], [], color=FAINT, alpha=0.55, lw=6, label="rest points")
     for kind, marker in _MARKERS.items():
-        if states := flow.marks.get(kind):
+        states = flow.marks.get(kind, [])
+        if states and (len(states) <= _MOST_MARKS or kind in ("attractor", "ESS")):
             look = {"ls": "", "ms": 9, "mec": INK, "zorder": 5, "clip_on": False, **marker}
             axes.plot(*chart.place(np.array(states)).T, label=kind, **look)
 
@@ -103,7 +105,8 @@ def _shade_by_speed(axes: Axes, chart: Chart, flow: Flow) -> None:
     states = lattice(flow.sizes, 30)
     speeds = np.linalg.norm(chart.place(flow.velocity(states)), axis=1)
     shading: Any = {"cmap": _SPEED, "vmin": 0, "vmax": speeds.max() or 1, "shading": "gouraud"}
-    axes.tripcolor(*chart.place(states).T, speeds, zorder=0, rasterized=True, **shading)
+    x, y = chart.place(states).T
+    axes.tripcolor(x, y, speeds, zorder=0, rasterized=True, **shading)
 
 
 def _draw_curves(axes: Axes, curves: Floats, heads_at: int) -> None:
@@ -112,7 +115,7 @@ def _draw_curves(axes: Axes, curves: Floats, heads_at: int) -> None:
     headings = curves[:, heads_at] - curves[:, heads_at - 1]
     shown = (reach > 0.4 * reach.max()) & headings.any(axis=1)
     axes.add_collection(LineCollection(list(curves[shown]), colors=_ARROWS, linewidths=0.7))
-    _draw_heads(axes, curves[shown, heads_at], headings[shown], _ARROWS, 0.06)
+    _draw_heads(axes, curves[shown, heads_at], headings[shown], _ARROWS, 0.075)
 
 
 def _draw_heads(axes: Axes, tips: Floats, headings: Floats, color: str, inches: float) -> None:
@@ -168,10 +171,11 @@ def _draw_phase_line(axes: Axes, flow: Flow, runs: Sequence[Floats]) -> None:
 
 
 def _add_legend(figure: Figure) -> None:
-    entries = {}
+    entries: dict[str, Any] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
     if entries:
         columns = len(entries) if len(entries) <= 6 else 4
-        figure.legend(entries.values(), entries, loc="outside lower center", ncols=columns)
+        place: Any = {"loc": "outside lower center", "ncols": columns, "columnspacing": 1.2}
+        figure.legend(list(entries.values()), list(entries), **place)

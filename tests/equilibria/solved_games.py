@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 CASES = json.loads((Path(__file__).parent / "ess.json").read_text())["cases"]
 PAYOFFS = {case["name"]: case["payoff"] for case in CASES}
 
-seeded = settings(derandomize=True, deadline=None, database=None, max_examples=120)
+seeded = settings(max_examples=120)
 
 
 def mix(*shares):

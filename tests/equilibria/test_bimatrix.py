@@ -4,7 +4,6 @@ import numpy as np
 import pytest
 from hypothesis import given
 from scipy.optimize import linprog
-from solved_games import corners_by_every_basis, is_best_reply, matrix_pairs, mix, seeded
 
 from popsim.games.matrix import Game
 from popsim.theory.equilibria.bimatrix import components, extreme_equilibria
@@ -12,6 +11,13 @@ from popsim.theory.equilibria.dominance import best_responses, dominated, surviv
 from popsim.theory.equilibria.integers import centroid
 from popsim.theory.equilibria.limits import TooLargeError
 from popsim.theory.equilibria.minimax import is_constant_sum, minimax
+from tests.equilibria.solved_games import (
+    corners_by_every_basis,
+    is_best_reply,
+    matrix_pairs,
+    mix,
+    seeded,
+)
 
 
 def test_a_segment():

@@ -6,13 +6,13 @@ from flint import fmpq, fmpq_poly
 from hypothesis import given
 from scipy.integrate import solve_ivp
 from scipy.stats import binomtest
-from solved_games import PAYOFFS, matrix_pairs, mix, seeded, square_matrices
 
 from popsim.games.matrix import Game
 from popsim.theory.equilibria.basins import Share, matrix_fitness, sample_basins
 from popsim.theory.equilibria.eigenvalues import roots
 from popsim.theory.equilibria.integers import centroid
 from popsim.theory.equilibria.rest_points import rest_set
+from tests.equilibria.solved_games import PAYOFFS, matrix_pairs, mix, seeded, square_matrices
 
 THIRDS, HALVES = mix("1/3", "1/3", "1/3"), mix("1/2", "1/2")
 

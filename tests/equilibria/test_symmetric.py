@@ -4,7 +4,15 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from solved_games import (
+
+from popsim.games.matrix import Game
+from popsim.theory.equilibria.copositive import least_direction
+from popsim.theory.equilibria.integers import centroid, pure
+from popsim.theory.equilibria.invasion import Invasion
+from popsim.theory.equilibria.limits import TooLargeError
+from popsim.theory.equilibria.stability import StabilityTest
+from popsim.theory.equilibria.symmetric import cheap_ess, symmetric_nash
+from tests.equilibria.solved_games import (
     CASES,
     PAYOFFS,
     corners_by_every_basis,
@@ -16,14 +24,6 @@ from solved_games import (
     seeded,
     square_matrices,
 )
-
-from popsim.games.matrix import Game
-from popsim.theory.equilibria.copositive import least_direction
-from popsim.theory.equilibria.integers import centroid, pure
-from popsim.theory.equilibria.invasion import Invasion
-from popsim.theory.equilibria.limits import TooLargeError
-from popsim.theory.equilibria.stability import StabilityTest
-from popsim.theory.equilibria.symmetric import cheap_ess, symmetric_nash
 
 
 def verdicts(game):

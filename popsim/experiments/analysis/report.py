@@ -8,8 +8,8 @@ import pandas as pd
 from rich.cells import cell_len, set_cell_size
 
 from popsim.experiments.analysis.equilibria import Summary
-from popsim.experiments.analysis.tables import TABLES, state_text
-from popsim.theory.equilibria.text import ess_text, readable
+from popsim.experiments.analysis.tables import TABLES
+from popsim.theory.equilibria.text import ess_text, mix_text, readable
 
 _MOST_ROWS = 16
 _WIDEST_COLUMN = 60
@@ -46,8 +46,10 @@ def _findings(summary: Summary) -> Iterator[str]:
     if summary["ess"] is not None:
         yield ess_text(summary["ess"], summary["strategies"])
     if summary["value"] is not None:
-        optimal = state_text(summary, summary["minimax"])
-        yield f"Value to the row player: {readable(summary['value'])}, guaranteed by {optimal}."
+        value, (row, column) = readable(summary["value"]), summary["minimax"]
+        yield f"Value: {value}, which the row guarantees by {mix_text(row, summary['strategies'])}."
+        if columns := summary.get("column_strategies"):
+            yield f"The column concedes no more by {mix_text(column, columns)}."
     if any(entry["strictly"] for side in summary.get("dominated", {}).values() for entry in side):
         left = " | ".join(", ".join(names) for names in summary["survivors"].values())
         yield f"Repeatedly removing strictly dominated strategies leaves: {left}."
@@ -64,7 +66,7 @@ def _sections(
         repeats = name.startswith("nash") and one_role and all(a == b for a, b in summary["nash"])
         if frame.empty or repeats:
             continue
-        heading, shown = TABLES[name].heading, frame.head(_MOST_ROWS)
+        heading, shown = TABLES[name].heading, frame.head(_MOST_ROWS).fillna("")
         if name == "basins":
             heading, shown = _basins(summary, shown)
         if name.startswith("nash") and one_role:

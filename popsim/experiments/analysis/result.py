@@ -26,20 +26,27 @@ from popsim.theory.equilibria.text import approximate
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
+# Two larger populations have hundreds of rest points, which would bury the equilibria.
+_MOST_WITH_DYNAMICS = 8
+
 
 def analyze(
     source: Any,
     overrides: Mapping[str, Any] | None = None,
     *,
     strategy: Any = None,
+    dynamics: bool | None = None,
     starts: int = 1_000,
     agents: bool = False,
 ) -> "Analysis":
     """Find a game's equilibria and their stability, exactly. Writes no files.
 
     `source` and `overrides` are as for `popsim.run`. `strategy` is one more resident to test, in a
-    game of any size: a name, a list of probabilities or a dict by name. Basins are measured from
-    `starts` random states. With `agents`, the scenario also runs, and the portrait shows its runs.
+    game of any size: a name, a list of probabilities or a dict by name.
+
+    `dynamics` adds rest points, and basins from `starts` random states. It is on by default, but
+    for asymmetric games of more than 8 strategies in all. With `agents`, the scenario also runs,
+    and the portrait shows its runs.
     """
     scenario = load_scenario(source, overrides)
     if scenario.keys.run.seed is None and not agents:  # a game's analysis should never vary
@@ -48,8 +55,14 @@ def analyze(
     if count not in range(MOST_STARTS + 1):
         raise ScenarioError(f"starts: use a whole number from 0 to {MOST_STARTS:,}.")
     tested = None if strategy is None else read_named_mix(scenario, strategy, "strategy")
-    summary = summarize(scenario.game, tested, Sampling(int(count), scenario.seed))
-    if not is_replicator(scenario):
+    usual = len(scenario.populations) == 1 or len(scenario.strategies) <= _MOST_WITH_DYNAMICS
+    sampling = (
+        Sampling(int(count), scenario.seed) if dynamics or (dynamics is None and usual) else None
+    )
+    summary = summarize(scenario.game, tested, sampling)
+    if dynamics is None and not usual and summary["nash"]:
+        summary["notes"].append("For rest points and basins too, add --dynamics (dynamics=True).")
+    if sampling and not is_replicator(scenario):
         summary |= describe_rule(scenario, summary["notes"])
     if scenario.network:
         summary["notes"].append("All this is for a mixed population. A network can differ from it.")

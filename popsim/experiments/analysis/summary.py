@@ -22,14 +22,15 @@ from popsim.theory.equilibria.symmetric import symmetric_nash
 _ALWAYS_PRESENT = ("symmetric_nash", "nash_pieces", "ess", "nash", "value", "rest_points", "basins")
 
 
-def summarize(game: AnyGame, tested: Mix | None, sampling: Sampling) -> Summary:
+def summarize(game: AnyGame, tested: Mix | None, sampling: Sampling | None) -> Summary:
+    """Without `sampling`, a two-player game's dynamics are left out."""
     summary: Summary = {"strategies": list(game.strategies)}
     if isinstance(game, Game) and not game.symmetric:
         summary["column_strategies"] = list(game.column_strategies)
     summary |= dict.fromkeys(_ALWAYS_PRESENT) | {"notes": []}
     if isinstance(game, GroupGame):
         try:
-            return summary | describe_groups(game, sampling, summary["notes"])
+            return summary | describe_groups(game, sampling or Sampling(0, 0), summary["notes"])
         except TooLargeError as error:
             raise TooLargeError(f"game: {error}. Remove some strategies.") from None
 
@@ -52,6 +53,7 @@ def summarize(game: AnyGame, tested: Mix | None, sampling: Sampling) -> Summary:
         _add_value(summary, game)
         with unless_too_large(summary, "Dominance"):
             summary |= describe_dominance(game)
+    if nash is not None and sampling:
         with unless_too_large(summary, "Rest points"):
             summary |= describe_dynamics(game, nash, sampling, summary["notes"])
     return summary
@@ -69,7 +71,7 @@ def _add_equilibria(summary: Summary, game: Game) -> list[Region]:
     with unless_too_large(summary, "Asymmetric equilibria"):
         extreme = extreme_equilibria(game)
         summary |= describe_two_roles(game, extreme, components(extreme))
-    return [([mix],) for mix in nash.isolated] + [(piece,) for piece in nash.pieces]
+    return [(piece,) for piece in [[mix] for mix in nash.isolated] + nash.pieces]
 
 
 def _add_value(summary: Summary, game: Game) -> bool:

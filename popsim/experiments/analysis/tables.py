@@ -41,7 +41,7 @@ def region_text(summary: Summary, region: Sequence[Any]) -> str:
     return " | ".join(sides)
 
 
-def _verdict(summary: Summary, entry: Summary) -> list[str]:
+def _verdict(summary: Summary, entry: Summary) -> list[Any]:
     mutant = entry["mutant"] and mix_text(entry["mutant"], summary["strategies"])
     return [_IN_WORDS.get(entry["stability"], entry["stability"]), mutant or ""]
 
@@ -154,7 +154,7 @@ TABLES = {
         "Dominated strategies", "dominated", ("player", "strategy", "how", "by"), _dominated
     ),
     "rest_points": Table(
-        "Rest points of the replicator equation",
+        "Rest points of the replicator equation, with alpha * beta = 1",
         "rest_points",
         ("state", "kind", "eigenvalues", "remark"),
         _rest_points,

@@ -1,9 +1,10 @@
 """Eigenvalues whose real parts have exactly the right sign, and are 0 only if they truly are."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
-from flint import ctx, fmpq, fmpq_poly
+from flint import ctx, fmpq_poly
 
 _GOOD_BITS = 53
 
@@ -24,21 +25,9 @@ def roots(polynomial: Any) -> list[complex]:
     return found
 
 
-def real_roots_within_unit(polynomial: Any) -> list[tuple[Any, int]]:
-    """The roots strictly between 0 and 1, in order, each with its multiplicity.
-
-    A rational root is exact. Any other is a rational within 2^-100 of it.
-    """
-    found = []
-    for factor, multiplicity in polynomial.factor()[1]:
-        if factor.degree() == 1:
-            found.append((-factor[0] / factor[1], multiplicity))
-            continue
-        with ctx.workprec(128):
-            real = [root.real.mid() for root, _ in factor.complex_roots() if root.imag.is_zero()]
-        for mantissa, exponent in (root.man_exp() for root in real):
-            found.append((mantissa * fmpq(2) ** int(exponent), multiplicity))
-    return sorted(pair for pair in found if 0 < pair[0] < 1)
+def signed_float(number: Any) -> float:
+    """The nearest float that has the same sign, even where the number is too small for one."""
+    return float(number) or math.ulp(0) * ((number > 0) - (number < 0))
 
 
 def _refined(polynomial: Any, transform: Callable[[Any], Any]) -> list[complex]:
@@ -47,5 +36,6 @@ def _refined(polynomial: Any, transform: Callable[[Any], Any]) -> list[complex]:
         with ctx.workprec(precision):
             balls = [(transform(root), count) for root, count in polynomial.complex_roots()]
         if all(ball.real.rel_accuracy_bits() >= _GOOD_BITS for ball, _ in balls):
-            return [complex(ball) for ball, count in balls for _ in range(count)]
+            repeated = [ball for ball, count in balls for _ in range(count)]
+            return [complex(signed_float(ball.real), float(ball.imag)) for ball in repeated]
         precision *= 2

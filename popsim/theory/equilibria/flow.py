@@ -25,6 +25,7 @@ from popsim.theory.equilibria.numerical import (
 from popsim.theory.equilibria.rest_points import RestSet, rest_set
 from popsim.theory.equilibria.stability import StabilityTest
 
+_REPLICATOR = "Replicator equation, α β = 1"
 _MOST_SEARCH_WORK = 20_000  # for one velocity, of which a search takes some thousands
 
 
@@ -44,7 +45,7 @@ class Flow:
         names = _names(game)
         fitness, unit = group_fitness(game) if isinstance(game, GroupGame) else matrix_fitness(game)
         velocity = replicator_velocity(fitness, list(map(len, names)))
-        flow = cls(names, lambda states: unit * velocity(states), "Replicator equation")
+        flow = cls(names, lambda states: unit * velocity(states), _REPLICATOR)
         with suppress(TooLargeError):
             flow = flow._marked(game, _rest_set(game))
         return flow
@@ -56,13 +57,13 @@ class Flow:
         flow = cls(_names(dynamic.game), dynamic.velocity, _label(scenario))
         if is_replicator(scenario, phase) and sum(flow.sizes) <= MOST_SEARCHED_STRATEGIES:
             return flow._marked(dynamic.game, _rest_set(dynamic.game))
-        marks = defaultdict(list)
+        marks: dict[str, list[Floats]] = defaultdict(list)
         for point in rule_rest_points(dynamic) or []:
             marks[point.kind].append(point.shares)
         return replace(flow, marks=dict(marks))
 
     def _marked(self, game: AnyGame, found: RestSet) -> "Flow":
-        marks = defaultdict(list)
+        marks: dict[str, list[Floats]] = defaultdict(list)
         test = None if isinstance(game, GroupGame) else StabilityTest(game.exact_matrix)
         for point in found.points:
             shares = np.array(sum(point.state, ()), dtype=float)
@@ -117,11 +118,14 @@ class Flow:
             first = self._step(here, stride, least_speed)
             second = self._step(here + first, stride, least_speed)
             onward = (first * second).sum(axis=1, keepdims=True) > 0
-            path.append(here + onward * (first + second) / 2)
+            there = np.maximum(here + onward * (first + second) / 2, 0)
+            totals = np.add.reduceat(there, np.cumsum(self.sizes) - self.sizes, axis=1)
+            path.append(there / np.repeat(totals, self.sizes, axis=1))
         return np.stack(path, axis=1)
 
     def _step(self, states: Floats, stride: float, least_speed: float) -> Floats:
         """Along the flow, and at most halfway to the boundary."""
+        states = np.maximum(states, 0)
         velocities = self.velocity(states)
         speeds = np.linalg.norm(velocities, axis=1, keepdims=True)
         headings = velocities / np.where(speeds > least_speed, speeds, np.inf)

@@ -12,10 +12,10 @@ from popsim.games.groups import GroupGame
 from popsim.games.numbers import exact
 from popsim.games.tables import companies
 from popsim.theory.equilibria.basins import Fitness
-from popsim.theory.equilibria.eigenvalues import real_roots_within_unit
 from popsim.theory.equilibria.integers import listing_order, pure
 from popsim.theory.equilibria.limits import MOST_SEARCHED_STRATEGIES, TooLargeError
 from popsim.theory.equilibria.numerical import find_rest_points, replicator_velocity
+from popsim.theory.equilibria.real_roots import as_fraction, roots_within_unit
 from popsim.theory.equilibria.rest_points import Kind, RestPoint, RestSet
 
 _KINDS: dict[tuple[int, int], Kind] = {(1, -1): "attractor", (-1, 1): "repeller"}
@@ -63,15 +63,17 @@ def _on_line(lead: fmpq_poly) -> RestSet:
         ends = [RestPoint((mix,), "undecided", [0j]) for mix in (first, second)]
         return RestSet(ends, [([first, second],)])
     direction = 1 if next(term for term in lead.coeffs() if term) > 0 else -1
-    points = [RestPoint((second,), _KINDS[-direction, direction], [complex(_fraction(lead(0)))])]
-    for root, multiplicity in real_roots_within_unit(lead):
+    points = [RestPoint((second,), _KINDS[-direction, direction], [complex(as_fraction(lead(0)))])]
+    for root, multiplicity in roots_within_unit(lead):
         before, direction = direction, direction * (-1) ** multiplicity
-        share: Any = _fraction(root) if lead(root) == 0 else float(_fraction(root))
+        mix: Any = as_fraction(root), as_fraction(1 - root)
+        if lead(root) != 0:
+            mix = tuple(map(float, mix))
         slope = root * (1 - root) * lead.derivative()(root) if multiplicity == 1 else fmpq(0)
         kind = _KINDS.get((before, direction), "saddle")
         proof = "" if slope else "the flow's direction on each side"
-        points.append(RestPoint(((share, 1 - share),), kind, [complex(_fraction(slope))], proof))
-    last = RestPoint((first,), _KINDS[direction, -direction], [complex(_fraction(-lead(1)))])
+        points.append(RestPoint((mix,), kind, [complex(as_fraction(slope))], proof))
+    last = RestPoint((first,), _KINDS[direction, -direction], [complex(as_fraction(-lead(1)))])
     return RestSet([last, *points], [])
 
 
@@ -84,7 +86,3 @@ def _lead_of_first(game: GroupGame) -> fmpq_poly:
         gap = fmpq(*(exact(own) - exact(other)).as_integer_ratio())
         lead += gap * comb(others, rivals) * first ** (others - rivals) * second**rivals
     return lead
-
-
-def _fraction(number: fmpq) -> Fraction:
-    return Fraction(int(number.p), int(number.q))

@@ -8,6 +8,8 @@ import numpy as np
 from popsim.games.matrix import Game
 from popsim.theory.equilibria.integers import Mix, Whole, as_mix, whole
 
+_MOST_UNGUIDED = 16  # strategies; beyond it, exact pivots get long
+
 
 class Minimax(NamedTuple):
     """What the row player can guarantee, and one optimal mix for each player."""
@@ -31,10 +33,34 @@ def minimax(payoffs: Any) -> Minimax:
     """Solve the zero-sum game with these exact payoffs for the row player."""
     matrix = whole(payoffs)
     height, width = matrix.shape
-    column, row = maximize([1] * width, whole(matrix - matrix.min()) + 1, [1] * height)
+    positive = whole(matrix - matrix.min()) + 1
+    guessed = _from_floats(positive) if min(height, width) > _MOST_UNGUIDED else None
+    column, row = guessed or maximize([1] * width, positive, [1] * height)
     row_mix, column_mix = as_mix(row), as_mix(column)
     value = np.array(payoffs, dtype=object)[row.argmax()] @ column_mix
     return Minimax(value, row_mix, column_mix)
+
+
+def _from_floats(payoffs: Whole) -> tuple[Whole, Whole] | None:
+    """Let a floating-point solver propose the supports, then solve and check them exactly."""
+    # Imported here, as the small games that every run solves need neither.
+    from scipy.optimize import linprog
+
+    from popsim.theory.equilibria.faces import making_best
+
+    height, width = payoffs.shape
+    solved = linprog(-np.ones(width), (payoffs / payoffs.max()).astype(float) + 1, np.ones(height))
+    rows, columns = np.flatnonzero(solved.ineqlin.marginals), np.flatnonzero(solved.x)
+    if len(rows) != len(columns):
+        return None
+    losses = payoffs.max() + 1 - payoffs.T
+    against_rows = making_best(payoffs[:, columns], rows.tolist())
+    against_columns = making_best(losses[:, rows], columns.tolist())
+    if not (against_rows and against_columns):
+        return None
+    column, row = np.zeros(width, dtype=object), np.zeros(height, dtype=object)
+    column[columns], row[rows] = against_rows[0], against_columns[0]
+    return column, row
 
 
 def maximize(gains: Any, matrix: Whole, bounds: Any) -> tuple[Whole, Whole]:

@@ -81,9 +81,8 @@ class _Space:
         fitting = (k for k in range(24, 1, -1) if self._lattice_size(k) <= _MOST_SEEDS)
         middle = 1 / self._together.sum(axis=0)
         self.seeds = np.vstack([lattice(sizes, next(fitting, 1)), middle])
-        drawn = self._normalized(np.random.default_rng(0).exponential(size=(12, len(side))))
-        self._probes = drawn
-        self._speed = np.abs(velocity(np.vstack([self.seeds, drawn]))).max()
+        self._probes = self._normalized(np.random.default_rng(0).exponential(size=(12, len(side))))
+        self._speed = np.abs(velocity(np.vstack([self.seeds, self._probes]))).max()
 
     def _lattice_size(self, divisions: int) -> int:
         return prod(comb(size + divisions - 1, divisions) for size in self._sizes)
@@ -159,7 +158,8 @@ class _Space:
         size = max(np.abs(jacobian).max(initial=0), self._speed)
         steps = self._probes - shares
         slopes = self._velocity(shares + _NUDGE * steps)[:, self._free] / _NUDGE
-        eigenvalues, kind = [], "undecided"
+        eigenvalues: list[complex] = []
+        kind: Kind = "undecided"
         if np.abs(slopes - steps[:, self._free] @ jacobian.T).max(initial=0) <= _CLEAR * size / 10:
             found = np.linalg.eigvals(jacobian).astype(complex).tolist()
             eigenvalues = sorted(found, key=lambda value: (-value.real, -value.imag))

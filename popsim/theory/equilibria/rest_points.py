@@ -10,7 +10,7 @@ import numpy as np
 from flint import fmpq, fmpq_mat, fmpq_poly, fmpz_mat
 
 from popsim.games.matrix import Game
-from popsim.theory.equilibria.eigenvalues import roots
+from popsim.theory.equilibria.eigenvalues import roots, signed_float
 from popsim.theory.equilibria.faces import making_best
 from popsim.theory.equilibria.integers import (
     Mix,
@@ -132,7 +132,7 @@ class Replicator:
             earned = payoffs @ weights[q]
             for absent in np.flatnonzero(weights[p] == 0):
                 rate = Fraction(earned[absent] - earned[used[p][0]], totals[q] * self._unit)
-                found.append(complex(rate))
+                found.append(complex(signed_float(rate)))
             # d(dx_i/dt)/dy_j = x_i (U_ij - sum_k x_k U_kj), along the face
             own, block = weights[p][used[p]], payoffs[np.ix_(used[p], used[q])]
             block = own[:, None] * (block * totals[p] - own @ block) * (scale // totals[p] ** 2)
