@@ -97,8 +97,11 @@ class Game:
 
     def swapped(self) -> "Game":
         """The game as the column player sees it."""
-        if self.column_payoffs is None:
-            return self
+        return self if self.symmetric else self._swapped
+
+    @cached_property
+    def _swapped(self) -> "Game":
+        assert self.column_payoffs is not None
         own, other = _transposed(self.column_payoffs), _transposed(self.payoffs)
         return Game(self.column_strategies, own, self.strategies, other)
 
