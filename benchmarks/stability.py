@@ -53,10 +53,10 @@ def ends_by_nashpy(payoffs, duration):
 
 
 def basins():
-    """Nashpy gets few time points, and just the time that 99% of its starts need to arrive."""
+    """Nashpy gets few time points, and about the time that its starts need to arrive."""
     print_row("Basins", "popsim", "Nashpy", "Ratio", "Largest difference", heading=True)
     games = {
-        "Zeeman's game": (np.array([[0, 6, -4], [-3, 0, 5], [-1, 3, 0]]), 24),
+        "Zeeman's game": (np.array([[0, 6, -4], [-3, 0, 5], [-1, 3, 0]]), 32),
         "Coordination, 6 strategies": (np.diag(np.arange(5, 11)), 4),
     }
     for name, (payoffs, duration) in games.items():
@@ -79,7 +79,7 @@ def sizes():
         "Symmetric 12, coordination": [[np.identity(12)]],
         "Symmetric 16, random": generator.random((3, 1, 16, 16)),
         "Symmetric 20, random": generator.random((3, 1, 20, 20)),
-        "Asymmetric 15x15, random": generator.random((3, 2, 15, 15)),
+        "Asymmetric 14x14, random": generator.random((3, 2, 14, 14)),
     }
     for name, games in families.items():
         times = [timed(analyzed, game) for game in games]

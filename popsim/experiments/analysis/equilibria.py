@@ -93,9 +93,13 @@ def describe_value(game: Game) -> Summary:
 
 def describe_dominance(game: Game) -> Summary:
     _check_payoffs(game, MOST_DOMINANCE_PAYOFFS)
-    summary: Summary = {"best_responses": {}, "dominated": {}, "survivors": {}}
     players = {"row": game} if game.symmetric else {"row": game, "column": game.swapped()}
-    for (player, side), left in zip(players.items(), survivors(game), strict=False):
+    found = {player: dominated(side.exact_matrix) for player, side in players.items()}
+    left = [list(range(len(side.strategies))) for side in players.values()]
+    if any(entry.strictly for entries in found.values() for entry in entries):
+        left = list(survivors(game))
+    summary: Summary = {"best_responses": {}, "dominated": {}, "survivors": {}}
+    for (player, side), kept in zip(players.items(), left, strict=False):
         names, payoffs = side.strategies, side.exact_matrix
         summary["best_responses"][player] = {
             other: [names[k] for k in best_responses(payoffs, pure(j, len(payoffs[0])))]
@@ -103,9 +107,9 @@ def describe_dominance(game: Game) -> Summary:
         }
         summary["dominated"][player] = [
             {"strategy": names[strategy], "by": exact_texts(by), "strictly": strictly}
-            for strategy, by, strictly in dominated(payoffs)
+            for strategy, by, strictly in found[player]
         ]
-        summary["survivors"][player] = [names[k] for k in left]
+        summary["survivors"][player] = [names[k] for k in kept]
     return summary
 
 

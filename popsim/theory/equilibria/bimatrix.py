@@ -39,7 +39,7 @@ def extreme_equilibria(game: Game) -> list[Profile]:
     rows, columns = without_dominated(game)
     if comb(len(rows) + len(columns), len(rows)) > MOST_SUPPORT_PAIRS:
         raise TooLargeError(
-            "all equilibria are listed for games up to about 15x15, 10x25 or 5x110, and this one "
+            "all equilibria are listed for games up to about 14x14, 10x20 or 5x80, and this one "
             f"is {len(rows)}x{len(columns)} without its dominated strategies"
         )
     own = positive_payoffs(game.exact_matrix)[np.ix_(rows, columns)]

@@ -5,7 +5,15 @@ from typing import NamedTuple
 import numpy as np
 
 from popsim.games.matrix import ExactMatrix, Game
-from popsim.theory.equilibria.integers import Mix, Whole, positive_payoffs, pure, spread, whole
+from popsim.theory.equilibria.integers import (
+    Mix,
+    Whole,
+    positive_payoffs,
+    pure,
+    spread,
+    support,
+    whole,
+)
 from popsim.theory.equilibria.limits import MOST_REDUCED_STRATEGIES, TooLargeError
 from popsim.theory.equilibria.minimax import maximize, minimax
 
@@ -17,7 +25,9 @@ class Domination(NamedTuple):
 
 
 def best_responses(payoffs: ExactMatrix, opponent: Mix) -> list[int]:
-    earned = np.array(payoffs, dtype=object) @ whole(opponent)
+    met = support(opponent)
+    columns = whole([[row[j] for j in met] for row in payoffs])
+    earned = columns @ whole([opponent[j] for j in met])
     return np.flatnonzero(earned == earned.max()).tolist()
 
 
@@ -26,10 +36,9 @@ def dominated(payoffs: ExactMatrix) -> list[Domination]:
     matrix = positive_payoffs(payoffs)
     found = []
     for strategy in range(len(matrix)):
-        if by := _strictly_better(matrix, strategy):
-            found.append(Domination(strategy, by, strictly=True))
-        elif by := _weakly_better(matrix, strategy):
-            found.append(Domination(strategy, by, strictly=False))
+        if weakly := _weakly_better(matrix, strategy):
+            strictly = _strictly_better(matrix, strategy)
+            found.append(Domination(strategy, strictly or weakly, bool(strictly)))
     return found
 
 

@@ -3,7 +3,7 @@
 from popsim.errors import ScenarioError
 
 MOST_LISTED_STRATEGIES = 20  # of a symmetric game, once dominated strategies are removed
-MOST_SUPPORT_PAIRS = 200_000_000  # C(rows + columns, rows): 15x15, 10x25, 5x110 or 3x200
+MOST_SUPPORT_PAIRS = 41_000_000  # C(rows + columns, rows): 14x14, 10x20, 5x80 or 3x200
 MOST_REDUCED_STRATEGIES = 200  # past this, even removing dominated strategies is slow
 MOST_CORNERS = 70_000  # leaves room for all 65,535 equilibria of a 16-strategy coordination game
 MOST_FACES = 2**12  # past this, only the rest points that are Nash equilibria are listed
