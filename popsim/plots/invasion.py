@@ -47,6 +47,6 @@ def invasion_figure(
         left.axvline(approximate(crossing), label=f"equal fitness at {readable(crossing)}", **look)
         right.axhline(approximate(crossing), **look)
     right.set(xlim=(0, times[0, -1]), ylim=(0, None), xlabel="Time", ylabel="The mutant's share")
-    right.set_title(literal(fill(scenario.describe(), 50)), color=FAINT)
+    right.set_title(literal(fill(scenario.describe(), 46)), color=FAINT)
     figure.legend(loc="outside lower center", ncols=3)
     return figure
