@@ -130,3 +130,19 @@ def select(typing_context: Any, condition: Any, if_true: Any, if_false: Any) -> 
 
     kind = typing_context.unify_types(if_true, if_false)
     return kind(types.boolean, kind, kind), generate
+
+
+@intrinsic
+def scalar_item(typing_context: Any, array: Any, index: Any) -> Any:
+    """`array[index]` of a contiguous array, in a way that keeps LLVM from vectorizing the loop.
+
+    Over an agent's few neighbors, gather instructions take twice as long as plain loads.
+    """
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        data = context.make_array(array)(context, builder, values[0]).data
+        return builder.load_atomic(
+            builder.gep(data, values[1:]), "unordered", array.dtype.bitwidth // 8
+        )
+
+    return array.dtype(array, types.int64), generate

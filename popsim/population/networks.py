@@ -12,11 +12,17 @@ _SWAPS_PER_LINK = 10
 
 
 def build_graph(network: Network, strategies: int, seed: int, replicate: int) -> Graph:
+    starts, neighbors = _neighbor_lists(network, seed, replicate)
+    compact = starts.astype(np.int32) if len(neighbors) < 2**31 else starts
+    return Graph(network.size, strategies, compact, neighbors)
+
+
+def _neighbor_lists(network: Network, seed: int, replicate: int) -> tuple[Integers, Integers]:
     size, degree = network.size, int(network.degree)
     if network.structure == "lattice":
         starts, neighbors = np.zeros(size + 1, np.int64), np.empty(size * degree, np.uint32)
         _fill_lattice(*network.shape, degree == 8, network.wrap, starts, neighbors)
-        return Graph(size, strategies, starts, neighbors[: starts[-1]])
+        return starts, neighbors[: starts[-1]]
     stream = new_stream(seed, replicate, Purpose.NETWORK)
     if network.given:
         edges = network.given.edges
@@ -29,7 +35,7 @@ def build_graph(network: Network, strategies: int, seed: int, replicate: int) ->
         if network.structure == "regular":
             _swap_links(table, stream)
         if network.structure != "small-world":
-            return Graph(size, strategies, np.arange(size + 1) * degree, table.ravel())
+            return np.arange(size + 1) * degree, table.ravel()
         targets = table[:, : degree // 2].copy()
         _rewire(targets, network.rewiring, np.full(size, degree), stream)
         edges = np.column_stack([np.repeat(np.arange(size), degree // 2), targets.ravel()])
@@ -37,7 +43,7 @@ def build_graph(network: Network, strategies: int, seed: int, replicate: int) ->
     starts = np.append(0, np.bincount(ends, minlength=size).cumsum())
     neighbors = np.empty_like(ends)
     _sort_by_node(ends, starts[:-1].copy(), neighbors)
-    return Graph(size, strategies, starts, neighbors)
+    return starts, neighbors
 
 
 def edges_of(graph: Graph) -> Integers:

@@ -2,7 +2,7 @@
 
 from typing import Any, NamedTuple
 
-from popsim.compiled import Integers, implements, inlined, unsigned, with_methods
+from popsim.compiled import Integers, implements, inlined, scalar_item, unsigned, with_methods
 from popsim.stream import Stream, below
 
 
@@ -91,7 +91,7 @@ class Graph(NamedTuple):
         return self.starts[unsigned(agent + 1)] - self.starts[unsigned(agent)]
 
     def peer(self, agent: int, k: int) -> int:
-        return self.neighbors[unsigned(self.starts[unsigned(agent)] + k)]
+        return scalar_item(self.neighbors, self.starts[unsigned(agent)] + k)
 
 
 @inlined

@@ -44,7 +44,7 @@ class FromLedger(Earnings):
     ledger: Ledger
 
     def tallies_after(self, switches: int) -> bool:
-        return switches > len(self.ledger.totals) // 5
+        return switches > len(self.ledger.totals) // 8
 
     def fitness_of(self, world: World, agent: int, stream: Stream) -> float:
         return self.ledger.fitness[unsigned(agent)]

@@ -23,7 +23,7 @@ def family_maker(
     fitness, groups = scenario.fitness_ranges(phase, degrees), isinstance(phase.game, GroupGame)
     if rule.family is Family.FITTEST:
         if degrees and scenario.revising >= 0.5:
-            return lambda: FittestOfGeneration(0, np.empty(scenario.size, np.int64))
+            return lambda: FittestOfGeneration(0, np.empty((scenario.size, 2)))
         return lambda: Fittest(0 if degrees else revision.candidates)
     if rule.family is Family.REPRODUCTION:
         fertility = revision.fertility

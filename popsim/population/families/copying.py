@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from popsim.compiled import Integers, implements, select, signed, unsigned
+from popsim.compiled import Floats, implements, inlined, select, signed, unsigned
 from popsim.games.matrix import MOST_STRATEGIES
 from popsim.population.batch import Batch
 from popsim.population.families.protocol import Revising
@@ -14,7 +14,6 @@ from popsim.rules.rule import Formula
 from popsim.stream import Stream, below, uniform
 
 _STRATEGY_BITS = MOST_STRATEGIES - 1
-_ALL_BUT_SIGN = 2**63 - 1
 
 
 @implements(Revising)
@@ -72,26 +71,33 @@ class FittestOfGeneration(NamedTuple):
     """`Fittest` on a network, when so many revise that ranking everyone first pays off."""
 
     candidates: int
-    ranks: Integers  # by agent: the high bits sort like its fitness, the low ones are its strategy
+    # By agent: its fitness twice, with its strategy in the lowest bits, once plain and once
+    # inverted. The greatest of each then name the same strategy, unless two strategies tie.
+    ranks: Floats
 
     def prepare(self, world: World, stream: Stream) -> None:
         for agent in range(len(self.ranks)):
-            fitness: Any = np.float64(world.earnings.fitness_of(world, agent, stream))
-            pattern = fitness.view(np.int64)
-            pattern ^= (pattern >> 63) & _ALL_BUT_SIGN  # negative floats sort backward
-            self.ranks[agent] = pattern & ~_STRATEGY_BITS | world.strategy_of(agent)
+            marked = _bits_of(world.earnings.fitness_of(world, agent, stream)) & ~_STRATEGY_BITS
+            marked |= world.strategy_of(agent)
+            self.ranks[agent, 0] = np.int64(marked).view(np.float64)
+            self.ranks[agent, 1] = np.int64(marked ^ _STRATEGY_BITS).view(np.float64)
 
     def revise(self, world: World, batch: Batch, count: int, listed: int, stream: Stream) -> int:
+        ranks = self.ranks
         for row in range(count):
             agent = signed(batch.revisers[row])
-            # The fittest with the last strategy, and with the first: they differ only in a tie.
-            last = self.ranks[unsigned(agent)]
-            first = last ^ _STRATEGY_BITS
+            plain, inverted = ranks[unsigned(agent), 0], ranks[unsigned(agent), 1]
             for k in range(world.structure.peers(agent)):
-                rank = self.ranks[world.structure.peer(agent, k)]
-                last, first = max(last, rank), max(first, rank ^ _STRATEGY_BITS)
-            new = last & _STRATEGY_BITS
-            if last != first ^ _STRATEGY_BITS:
+                peer = world.structure.peer(agent, k)
+                plain = select(plain > ranks[peer, 0], plain, ranks[peer, 0])
+                inverted = select(inverted > ranks[peer, 1], inverted, ranks[peer, 1])
+            new = _bits_of(plain) & _STRATEGY_BITS
+            if new != ~_bits_of(inverted) & _STRATEGY_BITS:
                 new = self.decide(world, agent, agent, stream)  # type: ignore[attr-defined]
             listed = batch.note(world, listed, agent, new)
         return listed
+
+
+@inlined
+def _bits_of(number: float) -> Any:
+    return np.float64(number).view(np.int64)
