@@ -13,6 +13,7 @@ _HOMES = {
     "analyze": "popsim.experiments.analysis.result",
     "converge": "popsim.experiments.converge",
     "invade": "popsim.experiments.invade",
+    "export": "popsim.scenario.export",
     "list_scenarios": "popsim.scenario.builtin",
     "load": "popsim.experiments.load",
     "run": "popsim.experiments.run",

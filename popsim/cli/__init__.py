@@ -5,7 +5,7 @@ import sys
 import typer
 
 from popsim import __version__
-from popsim.cli import analyze, converge, invade, run, scenarios
+from popsim.cli import analyze, converge, export, invade, run, scenarios
 from popsim.errors import ScenarioError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -14,6 +14,7 @@ app.command("run")(run.run_command)
 app.command("analyze")(analyze.analyze_command)
 app.command("invade")(invade.invade_command)
 app.command("converge")(converge.converge_command)
+app.command("export")(export.export_command)
 
 
 def _show_version(asked: bool) -> None:

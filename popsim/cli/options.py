@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from popsim.experiments.result import Result
 
 Source = Annotated[
-    str, Argument(metavar="SCENARIO", help="A scenario file, or a name from 'popsim list'.")
+    str, Argument(metavar="SCENARIO", help="A scenario or game file, or a name from 'popsim list'.")
 ]
 Settings = Annotated[
     list[str] | None,

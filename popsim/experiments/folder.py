@@ -1,7 +1,6 @@
 """Result folders: written whole or not at all, never over other files, and read back exactly."""
 
 import json
-import re
 import shutil
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -13,15 +12,14 @@ import numpy as np
 import pandas as pd
 
 from popsim.errors import ScenarioError, suggest
-from popsim.scenario.document import FORMAT, read_text
+from popsim.files.cells import as_text, from_text, read_text
+from popsim.scenario.document import FORMAT
 
 FIGURE_FORMATS = ("png", "svg", "pdf")
 TABLE_FORMATS = ("csv", "parquet")
 _STAGING = "incomplete"
 _CONTENTS = "contents.json"
 _ROWS_PER_WRITE = 200_000  # keeps each call short enough for Ctrl-C
-# A spreadsheet would run such text as a formula. A leading apostrophe keeps it text.
-_NEEDS_APOSTROPHE = re.compile(r"\s*(?![-+]?\d+([./]\d+)?$)[-+=@']")
 
 
 def check_formats(figures: str, tables: str) -> list[str]:
@@ -107,14 +105,10 @@ def write_csv(table: pd.DataFrame, destination: Any) -> None:
     import pyarrow as pa
     from pyarrow import csv
 
-    safe = pa.Table.from_pandas(_with_text(table, _as_text), preserve_index=False)
+    safe = pa.Table.from_pandas(_with_text(table, as_text), preserve_index=False)
     with csv.CSVWriter(destination, safe.schema) as writer:
         for batch in safe.to_batches(_ROWS_PER_WRITE):
             writer.write_batch(batch)
-
-
-def _as_text(text: str) -> str:
-    return f"'{text}" if _NEEDS_APOSTROPHE.match(text) else text
 
 
 def _with_text(table: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFrame:
@@ -141,8 +135,8 @@ def _read(path: Path, columns: dict[str, str] | None) -> Any:
         return pd.read_parquet(path)
     table = pd.read_csv(
         path,
-        dtype={_as_text(name): dtype for name, dtype in (columns or {}).items()},
+        dtype={as_text(name): dtype for name, dtype in (columns or {}).items()},
         keep_default_na=False,  # "NA" is a fine name for a strategy
         na_values=[""],
     )
-    return _with_text(table, lambda text: text.removeprefix("'"))
+    return _with_text(table, from_text)

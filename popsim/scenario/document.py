@@ -11,12 +11,13 @@ import pandas as pd
 import rtoml
 
 from popsim.errors import ScenarioError, suggest
+from popsim.files.cells import read_text
+from popsim.files.games import GAME_SUFFIXES, read_game_file
 from popsim.games.matrix import Game
 from popsim.games.numbers import exact, read_number
 from popsim.scenario.builtin import builtin_files
 
 FORMAT = 1
-LARGEST_FILE = 200_000_000
 
 # Overriding a key on the left discards those on the right, which would contradict it.
 _DISPLACES = {
@@ -55,7 +56,29 @@ def read_document(source: Any, overrides: Mapping[str, Any] | None = None) -> Do
         _override(document, key, value)
     for section in ("population", "column_population"):
         _make_room(document, section)
+    _read_game_file(document)
     return document
+
+
+def _read_game_file(document: Document) -> None:
+    """Replace the name of a file by the game in it, so that the scenario stands on its own."""
+    game = document.data.get("game")
+    if not isinstance(game, dict):
+        return
+    key = "table" if isinstance(game.get("table"), str | PathLike) else "file"
+    if (typed := game.pop(key, None)) is None:
+        return
+    if not isinstance(typed, str | PathLike):
+        raise ScenarioError("game.file: write the file's path in quotes.")
+    if f"game.{key}" in document.overridden:
+        for other in ("strategies", "payoffs", "column_strategies", "column_payoffs", "table"):
+            if document.outdated(f"game.{other}", by=f"game.{key}"):
+                game.pop(other, None)
+    if "payoffs" in game:
+        raise ScenarioError(f"game.{key} and game.payoffs both give the game. Remove one.")
+    found = read_game_file(document.path_of(f"game.{key}", typed), game, groups=key == "table")
+    game.pop("sheet", None)
+    game |= {name: value for name, value in found.items() if value is not None}
 
 
 def _find(source: Any) -> Document:
@@ -83,18 +106,9 @@ def _find(source: Any) -> Document:
     return _read_file(path)
 
 
-def read_text(path: Path) -> str:
-    try:
-        if path.stat().st_size > LARGEST_FILE:
-            raise ScenarioError(f"{path} is too large. Keep it under {LARGEST_FILE // 10**6} MB.")
-        return path.read_text(encoding="utf-8-sig")
-    except OSError as error:
-        raise ScenarioError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-    except UnicodeDecodeError:
-        raise ScenarioError(f"{path} is not UTF-8 text. Save it as UTF-8.") from None
-
-
 def _read_file(path: Path) -> Document:
+    if path.suffix.lower() in (*GAME_SUFFIXES, ".xls", ".ods", ".efg"):
+        return Document(path.stem, {"game": {"file": path.name}}, path.parent)
     return Document(path.stem, parse_toml(read_text(path), str(path)), path.parent)
 
 

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from popsim.errors import ScenarioError
+from popsim.files.graphs import GivenGraph, from_file, from_networkx, from_pairs
 from popsim.scenario.document import Document
-from popsim.scenario.graph_files import GivenGraph, from_file, from_networkx, from_pairs
 from popsim.scenario.schema import MOST_AGENTS, PopulationKeys
 
 DEFAULT_SIZE = 1_000

@@ -1,6 +1,5 @@
 """Users' own networks: networkx graphs, GraphML files and edge lists."""
 
-import csv
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -14,7 +13,7 @@ import numpy as np
 
 from popsim.compiled import Integers
 from popsim.errors import ScenarioError
-from popsim.scenario.document import read_text
+from popsim.files.cells import Row, read_text, split_text
 
 Node = int | str
 
@@ -22,7 +21,6 @@ _HEADING = re.compile(
     r"(source|target|from|to|src|dst|node|vertex|agent|id|ego|alter)[ _]?(id|node)?[ _]?[12ab]?",
     re.IGNORECASE,
 )
-_SEPARATORS = ("\t", ";", ",", " ")
 
 
 class GivenGraph(NamedTuple):
@@ -81,7 +79,10 @@ def from_file(path: Path) -> GivenGraph:
 
 def _from_edge_list(text: str, key: str) -> GivenGraph:
     """Two names on a line are a link, and one alone is a node. Further columns are ignored."""
-    rows = _split_lines(text, key)
+    try:
+        rows, _ = split_text(re.sub(r"^ *[#%].*", "", text, flags=re.MULTILINE))
+    except ScenarioError as error:
+        raise ScenarioError(f"{key}: {error}") from None
     headings = [
         k for k, (_, cells) in enumerate(rows[:10]) if sum(map(_is_heading, cells[:2])) == 2
     ]
@@ -104,35 +105,11 @@ def _from_edge_list(text: str, key: str) -> GivenGraph:
     return from_pairs(nodes, [cells[:2] for _, cells in rows if len(cells) > 1], key)
 
 
-def _split_lines(text: str, key: str) -> list[tuple[int, list[str]]]:
-    """The cells of each line that has any, with its number."""
-    lines = [
-        (number, line)
-        for number, line in enumerate(text.splitlines(), 1)
-        if line.strip() and not line.lstrip().startswith(("#", "%"))
-    ]
-    unquoted = [re.sub(r'"[^"]*"|\{.*\}', "", line).strip() for _, line in lines[:1_000]]
-    uses = {mark: sum(mark in line for line in unquoted) for mark in _SEPARATORS}
-    separator = next(mark for mark in _SEPARATORS if 2 * uses[mark] >= max(uses.values()))
-    rows = []
-    for number, line in lines:
-        try:
-            cells = next(csv.reader([line], delimiter=separator, skipinitialspace=True))
-        except csv.Error as error:
-            raise ScenarioError(f"{key}: cannot read line {number}: {error}.") from None
-        cells = [cell.strip() for cell in cells]
-        while cells and not cells[-1]:
-            cells.pop()
-        if cells:
-            rows.append((number, cells))
-    return rows
-
-
 def _is_heading(cell: str) -> bool:
     return bool(_HEADING.fullmatch(cell))
 
 
-def _may_be_heading(rows: list[tuple[int, list[str]]]) -> bool:
+def _may_be_heading(rows: list[Row]) -> bool:
     """Whether the first line's names never return, unlike those of most links."""
     uses = Counter(cell for _, cells in rows for cell in cells[:2])
     first = rows[0][1][:2]

@@ -1,0 +1,203 @@
+"""Finding a game in rows of cells: its labels, its payoffs, and what kind of game it is."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import takewhile
+from typing import Any
+
+from popsim.errors import ScenarioError
+from popsim.files.cells import Row, from_text
+from popsim.files.values import AmbiguousError, Value, ValueReader
+from popsim.games.matrix import MOST_STRATEGIES
+
+_NO_PAYOFF = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "none", "null"}
+
+
+@dataclass
+class Table:
+    """A block of cells, with whatever labels stand above it and to its left."""
+
+    body: list[Row]
+    columns: list[int]  # the positions of the payoffs within a row
+    row_labels: list[str] | None
+    column_labels: list[str] | None
+    reader: ValueReader
+
+    def value(self, row: Row, column: int) -> tuple[Value, ...]:
+        cell = _cell(row, column)
+        try:
+            if value := self.reader.read(cell):
+                return value
+        except AmbiguousError as error:
+            raise ScenarioError(f"{_place(row, column)} {error}") from None
+        if cell == "":
+            raise ScenarioError(f"{_place(row, column)} is empty. Fill in the payoff.")
+        if hasattr(cell, "year") or re.fullmatch(
+            r"\d+[-. ]+[^\W\d]{3}|[^\W\d]{3}[-. ]+\d+", str(cell)
+        ):
+            raise ScenarioError(
+                f"{_place(row, column)} is a date: a spreadsheet turns 1/3 into one. "
+                "Format the cell as text, and type the payoff again."
+            )
+        raise ScenarioError(f"{_place(row, column)} is no payoff. Write 2.5, 1/3 or a pair (5, 1).")
+
+    def payoffs(self) -> list[list[list[Value]]]:
+        """One matrix, or two if the cells hold pairs."""
+        if max(len(self.body), len(self.columns)) > MOST_STRATEGIES:
+            raise ScenarioError(
+                f"the table is too large. Use at most {MOST_STRATEGIES:,} strategies."
+            )
+        first = self.body[0], self.columns[0]
+        cells = [[_cell(row, column) for column in self.columns] for row in self.body]
+        if self.reader.reads_two_ways([cell for row in cells for cell in row]) or _slashed_pairs(
+            cells
+        ):
+            raise ScenarioError(
+                f"{_place(*first)} could be one number or a pair of payoffs, like all the others. "
+                "Write a pair as (3, 5), or a number as 3.5."
+            )
+        values = [[self.value(row, column) for column in self.columns] for row in self.body]
+        players = Counter(len(value) for row in values for value in row).most_common(1)[0][0]
+        for row, found in zip(self.body, values, strict=True):
+            for column, value in zip(self.columns, found, strict=True):
+                if len(value) != players:
+                    raise ScenarioError(
+                        f"{_place(row, column)} differs from the other cells. "
+                        "Write a pair of payoffs in every cell, or in none."
+                    )
+        return [[[value[player] for value in row] for row in values] for player in range(players)]
+
+    def counts_groups(self) -> bool:
+        """Whether the left half lists every composition of a group, as a heuristic table does."""
+        count = len(self.columns) // 2
+        if self.row_labels or len(self.columns) % 2 or count < 2:
+            return False
+        left = [[_cell(row, column) for column in self.columns[:count]] for row in self.body]
+        if not all(re.fullmatch(r"\d{1,3}(\.0*)?", str(cell)) for row in left for cell in row):
+            return False
+        groups = {tuple(int(float(cell)) for cell in row) for row in left}
+        size = sum(next(iter(groups)))
+        complete = len(groups) == len(self.body) == math.comb(size + count - 1, count - 1)
+        return size > 1 and complete and all(sum(group) == size for group in groups)
+
+    def group_rows(self) -> list[list[Value]]:
+        """A strategy that is absent from a group needs no payoff in it."""
+        count, rows = len(self.columns) // 2, []
+        for row in self.body:
+            values: list[Value] = []
+            for k, column in enumerate(self.columns):
+                blank = str(_cell(row, column)).lower() in _NO_PAYOFF
+                value = (
+                    (0,)
+                    if blank and k >= count and not values[k - count]
+                    else self.value(row, column)
+                )
+                if len(value) > 1:
+                    raise ScenarioError(f"{_place(row, column)} is a pair. Write one number.")
+                values += value
+            rows.append(values)
+        return rows
+
+
+def find_table(rows: list[Row], reader: ValueReader) -> Table:
+    """Titles above the table and notes below it are passed over; nothing within it is."""
+    filled = sorted({k for row in rows for k, cell in enumerate(row.cells) if cell != ""})
+    pairs = sum(_is_pair(cell, reader) for row in rows[-50:] for cell in row.cells) > 1
+
+    def is_payoff(cell: Any) -> bool:
+        return _is_pair(cell, reader) if pairs else reader.is_value(cell)
+
+    payoffs_in = [sum(map(is_payoff, row.cells)) for row in rows]
+    if not any(payoffs_in):
+        raise ScenarioError(
+            "there are no payoffs in it. Separate numbers by commas, semicolons or tabs."
+        )
+    # A title with a year, or a note with a figure, is far shorter than the table.
+    widest = max(
+        len(row.cells) - filled[0] for row, some in zip(rows, payoffs_in, strict=True) if some
+    )
+    data = [
+        k
+        for k, row in enumerate(rows)
+        if payoffs_in[k]
+        and (2 * payoffs_in[k] >= min(widest - 1, 4) and (widest < 2 or _count(row) > 1))
+    ] or [k for k, some in enumerate(payoffs_in) if some]
+    first, last = data[0], data[-1]
+    above, body = rows[first - 1] if first else None, rows[first : last + 1]
+    if not pairs and _numbers_the_columns(body, filled, reader, above):
+        above, *body = body
+    columns = sorted({k for row in body for k, cell in enumerate(row.cells) if cell != ""})
+
+    labels = list(takewhile(lambda k: not any(is_payoff(_cell(row, k)) for row in body), columns))
+    if not labels and not pairs and len(columns) == len(body) + 1:
+        texts = not all(is_payoff(_cell(row, columns[0])) for row in body)
+        labels = columns[:1] if texts or (above and _count(above) >= len(body)) else []
+    columns = columns[len(labels) :]
+    row_labels = [_label(_cell(row, labels[-1])) for row in body] if labels else None
+
+    column_labels = None
+    if above and _count(above) >= max(len(columns) - 1, min(len(columns), 2)):
+        shift = len(labels) if len(above.cells) == len(columns) else 0  # R leaves out the corner
+        column_labels = [_label(_cell(above, column - shift)) for column in columns]
+        if len(above.cells) > columns[-1] + 1:
+            columns.append(len(above.cells) - 1)  # a heading without payoffs, to be reported
+    if last + 1 < len(rows) and column_labels and _label(rows[last + 1].cells[0]) in column_labels:
+        body.append(rows[last + 1])  # a strategy without payoffs, likewise
+    return Table(body, columns, row_labels, column_labels, reader)
+
+
+def _numbers_the_columns(
+    body: list[Row], filled: list[int], reader: ValueReader, above: Row | None
+) -> bool:
+    """Whether the first row with numbers is a heading, of strategies with names such as 1."""
+    if len(body) < 2 or (above and _count(above) > 1):
+        return False
+    heading = [_label(cell) for cell in body[0].cells if cell != ""]
+    side = [_label(_cell(row, filled[0])) for row in body[1:]]
+    corner = _cell(body[0], filled[0])
+    if (
+        len(side) > 1
+        and not reader.is_value(corner)
+        and sorted(side) == sorted(heading[-len(side) :])
+    ):
+        return True
+    counting = [str(k) for k in range(len(heading))]  # pandas' own
+    return len(side) == len(heading) and (
+        heading == counting or not all(map(reader.is_value, heading))
+    )
+
+
+def _slashed_pairs(cells: Sequence[Sequence[Any]]) -> bool:
+    """Whether the cells read as a symmetric game in the notation "3/5"."""
+    found = [[re.fullmatch(r"(-?\d+) ?/ ?(-?\d+)", str(cell)) for cell in row] for row in cells]
+    parts = {(i, j): m.groups() for i, row in enumerate(found) for j, m in enumerate(row) if m}
+    complete = len(parts) == len(cells) ** 2 == len(cells[0]) ** 2
+    return complete and all(parts[j, i] == pair[::-1] for (i, j), pair in parts.items())
+
+
+def _is_pair(cell: Any, reader: ValueReader) -> bool:
+    try:
+        return len(reader.read(cell)) == 2
+    except AmbiguousError:
+        return False
+
+
+def _cell(row: Row, column: int) -> Any:
+    return row.cells[column] if column < len(row.cells) else ""
+
+
+def _count(row: Row) -> int:
+    return sum(cell != "" for cell in row.cells)
+
+
+def _label(cell: Any) -> str:
+    return from_text(re.sub(r"\s*[\n\t]\s*", " ", str(cell)))
+
+
+def _place(row: Row, column: int) -> str:
+    cell = _cell(row, column)
+    shown = f" ({str(cell)[:40]!r})" if cell != "" else ""
+    return f"the cell in row {row.number}, column {column + 1}{shown}"

@@ -1,0 +1,133 @@
+"""What a cell of a table means: a number, a pair of numbers, or neither."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable
+from fractions import Fraction
+from functools import cache
+from typing import Any
+
+from popsim.errors import ScenarioError
+from popsim.games.numbers import exact
+
+Value = int | float | Fraction | str  # text is arithmetic on the scenario's parameters
+
+_LONGEST_CELL = 200
+_PLAIN = str.maketrans(
+    dict.fromkeys("−–—\N{HYPHEN}", "-")
+    | dict.fromkeys("$€£¥", "")
+    | {"\N{FRACTION SLASH}": "/", "\N{RIGHT SINGLE QUOTATION MARK}": "'"}
+)
+_LAST_MARK = re.compile(r"[-+]? ?[\d ,.']*([.,])\d+(?:e[-+]?\d+)?%?", re.IGNORECASE)
+_DECIMAL = re.compile(r"[-+]?(\d+\.?\d*|\.\d+)(e[-+]?\d{1,3})?", re.IGNORECASE)
+_FRACTION = re.compile(r"([-+]?)(?:(\d+) +)?(\d+) ?/ ?(\d*[1-9]\d*)")
+_COULD_BE_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}([.,])\d{3}")
+_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}([ .,'])\d{3}(?:\1\d{3})*(?:(?!\1)[.,]\d*)?")
+_BRACKETS = re.compile(r"[(\[](.*)[)\]]")
+_DIGITS_COMMA_DIGITS = re.compile(r"[-+]?(0|[1-9]\d*),(0|[1-9]\d*)")
+
+
+class AmbiguousError(ScenarioError):
+    """A cell has two readings. The message continues a sentence that names the cell."""
+
+
+class ValueReader:
+    """Reads a cell in the light of the others: their decimal mark, and whether they are pairs."""
+
+    def __init__(self, cells: Iterable[Any], separator: str, parameters: Collection[str]) -> None:
+        self._parameters = set(parameters)
+        texts = {_plain(cell) for cell in cells if isinstance(cell, str)}
+        parts = [part for text in texts for part in _halves(text) or [text]]
+        marks = {
+            found[1]
+            for found in map(_LAST_MARK.fullmatch, parts)
+            if found
+            and found[0].count(found[1]) == 1
+            and not _COULD_BE_THOUSANDS.fullmatch(found[0])
+        }
+        self._mark = marks.pop() if len(marks) == 1 else None
+        self._semicolons = separator == ";"
+        # "3,5" is a pair only beside cells that can be nothing else, such as "3,-5".
+        self._bare_pairs = any(
+            _halves(text) and self._number(_halves(text)[0], True) is not None for text in texts
+        )
+        self.read = cache(self._read)
+
+    def is_value(self, cell: Any) -> bool:
+        try:
+            return bool(self.read(cell))
+        except AmbiguousError:
+            return True
+
+    def reads_two_ways(self, cells: Collection[Any]) -> bool:
+        """Whether these payoffs could all be decimals, and could all be pairs."""
+        return not self._bare_pairs and all(
+            isinstance(cell, str) and _DIGITS_COMMA_DIGITS.fullmatch(_plain(cell)) for cell in cells
+        )
+
+    def _read(self, cell: Any) -> tuple[Value, ...]:
+        """One number, two, or none if the cell holds something else."""
+        if not isinstance(cell, str):
+            return (cell,) if type(cell) in (int, float) else ()
+        text = _plain(cell)
+        halves = _halves(text)
+        if self._bare_pairs and _DIGITS_COMMA_DIGITS.fullmatch(text):
+            halves = text.split(",")
+        if not halves and (inside := _BRACKETS.fullmatch(text)) and _DECIMAL.fullmatch(inside[1]):
+            raise AmbiguousError("could be negative, as in accounts. Write a sign, not brackets.")
+        values = [self._number(part) for part in halves or [text]]
+        return () if None in values else tuple(value for value in values if value is not None)
+
+    def _number(self, text: str, guess: bool = False) -> Value | None:
+        if self._parameters.intersection(re.findall(r"\w+", text)):
+            return text
+        scale = Fraction(1, 100) if text.endswith("%") else 1
+        text = re.sub(r"^([-+]) ", r"\1", text.removesuffix("%").strip())
+        if fraction := _FRACTION.fullmatch(text):
+            sign, whole, top, bottom = fraction.groups()
+            size = int(whole or 0) + Fraction(int(top), int(bottom))
+            return _simplest((-size if sign == "-" else size) * scale)
+        unclear = _COULD_BE_THOUSANDS.fullmatch(text)
+        if unclear and not (self._mark or guess) and (unclear[1] == "," or self._semicolons):
+            raise AmbiguousError(
+                f"could be {text.replace(unclear[1], '')} or have three decimals. "
+                "Drop the thousands mark, or add a fourth decimal."
+            )
+        grouped = _THOUSANDS.fullmatch(text)
+        if grouped and not (unclear and unclear[1] == (self._mark or ".")):
+            text = text.replace(grouped[1], "")
+        text = text.replace(",", ".")
+        return _simplest(Fraction(text) * scale) if _DECIMAL.fullmatch(text) else None
+
+
+def _plain(cell: str) -> str:
+    if len(cell) > _LONGEST_CELL:
+        return ""
+    if not cell.isascii():
+        cell = "".join(map(_unfolded, cell))
+    return cell.translate(_PLAIN).strip()
+
+
+def _unfolded(character: str) -> str:
+    """Unicode's plain form, except that 4² must not become 42, nor 1½ 11/2."""
+    kind = unicodedata.decomposition(character)
+    plain = character if "<super>" in kind else unicodedata.normalize("NFKC", character)
+    return f" {plain}" if "<fraction>" in kind else plain
+
+
+def _halves(text: str) -> list[str]:
+    """The two parts of a cell that can only be a pair."""
+    inside = _BRACKETS.fullmatch(text)
+    content = inside[1] if inside else text
+    decimal_comma = _LAST_MARK.fullmatch(content) and "." not in content and ", " not in content
+    one_number = not inside and (decimal_comma or _THOUSANDS.fullmatch(content))
+    for mark in () if one_number else (";", "|", ", ", ","):
+        if content.count(mark) == 1:
+            return [part.strip() for part in content.split(mark)]
+    return []
+
+
+def _simplest(number: Fraction) -> Value:
+    if number.denominator == 1:
+        return number.numerator
+    return float(number) if abs(number) < 1e300 and exact(float(number)) == number else number

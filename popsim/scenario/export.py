@@ -1,0 +1,37 @@
+"""`popsim.export`."""
+
+from collections.abc import Mapping
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from popsim.errors import ScenarioError
+from popsim.files.games import game_file_text
+from popsim.scenario.document import read_document
+from popsim.scenario.game import build_game
+from popsim.scenario.schema import ScenarioKeys, check_keys
+
+
+def export(
+    source: Any, path: str | PathLike[str], overrides: Mapping[str, Any] | None = None
+) -> Path:
+    """Write a scenario's game to a new file: a table (.csv), or a game for Gambit (.nfg)."""
+    document, path = read_document(source, overrides), Path(path)
+    shared = {
+        key: value for key, value in document.data.items() if key in ScenarioKeys.model_fields
+    }
+    keys = check_keys(ScenarioKeys, shared)
+    suffix = path.suffix.lower()
+    text = game_file_text(build_game(keys.game), suffix, keys.title or document.name)
+    # Excel takes a table for UTF-8 only if it has a byte-order mark.
+    encoding = "utf-8-sig" if suffix == ".csv" and not text.isascii() else "utf-8"
+    try:
+        with path.open("x", encoding=encoding, newline="") as file:
+            file.write(text)
+    except FileExistsError:
+        raise ScenarioError(
+            f"{path} exists, and popsim never overwrites. Name a new file."
+        ) from None
+    except FileNotFoundError:
+        raise ScenarioError(f"There is no folder {path.parent}. Create it first.") from None
+    return path
