@@ -34,6 +34,7 @@ def read(tmp_path_factory):
     [
         ",Hawk,Dove\nHawk,-2,6.5\nDove,0,3\n",
         "Hawk,Dove\n-2,6.5\n0,3",
+        "Dove,Hawk,strategy,checked\n6.5,-2,Hawk,yes\n3,0,Dove,",
         "Hawk,-2,6.5\nDove,0,3",
         '"Hawk","Dove"\n"Hawk",-2,6.5\n"Dove",0,3',
         "\ufeffsep=;\r\nstrategy;Hawk;Dove\r\nHawk;-2;6,5\r\nDove;0;3\r\n",
@@ -44,7 +45,7 @@ def read(tmp_path_factory):
         ";Hawk;Dove\nHawk;-2, -2;6,5, 0\nDove;0, 6,5;3, 3",
         ";Hawk;Dove\nHawk;-2,-2;6.5,0\nDove;0,6.5;3,3",
         "     Hawk  Dove\nHawk  -2   6.5\nDove   0   3\n",
-        "| | Hawk | Dove |\n| Hawk | -2 | 6.5 |\n| Dove | 0 | 3 |",
+        "| | Hawk | Dove |\n|---|---|---|\n| Hawk | -2 | 6.5 |\n| Dove | 0 | 3 |",
     ],
 )
 def test_tables_as_people_save_them(read, text):
@@ -116,6 +117,7 @@ def test_a_scenario_orders_the_strategies_and_sets_the_parameters(read):
     "text",
     [
         "n_C,n_D,u_C,u_D\n3,0,2,0\n2,1,1,2\n1,2,-0.5,1\n0,3,0,0",
+        "payoff (C),count (C),payoff (D),count (D)\n2,3,,0\n1,2,2,1\n-0.5,1,1,2\n-,0,0,3",
         "Groups of 3\n\nC count;D count;D payoff;C payoff\n0;3;0;\n1;2;1;-0,5\n2;1;2;1\n3;0;NA;2",
     ],
 )

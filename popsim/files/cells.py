@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
+from unicodedata import normalize
 from zipfile import ZipFile
 
 from popsim.errors import ScenarioError
@@ -43,7 +44,8 @@ def read_text(path: Path) -> str:
 
 def split_text(text: str) -> tuple[list[Row], str]:
     """The rows that have any cell, and the separator: the first that most lines use."""
-    text = re.sub(r"\Asep=.$", "", text, flags=re.IGNORECASE | re.MULTILINE)  # a hint for Excel
+    # Excel's hint at the separator, and Markdown's fences and rules, hold no cells.
+    text = re.sub(r"\Asep=.$|^```.*|^\|[-:| ]*-{3}[-:| ]*$", "", text, flags=re.MULTILINE)
     lines = [_ENCLOSED.sub("x", line).strip(" \n") for line in islice(io.StringIO(text), 1_000)]
     uses = {mark: sum(mark in line for line in lines) for mark in _SEPARATORS}
     most = max(uses[mark] for mark in _SEPARATORS if mark != " ")
@@ -101,7 +103,9 @@ def _read_sheet(sheet: Any) -> list[Row]:
 def _filled(rows: Iterable[Row]) -> list[Row]:
     found = []
     for number, cells in rows:
-        cells = [cell.strip() if isinstance(cell, str) else cell for cell in cells]
+        cells = [
+            normalize("NFC", cell).strip() if isinstance(cell, str) else cell for cell in cells
+        ]
         while cells and cells[-1] == "":
             cells.pop()
         if cells:

@@ -4,14 +4,14 @@ import csv
 import io
 from collections.abc import Mapping, Sequence
 from itertools import combinations_with_replacement
-from os.path import commonprefix
 from pathlib import Path
 from typing import Any
 
 from popsim.errors import ScenarioError, suggest
 from popsim.files.cells import Row, as_text, read_text, read_workbook, split_text
+from popsim.files.group_table import by_headings, group_rows, lists_all_groups
 from popsim.files.nfg import nfg_text, read_nfg
-from popsim.files.payoff_table import Table, find_table
+from popsim.files.payoff_table import find_table
 from popsim.files.values import ValueReader
 from popsim.games.groups import GroupGame, compositions
 from popsim.games.matrix import Game
@@ -109,48 +109,20 @@ def _has_payoffs(rows: list[Row], given: Mapping[str, Any]) -> bool:
 
 def _from_rows(rows: list[Row], separator: str, given: Mapping[str, Any], groups: bool) -> Keys:
     table = find_table(rows, _reader(rows, separator, given))
-    if groups or table.counts_groups():
-        keys = _group_keys(table, given)
-        if not groups and len(table.body) == len(table.columns) and not _names_twice(table):
-            raise ScenarioError(
-                "this could be a payoff matrix or a table of groups. Label a matrix's rows, "
-                "or name a table of groups with game.table."
-            )
-        return keys
-    return _two_player_keys(table.row_labels, table.column_labels, table.payoffs(), given)
-
-
-def _names_twice(table: Table) -> tuple[list[str], list[int]] | None:
-    """The strategies, and where their payoffs stand, from headings such as n_C, n_D, u_C, u_D."""
-    labels = table.column_labels or []
-    halves = labels[: len(labels) // 2], labels[len(labels) // 2 :]
-    for counted, paid in (halves, map(_without_common_words, halves)):
-        if (order := _order(paid, counted)) is not None and labels:
-            return counted, order
-    return None
-
-
-def _without_common_words(labels: list[str]) -> list[str]:
-    for _ in range(2):  # the front, and then the back
-        common = commonprefix(labels)  # noqa: RUF071 (of characters, as intended)
-        while common and common[-1].isalnum():
-            common = common[:-1]
-        labels = [label[len(common) :][::-1] for label in labels]
-    return labels
-
-
-def _group_keys(table: Table, given: Mapping[str, Any]) -> Keys:
-    count, named = len(table.columns) // 2, _names_twice(table)
-    if named:
-        names, order = named
-        if given.get("strategies") is not None:
-            first = _wanted_order(names, given["strategies"], "strategies")
-            names, order = [names[k] for k in first], [order[k] for k in first]
-            table.columns[:count] = [table.columns[k] for k in first]
-        table.columns[count:] = [table.columns[count + k] for k in order]
-        return {"strategies": names, "table": table.group_rows()}
-    labels = _without_common_words(table.column_labels[:count]) if table.column_labels else None
-    return {"strategies": given.get("strategies") or labels, "table": table.group_rows()}
+    if headed := by_headings(table):
+        table, names = headed
+        order = _wanted_order(names, given.get("strategies") or names, "strategies")
+        table.columns = [table.columns[half + k] for half in (0, len(names)) for k in order]
+        return {"strategies": [names[k] for k in order], "table": group_rows(table)}
+    if not groups and not lists_all_groups(table):
+        return _two_player_keys(table.row_labels, table.column_labels, table.payoffs(), given)
+    if not groups and len(table.body) == len(table.columns):
+        raise ScenarioError(
+            "this could be a payoff matrix or a table of groups. Label a matrix's rows, "
+            "or name a table of groups with game.table."
+        )
+    labels = table.column_labels[: len(table.columns) // 2] if table.column_labels else None
+    return {"strategies": given.get("strategies") or labels, "table": group_rows(table)}
 
 
 def _order(found: Sequence[str], wanted: Sequence[str]) -> list[int] | None:

@@ -7,6 +7,7 @@ from itertools import chain
 from numbers import Integral
 from pathlib import Path
 from typing import Any, NamedTuple
+from unicodedata import normalize
 from xml.etree.ElementTree import ParseError
 
 import numpy as np
@@ -18,7 +19,7 @@ from popsim.files.cells import Row, read_text, split_text
 Node = int | str
 
 _HEADING = re.compile(
-    r"(source|target|from|to|src|dst|node|vertex|agent|id|ego|alter)[ _]?(id|node)?[ _]?[12ab]?",
+    r"(source|target|from|to|src|dst|node|vertex|agent|id(?=.)|ego|alter)[ _]?(id|node)?[ _]?[12ab]?",
     re.IGNORECASE,
 )
 
@@ -78,35 +79,44 @@ def from_file(path: Path) -> GivenGraph:
 
 
 def _from_edge_list(text: str, key: str) -> GivenGraph:
-    """Two names on a line are a link, and one alone is a node. Further columns are ignored."""
+    """Each line links two names. Further columns are ignored."""
     try:
         rows, _ = split_text(re.sub(r"^ *[#%].*", "", text, flags=re.MULTILINE))
     except ScenarioError as error:
         raise ScenarioError(f"{key}: {error}") from None
-    headings = [
-        k for k, (_, cells) in enumerate(rows[:10]) if sum(map(_is_heading, cells[:2])) == 2
-    ]
-    if headings:
-        rows = rows[headings[0] + 1 :]
+    heading = next((row for row in rows[:10] if len(_ends_named_in(row)) == 2), None)
+    if heading:
+        rows = [row for row in rows if row.number > heading.number and row.cells != heading.cells]
     elif rows and _may_be_heading(rows):
         raise ScenarioError(
-            f"{key}: line {rows[0][0]} could be a heading or a part of the network. Put the "
+            f"{key}: line {rows[0].number} could be a heading or a part of the network. Put the "
             "line 'source,target' above the first link, with the file's own separator."
         )
+    first, second = _ends_named_in(heading) if heading else (0, 1)
     for number, cells in rows:
-        if not cells[0] or (len(cells) > 2 and not cells[1]):
-            raise ScenarioError(f"{key}: line {number} lacks a node's name. Fill it in.")
-        if len(cells) > 2 and not headings and not re.match(r"[-+{.\d]", cells[2]):
+        if len(cells) <= second or not (cells[first] and cells[second]):
+            raise ScenarioError(
+                f"{key}: line {number} does not name two nodes. Complete it, or make it a comment "
+                "with #. For nodes without links, use GraphML."
+            )
+        if len(cells) > 2 and not heading and not re.match(r"[-+{.\d]", cells[2]):
             raise ScenarioError(
                 f"{key}: line {number} has more than two names. Write one link on each line, "
                 "and put names with spaces in double quotes."
             )
-    nodes = [cell for _, cells in rows for cell in cells[:2]]
-    return from_pairs(nodes, [cells[:2] for _, cells in rows if len(cells) > 1], key)
+    graph = from_pairs([], [(cells[first], cells[second]) for _, cells in rows], key)
+    spellings: dict[str, Node] = {}
+    for name in graph.nodes:
+        other = spellings.setdefault(normalize("NFKC", str(name)).casefold().rstrip("."), name)
+        if other != name:
+            raise ScenarioError(
+                f"{key}: {other!r} and {name!r} may be one node. Spell them alike, or use GraphML."
+            )
+    return graph
 
 
-def _is_heading(cell: str) -> bool:
-    return bool(_HEADING.fullmatch(cell))
+def _ends_named_in(row: Row) -> list[int]:
+    return [k for k, cell in enumerate(row.cells) if _HEADING.fullmatch(cell)]
 
 
 def _may_be_heading(rows: list[Row]) -> bool:

@@ -1,6 +1,5 @@
 """Finding a game in rows of cells: its labels, its payoffs, and what kind of game it is."""
 
-import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -12,8 +11,6 @@ from popsim.errors import ScenarioError
 from popsim.files.cells import Row, from_text
 from popsim.files.values import AmbiguousError, Value, ValueReader
 from popsim.games.matrix import MOST_STRATEGIES
-
-_NO_PAYOFF = {"", "-", "–", "—", "na", "n/a", "#n/a", "nan", "none", "null"}
 
 
 @dataclass
@@ -27,22 +24,24 @@ class Table:
     reader: ValueReader
 
     def value(self, row: Row, column: int) -> tuple[Value, ...]:
-        cell = _cell(row, column)
+        cell = cell_in(row, column)
         try:
             if value := self.reader.read(cell):
                 return value
         except AmbiguousError as error:
-            raise ScenarioError(f"{_place(row, column)} {error}") from None
+            raise ScenarioError(f"{place_of(row, column)} {error}") from None
         if cell == "":
-            raise ScenarioError(f"{_place(row, column)} is empty. Fill in the payoff.")
+            raise ScenarioError(f"{place_of(row, column)} is empty. Fill in the payoff.")
         if hasattr(cell, "year") or re.fullmatch(
             r"\d+[-. ]+[^\W\d]{3}|[^\W\d]{3}[-. ]+\d+", str(cell)
         ):
             raise ScenarioError(
-                f"{_place(row, column)} is a date: a spreadsheet turns 1/3 into one. "
+                f"{place_of(row, column)} is a date: a spreadsheet turns 1/3 into one. "
                 "Format the cell as text, and type the payoff again."
             )
-        raise ScenarioError(f"{_place(row, column)} is no payoff. Write 2.5, 1/3 or a pair (5, 1).")
+        raise ScenarioError(
+            f"{place_of(row, column)} is no payoff. Write 2.5, 1/3 or a pair (5, 1)."
+        )
 
     def payoffs(self) -> list[list[list[Value]]]:
         """One matrix, or two if the cells hold pairs."""
@@ -51,12 +50,12 @@ class Table:
                 f"the table is too large. Use at most {MOST_STRATEGIES:,} strategies."
             )
         first = self.body[0], self.columns[0]
-        cells = [[_cell(row, column) for column in self.columns] for row in self.body]
+        cells = [[cell_in(row, column) for column in self.columns] for row in self.body]
         if self.reader.reads_two_ways([cell for row in cells for cell in row]) or _slashed_pairs(
             cells
         ):
             raise ScenarioError(
-                f"{_place(*first)} could be one number or a pair of payoffs, like all the others. "
+                f"{place_of(*first)} could be one number or a pair of payoffs, like all the others. "
                 "Write a pair as (3, 5), or a number as 3.5."
             )
         values = [[self.value(row, column) for column in self.columns] for row in self.body]
@@ -65,41 +64,10 @@ class Table:
             for column, value in zip(self.columns, found, strict=True):
                 if len(value) != players:
                     raise ScenarioError(
-                        f"{_place(row, column)} differs from the other cells. "
+                        f"{place_of(row, column)} differs from the other cells. "
                         "Write a pair of payoffs in every cell, or in none."
                     )
         return [[[value[player] for value in row] for row in values] for player in range(players)]
-
-    def counts_groups(self) -> bool:
-        """Whether the left half lists every composition of a group, as a heuristic table does."""
-        count = len(self.columns) // 2
-        if self.row_labels or len(self.columns) % 2 or count < 2:
-            return False
-        left = [[_cell(row, column) for column in self.columns[:count]] for row in self.body]
-        if not all(re.fullmatch(r"\d{1,3}(\.0*)?", str(cell)) for row in left for cell in row):
-            return False
-        groups = {tuple(int(float(cell)) for cell in row) for row in left}
-        size = sum(next(iter(groups)))
-        complete = len(groups) == len(self.body) == math.comb(size + count - 1, count - 1)
-        return size > 1 and complete and all(sum(group) == size for group in groups)
-
-    def group_rows(self) -> list[list[Value]]:
-        """A strategy that is absent from a group needs no payoff in it."""
-        count, rows = len(self.columns) // 2, []
-        for row in self.body:
-            values: list[Value] = []
-            for k, column in enumerate(self.columns):
-                blank = str(_cell(row, column)).lower() in _NO_PAYOFF
-                value = (
-                    (0,)
-                    if blank and k >= count and not values[k - count]
-                    else self.value(row, column)
-                )
-                if len(value) > 1:
-                    raise ScenarioError(f"{_place(row, column)} is a pair. Write one number.")
-                values += value
-            rows.append(values)
-        return rows
 
 
 def find_table(rows: list[Row], reader: ValueReader) -> Table:
@@ -131,21 +99,37 @@ def find_table(rows: list[Row], reader: ValueReader) -> Table:
         above, *body = body
     columns = sorted({k for row in body for k, cell in enumerate(row.cells) if cell != ""})
 
-    labels = list(takewhile(lambda k: not any(is_payoff(_cell(row, k)) for row in body), columns))
+    def is_text(column: int) -> bool:
+        return not any(is_payoff(cell_in(row, column)) for row in body)
+
+    labels = list(takewhile(is_text, columns))
+    # Words to the right are remarks, or else the rows' labels. A digit could be a mistyped payoff.
+    while len(columns) > len(labels) + 1 and not any(
+        re.search(r"\d", str(cell_in(row, columns[-1]))) for row in body
+    ):
+        last_words = columns.pop()
+        words = {_label(cell_in(row, last_words)) for row in body}
+        headed = above and words <= set(map(_label, above.cells))
+        if headed and not labels:
+            labels, columns = [last_words], [last_words, *columns]
     if not labels and not pairs and len(columns) == len(body) + 1:
-        texts = not all(is_payoff(_cell(row, columns[0])) for row in body)
+        texts = not all(is_payoff(cell_in(row, columns[0])) for row in body)
         labels = columns[:1] if texts or (above and _count(above) >= len(body)) else []
     columns = columns[len(labels) :]
-    row_labels = [_label(_cell(row, labels[-1])) for row in body] if labels else None
+    row_labels = [_label(cell_in(row, labels[-1])) for row in body] if labels else None
 
     column_labels = None
     if above and _count(above) >= max(len(columns) - 1, min(len(columns), 2)):
-        shift = len(labels) if len(above.cells) == len(columns) else 0  # R leaves out the corner
-        column_labels = [_label(_cell(above, column - shift)) for column in columns]
-        if len(above.cells) > columns[-1] + 1:
+        shift = columns[0] if len(above.cells) == len(columns) else 0  # R leaves out the corner
+        column_labels = [_label(cell_in(above, column - shift)) for column in columns]
+        if len(above.cells) > max(len(row.cells) for row in body):
             columns.append(len(above.cells) - 1)  # a heading without payoffs, to be reported
-    if last + 1 < len(rows) and column_labels and _label(rows[last + 1].cells[0]) in column_labels:
-        body.append(rows[last + 1])  # a strategy without payoffs, likewise
+    for below in rows[last + 1 : last + 2]:
+        named = _label(below.cells[0]) in (column_labels or ())
+        if named or (
+            _count(below) == _count(body[-1]) > 1 and re.search(r"\d", str(below.cells[-1]))
+        ):
+            body.append(below)  # a strategy without readable payoffs, likewise
     return Table(body, columns, row_labels, column_labels, reader)
 
 
@@ -156,8 +140,8 @@ def _numbers_the_columns(
     if len(body) < 2 or (above and _count(above) > 1):
         return False
     heading = [_label(cell) for cell in body[0].cells if cell != ""]
-    side = [_label(_cell(row, filled[0])) for row in body[1:]]
-    corner = _cell(body[0], filled[0])
+    side = [_label(cell_in(row, filled[0])) for row in body[1:]]
+    corner = cell_in(body[0], filled[0])
     if (
         len(side) > 1
         and not reader.is_value(corner)
@@ -185,7 +169,7 @@ def _is_pair(cell: Any, reader: ValueReader) -> bool:
         return False
 
 
-def _cell(row: Row, column: int) -> Any:
+def cell_in(row: Row, column: int) -> Any:
     return row.cells[column] if column < len(row.cells) else ""
 
 
@@ -197,7 +181,7 @@ def _label(cell: Any) -> str:
     return from_text(re.sub(r"\s*[\n\t]\s*", " ", str(cell)))
 
 
-def _place(row: Row, column: int) -> str:
-    cell = _cell(row, column)
+def place_of(row: Row, column: int) -> str:
+    cell = cell_in(row, column)
     shown = f" ({str(cell)[:40]!r})" if cell != "" else ""
     return f"the cell in row {row.number}, column {column + 1}{shown}"

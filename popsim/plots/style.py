@@ -11,6 +11,8 @@ import matplotlib as mpl
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
 
+from popsim.plots.fonts import add_fonts_for_other_scripts
+
 Arguments = ParamSpec("Arguments")
 
 INK = "#222222"
@@ -55,7 +57,9 @@ def styled(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
     @wraps(draw)
     def draw_in_style(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Figure:
         with mpl.rc_context(_STYLE):
-            return draw(*args, **kwargs)
+            figure = draw(*args, **kwargs)
+        add_fonts_for_other_scripts(figure)
+        return figure
 
     return draw_in_style
 

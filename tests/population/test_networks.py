@@ -86,6 +86,7 @@ def test_own_graph_keeps_its_names(tmp_path):
         "a b {}\nb c {'weight': 1, 'x': 2}\nc a {}\nc d {}",
         "\ufeffSource;Target;Weight\r\na;b;1,5\r\n;;\r\nb;c;2\r\nc;a;1\r\nc;d;1\r\n",
         'Our class, 2026\n\nfrom,to\n"a", "b"\nb,c\nc,a\nb,a\nc,d,\n',
+        "id,source,target,note\n1,a,b,x\n2,b,c\nid,source,target,note\n3,c,a\n4,c,d",
         "# a comment\na\tb\nb\tc\n\nc\ta\nc\td\n",
     ],
 )
@@ -102,6 +103,8 @@ def test_edge_lists_as_people_save_them(text, tmp_path):
         ("a b c\nb a\n", "line 1 has more than two names"),
         ("a,b\nb,b\n", "'b' is linked to itself"),
         ("", "at least 2"),
+        ("from,to\na,b\nSource: a survey", "line 3 does not name two nodes"),
+        ("from,to\nAnn,Bo\nann,Cy", "may be one node"),
     ],
 )
 def test_ambiguous_edge_lists_are_refused(text, message, tmp_path):
