@@ -8,7 +8,9 @@ __version__ = "0.1.0"
 # Imported on first use, so that `popsim --help` never waits for Mesa, Numba or matplotlib.
 _HOMES = {
     "Game": "popsim.games.matrix",
+    "PopulationAgent": "popsim.population.agent",
     "PopulationModel": "popsim.population.model",
+    "Rule": "popsim.rules.rule",
     "ScenarioError": "popsim.errors",
     "analyze": "popsim.experiments.analysis.result",
     "converge": "popsim.experiments.converge",

@@ -148,6 +148,11 @@ def _two_player_keys(
 ) -> Keys:
     height, width = len(matrices[0]), len(matrices[0][0])
     two_roles = len(matrices) == 2 or given.get("zero_sum") or "column_payoffs" in given
+    for label in {*(rows or ())} ^ {*(columns or ())}:
+        if rows and columns and label.lower() in ("total", "sum", "mean", "average"):
+            raise ScenarioError(
+                f"{label!r} looks like a summary, not a strategy. Remove or rename it."
+            )
     if height == width:
         rows, columns = rows or columns, columns or rows
     row_order, column_order = list(range(height)), list(range(width))

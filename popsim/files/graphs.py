@@ -19,7 +19,8 @@ from popsim.files.cells import Row, read_text, split_text
 Node = int | str
 
 _HEADING = re.compile(
-    r"(source|target|from|to|src|dst|node|vertex|agent|id(?=.)|ego|alter)[ _]?(id|node)?[ _]?[12ab]?",
+    r"(source|target|from|to|src|dst|node|vertex|agent|id(?=.)|ego|alter)"
+    r"[ _]?(id|node)?[ _]?[12ab]?",
     re.IGNORECASE,
 )
 

@@ -55,7 +55,7 @@ class Table:
             cells
         ):
             raise ScenarioError(
-                f"{place_of(*first)} could be one number or a pair of payoffs, like all the others. "
+                f"{place_of(*first)} could be one number or a pair, like all the others. "
                 "Write a pair as (3, 5), or a number as 3.5."
             )
         values = [[self.value(row, column) for column in self.columns] for row in self.body]

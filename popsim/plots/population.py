@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
@@ -21,7 +22,8 @@ from popsim.theory.equilibria.text import approximate, ess_text
 _MOST_RUNS_DRAWN = 30
 _MOST_STRATEGIES_DRAWN = 8
 _MOST_POINTS_DRAWN = 4_000
-_EQUATION: dict[str, Any] = {"color": INK, "linestyle": (0, (4, 3)), "linewidth": 1.0, "zorder": 4}
+_MOST_DASHED_TURNS = 60
+_EQUATION: dict[str, Any] = {"color": INK, "linestyle": (0, (4, 3)), "linewidth": 1.2, "zorder": 4}
 
 
 @styled
@@ -55,7 +57,7 @@ def comparison_figure(
         for k in drawn:
             band = expected[:, k] - reach[:, k], expected[:, k] + reach[:, k]
             _draw_runs(panels[0], times, runs[..., k], mean[:, k], colors[k], band)
-            panels[0].plot(times, ode[:, k], **_EQUATION)
+            _draw_equation(panels[0], times, ode[:, k], colors[k])
             legend.append(Line2D([], [], color=colors[k], lw=2, label=literal(scenario.labels[k])))
         panels[0].set(ylim=(-0.02, 1.02) if len(own) == len(drawn) else (0, None), ylabel="Share")
         if len(own) > len(drawn):
@@ -65,7 +67,7 @@ def comparison_figure(
             k = drawn[np.argmax(noise >= 0.999 * noise.max())]  # the first of the noisiest
             away, band = runs[..., k] - expected[:, k], (-reach[:, k], reach[:, k])
             _draw_runs(panels[1], times, away, mean[:, k] - expected[:, k], colors[k], band)
-            panels[1].plot(times, ode[:, k] - expected[:, k], **_EQUATION)
+            _draw_equation(panels[1], times, ode[:, k] - expected[:, k], colors[k])
             panels[1].set_ylabel(f"{literal(scenario.strategies[k])[:16]} minus\nexpected path")
         _finish_time_axes(scenario, panels)
     if banded:
@@ -98,7 +100,7 @@ def fitness_figure(
         _draw_runs(
             axes, times, runs[:_MOST_RUNS_DRAWN, :, side], runs[..., side].mean(axis=0), color
         )
-        axes.plot(times, ode[0, :, side], **_EQUATION)
+        _draw_equation(axes, times, ode[0, :, side], color)
         if sides > 1:
             legend.append(Line2D([], [], color=color, lw=2, label=scenario.populations[side].label))
     axes.set_ylabel("Mean fitness")
@@ -109,10 +111,13 @@ def fitness_figure(
 
 def _mark_ess(axes: Axes, end: float, scenario: PopulationScenario, ess: list[list[str]]) -> Line2D:
     """A pointer at the right edge for each share in an ESS. Its label names them."""
-    shares = sorted({approximate(share) for mix in ess for share in mix} - {0})
+    look: Any = {"marker": 4 if ess else "", "ls": "", "clip_on": False, "zorder": 5}
+    for mix in ess:
+        for share, color in zip(map(approximate, mix), strategy_colors(len(mix)), strict=True):
+            if share:
+                axes.plot(end, share, color=color, **look)
     label = fill(shorten(ess_text(ess, scenario.strategies), 100, placeholder=" ..."), 26)
-    look: Any = {"marker": 4 if ess else "", "ls": "", "color": INK, "clip_on": False, "zorder": 5}
-    return axes.plot([end] * len(shares), shares, label=literal(label), **look)[0]
+    return Line2D([], [], color=FAINT, label=literal(label), **look)
 
 
 def _rows_drawn(scenario: PopulationScenario) -> Any:
@@ -129,6 +134,14 @@ def _draw_runs(
         lines: Any = np.stack(np.broadcast_arrays(times, runs), axis=-1)
         axes.add_collection(LineCollection(lines, colors=color, linewidths=0.5, alpha=0.35))
     axes.plot(times, mean, color=color, linewidth=2 if len(runs) > 1 else 1.5, zorder=3)
+
+
+def _draw_equation(axes: Axes, times: Floats, curve: Floats, color: str) -> None:
+    """Darker than its agents' color, so that it shows on top of them and can be told apart."""
+    look = _EQUATION | {"color": tuple(0.62 * part for part in to_rgb(color))}
+    if np.count_nonzero(np.diff(np.sign(np.diff(curve).round(2)))) > _MOST_DASHED_TURNS:
+        look |= {"linewidth": 0.5, "alpha": 0.25, "zorder": 1}  # or it would hide the agents
+    axes.plot(times, curve, **look)
 
 
 def _finish_time_axes(scenario: PopulationScenario, panels: Any) -> None:
