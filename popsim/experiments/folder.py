@@ -18,7 +18,7 @@ from popsim.scenario.document import FORMAT
 FIGURE_FORMATS = ("png", "svg", "pdf")
 TABLE_FORMATS = ("csv", "parquet")
 _STAGING = "incomplete"
-_CONTENTS = "contents.json"
+CONTENTS = "contents.json"
 _ROWS_PER_WRITE = 200_000  # keeps each call short enough for Ctrl-C
 
 
@@ -79,14 +79,14 @@ def write_parts(folder: Path, kind: str, parts: Mapping[str, Any], tables: str) 
             write_csv(part, path)
             columns = {column: str(dtype) for column, dtype in part.dtypes.items()}
         contents["files"][path.name] = columns
-    _write_json(folder / _CONTENTS, contents)
+    _write_json(folder / CONTENTS, contents)
 
 
 def read_parts(folder: Path) -> tuple[str, dict[str, Callable[[], Any]]]:
     """The kind of result, and a reader for each of its parts."""
-    if not (folder / _CONTENTS).is_file() or (folder / _STAGING).exists():
+    if not (folder / CONTENTS).is_file() or (folder / _STAGING).exists():
         raise ScenarioError(f"{folder} holds no complete popsim result. Check the path, or rerun.")
-    contents = json.loads(read_text(folder / _CONTENTS))
+    contents = json.loads(read_text(folder / CONTENTS))
     if contents["format"] > FORMAT:
         raise ScenarioError(f"{folder} was saved by a newer popsim. Upgrade to read it.")
     paths = {folder / Path(name).name: columns for name, columns in contents["files"].items()}

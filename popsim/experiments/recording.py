@@ -38,15 +38,24 @@ def workers_for(scenario: PopulationScenario) -> int:
 
 
 class Recording:
-    """Arrays by replicate, recorded step, and strategy or agent."""
+    """Arrays by replicate, recorded step, and strategy or agent.
 
-    def __init__(self, scenario: PopulationScenario, progress: Progress | None = None) -> None:
+    With `counts_only`, a network's pictures and mean fitness are left out.
+    """
+
+    def __init__(
+        self,
+        scenario: PopulationScenario,
+        progress: Progress | None = None,
+        counts_only: bool = False,
+    ) -> None:
         workers = workers_for(scenario)
         self.scenario, self.steps = scenario, scenario.clock.recorded_steps
         shape = scenario.replicates, len(self.steps)
         self.counts = np.empty((*shape, len(scenario.strategies)), np.int64)
         # On a network, counts do not tell the mean fitness.
-        self.mean_fitness = np.empty((*shape, 1)) if scenario.network else None
+        self._watches_network = bool(scenario.network) and not counts_only
+        self.mean_fitness = np.empty((*shape, 1)) if self._watches_network else None
         self.agents: dict[str, Any] = {}
         if scenario.keys.run.record_agents:
             blanks = {"strategy": -1, "played": -1, "partner": -1, "fitness": np.nan}
@@ -68,7 +77,7 @@ class Recording:
 
     def _record(self, replicate: int) -> None:
         engine = Engine(self._shared or Setting(self.scenario, replicate), replicate)
-        if not (self.scenario.network or self.agents):
+        if not (self._watches_network or self.agents):
             self._advance(engine, self.steps, self.counts[replicate])
             return
         frames = self._begin_snapshots(engine) if self.scenario.network and not replicate else {}

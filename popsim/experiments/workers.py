@@ -4,8 +4,11 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from multiprocessing.pool import ThreadPool
+from typing import TypeVar
 
 import numba
+
+Value = TypeVar("Value")
 
 _QUIET_SECONDS = 1.0  # work shorter than this shows no bar
 
@@ -15,10 +18,13 @@ class StoppedError(Exception):
 
 
 class Progress:
-    """Tasks report to it between kernel calls, which is also where they stop."""
+    """Tasks report to it between kernel calls, which is also where they stop.
 
-    def __init__(self, total: float) -> None:
-        self.total, self.done, self.stopped = total, 0.0, False
+    Work that is one unit of a larger job names that job's progress as `within`.
+    """
+
+    def __init__(self, total: float, within: "Progress | None" = None) -> None:
+        self.total, self.done, self.stopped, self.within = total, 0.0, False, within
         self._lock = threading.Lock()
 
     def add(self, amount: float) -> None:
@@ -26,6 +32,8 @@ class Progress:
             raise StoppedError
         with self._lock:
             self.done += amount
+        if self.within:
+            self.within.add(amount / self.total)
 
 
 def all_cores() -> int:
@@ -40,6 +48,10 @@ def run_tasks(task: Callable[[int], None], count: int, workers: int, progress: P
     Ctrl-C at once, even during compilation or a very long step.
     """
     numbers = iter(range(count))
+    if progress.within and workers == 1:  # the larger job has a thread that waits
+        for number in numbers:
+            task(number)
+        return
 
     def work(_: int) -> None:
         try:
@@ -54,7 +66,7 @@ def run_tasks(task: Callable[[int], None], count: int, workers: int, progress: P
     with ThreadPool(workers) as pool:
         try:
             pending = pool.map_async(work, range(workers), chunksize=1)
-            pending.wait(_QUIET_SECONDS)
+            pending.wait(None if progress.within else _QUIET_SECONDS)
             if not pending.ready():
                 with progress_bar(progress.total) as show:
                     while not pending.ready():
@@ -64,6 +76,14 @@ def run_tasks(task: Callable[[int], None], count: int, workers: int, progress: P
         except BaseException:
             progress.stopped = True
             raise
+    progress.add(0)  # tasks that the larger job stopped must not pass for finished
+
+
+def run_task(task: Callable[[], Value], progress: Progress) -> Value:
+    """`run_tasks` for a single task with a result."""
+    results: list[Value] = []
+    run_tasks(lambda _: results.append(task()), 1, 1, progress)
+    return results[0]
 
 
 @contextmanager

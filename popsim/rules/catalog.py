@@ -33,7 +33,7 @@ def dissatisfaction(own: float, other: float, beta: float, highest: float) -> fl
     return beta * (highest - own)
 
 
-@built_in("fermi", Family.PAIRWISE)
+@built_in("fermi", Family.PAIRWISE, exponential_tail=True)
 def fermi(own: float, other: float, selection: float) -> float:
     return 1.0 / (1.0 + math.exp(selection * (own - other)))
 
@@ -48,7 +48,7 @@ def best_response(best: float, payoff: float) -> float:
     return 1.0 if payoff == best else 0.0
 
 
-@built_in("logit", Family.CHOICE)
+@built_in("logit", Family.CHOICE, exponential_tail=True)
 def logit(best: float, payoff: float, selection: float) -> float:
     return math.exp(selection * (payoff - best))
 

@@ -60,6 +60,7 @@ class Rule:
     fixed_schedule: bool = False
     replicator: bool = False  # its mean dynamic is the replicator equation at speed beta
     smooth: bool = True
+    exponential_tail: bool = False  # where it underflows, it is exp(selection * (second - first))
     against_mean: bool = False  # its first argument is the population's mean fitness
     parent_first: bool = False  # on a network the parent is drawn, then the place it takes
     own_offspring: bool = False  # an agent competes for its own place

@@ -1,0 +1,117 @@
+import csv
+import hashlib
+import io
+import json
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Option
+
+from popsim import __version__
+from popsim.cli import finite, options
+from popsim.errors import ScenarioError
+
+
+def sweep_command(
+    source: options.Source,
+    vary: Annotated[
+        list[str] | None,
+        Option(
+            metavar="KEY=VALUES",
+            help="A list, 1,2,5; a range with its count, 0:1:11; or a log range, 1e-3:1:7:log. "
+            "Repeat it for a grid.",
+            show_default=False,
+        ),
+    ] = None,
+    rows: Annotated[
+        Path | None, Option(metavar="FILE", help="Hand-picked points: a CSV file headed by keys.")
+    ] = None,
+    measure: Annotated[str, Option(metavar="NAME", help="run, fixation or stationary.")] = "run",
+    replicates: Annotated[str | None, Option(metavar="N", help="Runs at each point.")] = None,
+    burn_in: Annotated[
+        str | None,
+        Option(metavar="TIME", help="What a run's average leaves out. Default: the first half."),
+    ] = None,
+    theory: Annotated[bool, Option("--theory", help="Put the ODE beside each run.")] = False,
+    mutant: finite.Mutant = None,
+    resident: finite.Resident = None,
+    trials: finite.Trials = None,
+    mutants: finite.Mutants = None,
+    max_time: finite.MaxTime = None,
+    method: finite.Method = None,
+    duration: finite.Duration = None,
+    workers: Annotated[str | None, Option(metavar="N", help="Local cores. Default: all.")] = None,
+    scheduler: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+    ] = None,
+    settings: options.Settings = None,
+    out: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="A new folder, or one to resume. Default: under outputs/."),
+    ] = None,
+    as_json: options.Json = False,
+    figures: options.Figures = "png",
+    tables: options.Tables = "csv",
+) -> None:
+    """Measure a scenario over a grid of settings. The same command resumes it."""
+    from popsim.experiments.sweeps.sweep import carry_out, plan_sweep
+
+    chosen = {"burn_in": burn_in, "theory": theory or None, "method": method, "duration": duration}
+    chosen |= {"mutant": mutant, "resident": resident, "trials": trials}
+    chosen |= {"mutants": mutants, "max_time": max_time}
+    plan = plan_sweep(
+        source,
+        _read_vary(vary or []),
+        options.read_settings(settings),
+        _read_rows(rows) if rows else None,
+        measure,
+        replicates,
+        {key: value for key, value in chosen.items() if value is not None},
+    )
+    # Named after the sweep, not the time, so that the same command finds it again.
+    digest = hashlib.sha256(json.dumps([__version__, plan.identity]).encode()).hexdigest()
+    folder = out or Path("outputs", f"{plan.document.name}-sweep-{digest[:8]}")
+    options.check_writable(folder)
+    try:
+        result = carry_out(plan, workers, scheduler, folder, figures, tables)
+    except KeyboardInterrupt:
+        print(f"\nStopped. The same command resumes from {folder}.", file=sys.stderr)
+        raise
+    print(json.dumps(result.summary, indent=2) if as_json else result.report())
+    if result.resumed:
+        print(f"\nPoints found already finished: {result.resumed:,}.", file=sys.stderr)
+    options.print_saved(folder, as_json)
+    if result.summary["failed"]:
+        sys.exit(1)
+
+
+def _read_vary(typed: list[str]) -> dict[str, Any]:
+    vary: dict[str, Any] = {}
+    for each in typed:
+        key, _, text = (part.strip() for part in each.partition("="))
+        if not key or not text:
+            raise ScenarioError(f"--vary {each}: write KEY=VALUES, as in population.size=100,1000.")
+        if key in vary:
+            raise ScenarioError(f"{key} is varied twice. Give its values once.")
+        if isinstance(listed := options.read_value(f"[{text}]"), list) and ":" not in text:
+            vary[key] = listed
+        elif ":" in text and "," not in text and not key.endswith("file"):
+            vary[key] = text
+        else:
+            vary[key] = [options.read_value(item) for item in text.split(",") if item.strip()]
+    return vary
+
+
+def _read_rows(path: Path) -> list[dict[str, Any]]:
+    from popsim.scenario.document import read_text
+
+    lines = [line for line in csv.reader(io.StringIO(read_text(path))) if line]
+    if len(lines) < 2 or any(len(line) != len(lines[0]) for line in lines):
+        raise ScenarioError(
+            f"--rows {path}: write the keys on the first line, and as many values on each other."
+        )
+    keys = [key.strip() for key in lines[0]]
+    if len(set(keys)) < len(keys):
+        raise ScenarioError(f"--rows {path}: a key heads two columns. Remove one.")
+    return [dict(zip(keys, map(options.read_value, line), strict=True)) for line in lines[1:]]

@@ -1,0 +1,67 @@
+"""What fixation and stationary distributions share: their reading of a scenario, and its numbers."""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from popsim.errors import ScenarioError
+from popsim.games.numbers import read_number
+from popsim.scenario.document import read_document
+from popsim.scenario.load import load_scenario
+from popsim.scenario.population import PopulationScenario
+
+
+def load_finite(source: Any, overrides: Mapping[str, Any] | None = None) -> PopulationScenario:
+    """A scenario without its starting shares and events, and asynchronous unless it says not."""
+    document = read_document(source, overrides)
+    document.data.pop("events", None)
+    for section in ("population", "column_population"):
+        if isinstance(table := document.data.get(section), dict):
+            table.pop("shares", None)
+    document.overridden = {key for key in document.overridden if ".shares" not in key}
+    revision = document.data.get("revision", {})
+    if isinstance(revision, dict) and "schedule" not in revision:
+        rule = revision.get("rule")
+        if str(getattr(rule, "name", rule)).strip().lower() != "wright-fisher":
+            return load_scenario(document, {"revision.schedule": "asynchronous"})
+    return load_scenario(document)
+
+
+def describe(scenario: PopulationScenario) -> str:
+    """The set-up in one line."""
+    revision, words = scenario.revision, scenario.describe().rpartition(", ")[0]
+    if revision.rule.uses("selection"):
+        words += f", selection {revision.selection:g}"
+    return words
+
+
+def read_count(typed: Any, key: str, lowest: int, highest: int) -> int:
+    number = read_number(typed, key)
+    if number % 1 or not lowest <= number <= highest:
+        raise ScenarioError(f"{key} = {typed}: use a whole number from {lowest:,} to {highest:,}.")
+    return int(number)
+
+
+def read_positive(typed: Any, key: str) -> float:
+    if (number := float(read_number(typed, key))) <= 0:
+        raise ScenarioError(f"{key} = {typed}: use a number above 0.")
+    return number
+
+
+def finite_or_none(number: float) -> float | None:
+    """JSON has no infinity and no NaN."""
+    return float(number) if math.isfinite(number) else None
+
+
+def exp_or_none(log: float) -> float | None:
+    return math.exp(log) if log < 709 else None
+
+
+def from_log(log: float | None, digits: int = 6) -> str:
+    """A number in print, even if it is beyond a float. None stands for the log of 0."""
+    if log is None:
+        return "0"
+    if abs(log) < 700:
+        return f"{math.exp(log):.{digits}g}"
+    exponent, fraction = divmod(log / math.log(10), 1)
+    return f"{10**fraction:.{digits}g}e{exponent:+.0f}"

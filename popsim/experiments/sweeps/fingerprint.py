@@ -1,0 +1,63 @@
+"""Telling whether a sweep is the one that a folder holds."""
+
+import hashlib
+import inspect
+import json
+from collections.abc import Mapping
+from os import PathLike
+from types import CodeType
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from popsim.rules.rule import Rule
+from popsim.scenario.document import Document
+
+
+def fingerprint(value: Any, document: Document, key: str = "") -> str:
+    """It covers the files that `value` names, and the code of a user's rule."""
+    return hashlib.sha256(json.dumps(_content(value, document, key)).encode()).hexdigest()
+
+
+def _content(value: Any, document: Document, key: str) -> Any:
+    """`key` is the dotted key under which the value stands; empty for a table of dotted keys."""
+
+    def inner(item: Any) -> Any:
+        return _content(item, document, key)
+
+    if key.endswith(".file") and isinstance(value, str | PathLike):
+        path = document.path_of(key, value)
+        return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else str(path)
+    if isinstance(value, str | int | float | None):
+        return value
+    if isinstance(value, Mapping):
+        prefix = key + "." * bool(key)
+        return [[str(k), _content(item, document, f"{prefix}{k}")] for k, item in value.items()]
+    if isinstance(value, list | tuple):
+        return list(map(inner, value))
+    if isinstance(value, set | frozenset):
+        return sorted(map(repr, value))
+    if isinstance(value, np.ndarray | np.generic):
+        return inner(value.tolist())
+    if isinstance(value, pd.DataFrame):
+        return inner(value.to_dict("split"))
+    if hasattr(value, "is_directed"):
+        return inner([list(value.nodes), list(value.edges)])
+    if isinstance(value, Rule):
+        return inner([value.name, value.family, value.function])
+    if isinstance(value, CodeType):
+        return [value.co_code.hex(), value.co_names, inner(value.co_consts)]
+    if inspect.isfunction(function := getattr(value, "py_func", value)):
+        outside = inspect.getclosurevars(function)
+        used = {**outside.nonlocals, **outside.globals}
+        used = {name: used[name] for name in sorted(used) if used[name] is not value}
+        return inner([function.__code__, function.__defaults__, used])
+    if inspect.ismodule(value) or inspect.isclass(value):
+        return [value.__name__, inner(_methods(value))]
+    return repr(value)
+
+
+def _methods(owner: Any) -> dict[str, Any]:
+    members = vars(owner).items() if inspect.isclass(owner) else ()
+    return {name: member.__code__ for name, member in members if inspect.isfunction(member)}

@@ -1,0 +1,104 @@
+"""Fixation where the number of mutants moves by one at a time."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from popsim.compiled import Floats, kernel
+from popsim.scenario.population import PopulationScenario
+from popsim.theory.chains.logs import NEVER, NoExactChainError, log_sum
+from popsim.theory.chains.ring import log_growth, stays_one_arc
+from popsim.theory.chains.switching import Switching
+
+MOST_AGENTS = 10_000_000
+_STATES_AT_ONCE = 100_000
+
+
+class Fate(NamedTuple):
+    """Natural logs of chances, and of mean numbers of events."""
+
+    fixation: float
+    trapped: float  # neither fixation nor extinction, ever
+    events_to_fix: float  # given fixation
+    events_to_end: float  # until fixation or extinction; means nothing if it can be trapped
+
+
+class BirthDeath:
+    """`up[k - 1]` and `down[k - 1]` are the log chances that one event changes `k` mutants."""
+
+    def __init__(self, up: Floats, down: Floats) -> None:
+        self.up, self.down = up, down
+        # Row k tells of the time from k mutants until there are k + 1, or none.
+        self._climbs = np.full((len(up) + 1, 5), NEVER)
+        self._climbs[0, 1] = 0.0
+        for first in range(0, len(up), _STATES_AT_ONCE):
+            end = first + _STATES_AT_ONCE
+            _climb(up[first:end], down[first:end], self._climbs[first : end + 1])
+
+    def reversed(self) -> "BirthDeath":
+        """The same chain, counting the residents."""
+        return BirthDeath(self.down[::-1].copy(), self.up[::-1].copy())
+
+    def log_fixation(self) -> Floats:
+        """From each number of mutants, 0 to N."""
+        return np.append(self._climbs[::-1, 0].cumsum()[::-1], 0.0)
+
+    def fate(self, mutants: int = 1) -> Fate:
+        rises, _, trapped, events_to_rise, events = self._climbs[mutants:].T
+        reached = np.append(0.0, rises[:-1].cumsum())
+        sums = (log_sum(logs) for logs in (reached + trapped, events_to_rise, reached + events))
+        return Fate(float(rises.sum()), *map(float, sums))
+
+
+@kernel
+def _climb(up: Floats, down: Floats, climbs: Floats) -> None:
+    """First-step analysis with no subtraction, which therefore loses no digits.
+
+    A step down either climbs back or ends the attempt, so `k` is visited `1 / leaves` times.
+    """
+    for k in range(len(up)):
+        rises, dies, trapped, events_to_rise, events = climbs[k]
+        leaves = np.logaddexp(up[k], down[k] + np.logaddexp(dies, trapped))
+        if leaves == NEVER:
+            climbs[k + 1, 2] = 0.0
+            continue
+        climbs[k + 1, 0] = up[k] - leaves
+        climbs[k + 1, 1] = down[k] + dies - leaves
+        climbs[k + 1, 2] = down[k] + trapped - leaves
+        climbs[k + 1, 3] = np.logaddexp(0.0, down[k] + rises + events_to_rise) - leaves
+        climbs[k + 1, 4] = np.logaddexp(0.0, down[k] + events) - leaves
+
+
+class Invasions:
+    """The birth-death chains between a scenario's strategies, without mutation."""
+
+    def __init__(self, scenario: PopulationScenario, pairs: int = 1) -> None:
+        """`pairs` is how many chains will be asked for."""
+        self.scenario, revision = scenario, scenario.revision
+        if revision.schedule != "asynchronous":
+            raise NoExactChainError(f"under the schedule {revision.schedule!r} many revise at once")
+        if len(scenario.populations) == 2:
+            raise NoExactChainError("there are two populations")
+        if not revision.rule.imitative and len(scenario.strategies) > 2:
+            raise NoExactChainError("this rule can bring in a third strategy")
+        if pairs * (scenario.size + 1_000) > MOST_AGENTS + 1_000:
+            raise NoExactChainError("the chain has too many states")
+        self._switching = None if stays_one_arc(scenario) else Switching(scenario)
+        if self._switching:
+            self._switching.check_work(2 * pairs * scenario.size)
+
+    def chain(self, mutant: int, resident: int) -> BirthDeath:
+        return BirthDeath(self._growth(mutant, resident), self._growth(resident, mutant)[::-1].copy())
+
+    def _growth(self, gaining: int, losing: int) -> Floats:
+        size, strategies = self.scenario.size, len(self.scenario.strategies)
+        logs, stride = [], _STATES_AT_ONCE // strategies
+        for first in range(1, size, stride):
+            number = np.arange(first, min(first + stride, size))
+            if self._switching:
+                counts = np.zeros((len(number), strategies), np.int64)
+                counts[:, gaining], counts[:, losing] = number, size - number
+                logs.append(self._switching.log_event(counts, losing, gaining))
+            else:
+                logs.append(log_growth(self.scenario, gaining, losing, number))
+        return np.concatenate(logs)

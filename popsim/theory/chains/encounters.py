@@ -1,0 +1,150 @@
+"""The exact law of an agent's fitness in a finite mixed population, and of two agents' together.
+
+`counts` has a row for each state. Fitness is worked out in whole units, as agents do, so that
+payoffs that tie on paper tie here.
+"""
+
+import math
+
+import numpy as np
+from scipy.special import gammaln
+
+from popsim.compiled import Floats, Integers
+from popsim.games.groups import GroupGame, compositions
+from popsim.games.tables import in_whole_units, payoff_table, seats_of
+from popsim.scenario.population import PopulationScenario
+from popsim.theory.chains.logs import NEVER, NoExactChainError, log, log_sum
+from popsim.theory.chains.states import count_divisions, divisions
+
+_MOST_OUTCOMES = 2_000
+
+
+def log_orderings(counts: Integers) -> Floats:
+    """In how many orders each row of counts can be drawn."""
+    return gammaln(counts.sum(axis=-1) + 1) - gammaln(counts + 1).sum(axis=-1)
+
+
+def log_multinomial(log_chances: Floats, counts: Integers) -> Floats:
+    """The chance of each row of `counts`, for each row of `log_chances`."""
+    possible = log_chances > NEVER
+    logs = np.where(possible, log_chances, 0.0) @ counts.T + log_orderings(counts)
+    return np.where(~possible @ (counts.T > 0), NEVER, logs)
+
+
+def _log_sequence(pool: Integers, drawn: Integers) -> Floats:
+    """By state: the chance to draw each of `drawn` in one given order, without replacement."""
+    taken = np.arange(drawn.sum(axis=-1).max())
+    falling = np.zeros((*pool.shape, len(taken) + 1))
+    falling[..., 1:] = log(pool[..., None] - taken).cumsum(axis=-1)
+    ways = sum(falling[:, kind, drawn[..., kind]] for kind in range(pool.shape[1]))
+    return ways - np.log(pool[0].sum() - taken).sum()
+
+
+class Encounters:
+    """An outcome is whom an agent meets. Under `expected` and `total` there is just one."""
+
+    def __init__(self, scenario: PopulationScenario) -> None:
+        self.scenario, self.revision = scenario, scenario.revision
+        game, count = scenario.game, len(scenario.strategies)
+        self._seats, self._table = seats_of(game), payoff_table(game)
+        self._groups = isinstance(game, GroupGame)
+        self._one = np.eye(count, dtype=np.int64)
+        seatings = compositions(count, self._seats)
+        self._companies = np.array([np.bincount(each, minlength=count) for each in seatings])
+        self._payoffs = np.array(self._table, dtype=float).T  # by company and strategy
+        self._whole, self._units = in_whole_units(self._table, scenario.size + 1)
+        self.outcomes = len(seatings) if self.revision.by_chance else 1
+        if self.revision.fitness == "sampled":
+            self._list_samples()
+        # About how many numbers the law of one agent takes, in one state.
+        self.work = count * (self.outcomes + self._groups * len(seatings))
+
+    def _list_samples(self) -> None:
+        games = self.revision.opponents
+        whole, units = in_whole_units(self._table, games)
+        if self.revision.self_play:
+            whole = np.column_stack([whole, whole.diagonal()])
+        self.outcomes = count_divisions(games, whole.shape[1])
+        if self.outcomes > _MOST_OUTCOMES:
+            raise NoExactChainError("an agent can sample too many different sets of opponents")
+        self._samples = divisions(games, whole.shape[1])
+        self._sampled = self._samples @ whole.T / (games * units)
+
+    def means(self, counts: Integers, own: int, playing: int) -> Floats:
+        """By state: the fitness that an agent of strategy `own` would have by `playing`."""
+        if self._groups:
+            odds = np.exp(self._log_company(self._opponents(counts, own)))
+            # Rounded, or sums that are equal on paper would differ in their last bits.
+            grain = 2.0 ** (math.frexp(np.abs(self._payoffs).max())[1] - 42)
+            return np.rint(odds @ self._payoffs[:, playing] / grain) * grain
+        earned = self._whole[playing]
+        totals = counts @ earned - earned[own] + self.revision.self_play * earned[playing]
+        averaged = self.revision.fitness == "expected" or self.revision.per_game
+        games = self.scenario.games_played()[self.scenario.side_of[own]][0] if averaged else 1
+        return totals / (self._units * games)
+
+    def of_one(self, counts: Integers, own: int) -> tuple[Floats, Floats]:
+        """Log odds by state and outcome; and what each strategy would earn, on a third axis."""
+        if not self.revision.by_chance:
+            means = [self.means(counts, own, playing) for playing in range(len(self._one))]
+            return np.zeros((len(counts), 1)), np.column_stack(means)[:, None]
+        odds = self._log_company(self._opponents(counts, own))
+        if self.revision.fitness == "pairing":
+            return odds, self._payoffs[None]
+        if self.revision.self_play:
+            size = self.scenario.size
+            odds = np.column_stack([odds + math.log(size - 1), np.zeros(len(odds))]) - np.log(size)
+        return log_multinomial(odds, self._samples), self._sampled[None]
+
+    def of_two(self, counts: Integers, own: int, other: int) -> tuple[Floats, Floats, Floats]:
+        """Log odds and the two agents' fitness, which broadcast by state and the two outcomes."""
+        if not self.revision.by_chance:
+            first, second = (self.means(counts, k, k)[:, None, None] for k in (own, other))
+            return np.zeros(first.shape), first, second
+        (mine, earned), (theirs, _) = self.of_one(counts, own), self.of_one(counts, other)
+        odds = mine[:, :, None] + theirs[:, None, :]
+        if self.revision.fitness == "pairing":
+            two = len(self.scenario.populations) == 2
+            odds = (self._across if two else self._within)(counts, own, other, odds)
+        return odds, earned[:, :, None, own], earned[:, None, :, other]
+
+    def _opponents(self, counts: Integers, own: int) -> Integers:
+        side_of = self.scenario.side_of
+        return counts * (side_of != side_of[own]) if side_of[-1] else counts - self._one[own]
+
+    def _log_company(self, pool: Integers) -> Floats:
+        return _log_sequence(pool, self._companies) + log_orderings(self._companies)
+
+    def _log_disjoint_companies(self, pool: Integers) -> Floats:
+        orderings = log_orderings(self._companies)
+        both = self._companies[:, None] + self._companies
+        return _log_sequence(pool, both) + orderings[:, None] + orderings
+
+    def _across(self, counts: Integers, own: int, other: int, independent: Floats) -> Floats:
+        """Two agents of one population have distinct partners, unless one is left over."""
+        pool, size = self._opponents(counts, own), int(self.scenario.size_of[own])
+        matched = min(size, int(pool[0].sum()))
+        both = matched * (matched - 1) / (size * (size - 1))
+        disjoint = self._log_disjoint_companies(pool)
+        return np.logaddexp(log(both) + disjoint, log(1 - both) + independent)
+
+    def _within(self, counts: Integers, own: int, other: int, independent: Floats) -> Floats:
+        """Two agents share a group, sit in different ones, or are left over and draw their own."""
+        size, companies = self.scenario.size, self._companies
+        spare = size % (self._seats + 1)
+        seated, third_parties = size - spare, counts - self._one[own] - self._one[other]
+
+        rest = np.maximum(companies - self._one[other], 0) * (companies[:, [other]] > 0)
+        same_group = (companies[:, None] - self._one[other] == companies - self._one[own]).all(-1)
+        together = _log_sequence(third_parties, rest) + log_orderings(rest)
+        cases = [(seated * self._seats, np.where(same_group, together[:, :, None], NEVER))]
+        if apart := seated - self._seats - 1:
+            cases.append((seated * apart, self._log_disjoint_companies(third_parties)))
+        if spare:
+            in_group = self._log_company(third_parties)
+            mine, theirs = (self._log_company(self._opponents(counts, k)) for k in (own, other))
+            cases.append((spare * seated, mine[:, :, None] + in_group[:, None, :]))
+            cases.append((spare * seated, in_group[:, :, None] + theirs[:, None, :]))
+            cases.append((spare * (spare - 1), independent))
+        pairs = size * (size - 1)
+        return log_sum(np.array([log(ways / pairs) + odds for ways, odds in cases]), axis=0)

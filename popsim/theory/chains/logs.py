@@ -1,0 +1,51 @@
+"""Arithmetic on the logarithms of chances, where minus infinity stands for 0."""
+
+from typing import Any
+
+import numpy as np
+
+from popsim.compiled import Floats, Integers, kernel
+from popsim.rules.revision import Revision
+from popsim.rules.rule import Formula
+
+NEVER = -np.inf
+
+
+class NoExactChainError(Exception):
+    """The message says why, as a clause."""
+
+
+def log(values: Any) -> Floats:
+    with np.errstate(divide="ignore"):
+        return np.log(np.maximum(values, 0.0))
+
+
+def log_sum(logs: Floats, axis: int = -1) -> Floats:
+    return np.logaddexp.reduce(logs, axis=axis)
+
+
+def log_formula(revision: Revision, formula: Formula, first: Floats, second: Floats) -> Floats:
+    """The log of the rule's own formula, as agents evaluate it."""
+    first, second = (np.array(each, order="C") for each in np.broadcast_arrays(first, second))
+    chances = np.empty(first.shape)
+    _evaluate(formula, first.ravel(), second.ravel(), chances.ravel())
+    if revision.rule.exponential_tail:
+        return np.where(chances < 1e-300, revision.selection * (second - first), log(chances))
+    return log(chances)
+
+
+@kernel
+def _evaluate(formula: Formula, first: Floats, second: Floats, chances: Floats) -> None:
+    for k in range(len(chances)):
+        chances[k] = formula.probability(first[k], second[k])
+
+
+def log_parenthood(revision: Revision, fitness: Floats, competitors: Integers) -> Floats:
+    """Along the last axis: the chance that the parent is one of each kind of `competitors`."""
+    weights = revision.selection * fitness
+    if revision.fertility.linear:
+        weights = log(1.0 - revision.selection + weights)
+    best = np.where(competitors > 0, weights, NEVER).max(axis=-1, keepdims=True)
+    barren = best == NEVER  # then all have equal chances
+    weights = np.where(barren, 0.0, weights - np.where(barren, 0.0, best)) + log(competitors)
+    return weights - log_sum(weights)[..., None]

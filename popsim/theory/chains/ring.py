@@ -1,0 +1,55 @@
+"""On a ring, the descendants of one mutant stay one arc, so their number is a birth-death chain."""
+
+import numpy as np
+
+from popsim.compiled import Floats, Integers
+from popsim.games.groups import GroupGame
+from popsim.games.tables import in_whole_units
+from popsim.rules.rule import Family
+from popsim.scenario.population import PopulationScenario
+from popsim.theory.chains.logs import log, log_formula, log_parenthood, log_sum
+
+
+def stays_one_arc(scenario: PopulationScenario) -> bool:
+    network, revision = scenario.network, scenario.revision
+    return (
+        network is not None
+        and (network.structure, network.degree) == ("ring", 2)
+        and revision.rule.imitative
+        and not revision.by_chance
+        and not isinstance(scenario.game, GroupGame)
+    )
+
+
+def log_growth(scenario: PopulationScenario, inside: int, outside: int, length: Integers) -> Floats:
+    """The chance that one event lengthens an arc of `inside` on the places 0 to `length - 1`."""
+    revision, size = scenario.revision, scenario.size
+    whole, units = in_whole_units(scenario.game.payoffs, 3)
+    games = 2 + revision.self_play if revision.fitness == "expected" or revision.per_game else 1
+
+    def strategy(place: Integers) -> Integers:
+        return np.where(place % size < length, inside, outside)
+
+    def fitness(place: Integers) -> Floats:
+        own = strategy(place)
+        total = whole[own, strategy(place - 1)] + whole[own, strategy(place + 1)]
+        return (total + revision.self_play * whole[own, own]) / (games * units)
+
+    # The agent just past the arc's end. Its mirror image is another agent, unless it is the last.
+    mine, end, beyond = fitness(length), fitness(length - 1), fitness(length + 1)
+    last = length == size - 1
+    if revision.rule.parent_first:
+        lengths = np.column_stack([length, size - length])
+        ends = np.minimum(lengths, 2)
+        kinds = np.column_stack([end, mine, fitness(length - 2), beyond])
+        parents = log_parenthood(revision, kinds, np.hstack([ends, lengths - ends]))
+        return parents[:, 0] - log(ends[:, 0])  # an end has one neighbor outside; a lone agent, two
+    if revision.rule.family is Family.PAIRWISE:
+        formula = revision.formulas(scenario.fitness_ranges(scenario.phases[0], (2, 2)))[0]
+        return log_formula(revision, formula, mine, end) - log(size)
+    if revision.rule.family is Family.FITTEST:
+        wins = log((end > mine) * np.where(last, 1.0, (end > beyond) + (end == beyond) / 2))
+    else:
+        parents = log_parenthood(revision, np.column_stack([end, beyond]), np.ones(2, int))
+        wins = np.where(last, log_sum(parents), parents[:, 0])
+    return wins + log((2 - last) / size)
