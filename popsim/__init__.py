@@ -14,11 +14,14 @@ _HOMES = {
     "ScenarioError": "popsim.errors",
     "analyze": "popsim.experiments.analysis.result",
     "converge": "popsim.experiments.converge",
+    "fixation": "popsim.experiments.fixation",
     "invade": "popsim.experiments.invade",
     "export": "popsim.scenario.export",
     "list_scenarios": "popsim.scenario.builtin",
     "load": "popsim.experiments.load",
     "run": "popsim.experiments.run",
+    "stationary": "popsim.experiments.stationary",
+    "sweep": "popsim.experiments.sweeps.sweep",
 }
 __all__ = list(_HOMES)
 

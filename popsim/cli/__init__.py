@@ -5,7 +5,7 @@ import sys
 import typer
 
 from popsim import __version__
-from popsim.cli import analyze, converge, export, invade, run, scenarios
+from popsim.cli import analyze, converge, export, finite, invade, run, scenarios, sweep
 from popsim.errors import ScenarioError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -15,6 +15,9 @@ app.command("analyze")(analyze.analyze_command)
 app.command("invade")(invade.invade_command)
 app.command("converge")(converge.converge_command)
 app.command("export")(export.export_command)
+app.command("fixation")(finite.fixation_command)
+app.command("stationary")(finite.stationary_command)
+app.command("sweep")(sweep.sweep_command)
 
 
 def _show_version(asked: bool) -> None:

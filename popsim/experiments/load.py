@@ -6,12 +6,23 @@ from pathlib import Path
 from popsim.errors import ScenarioError
 from popsim.experiments.analysis.result import Analysis
 from popsim.experiments.converge import ConvergenceResult
+from popsim.experiments.fixation_result import FixationResult
 from popsim.experiments.folder import read_parts
 from popsim.experiments.invade import InvasionResult
 from popsim.experiments.population_result import PopulationResult
 from popsim.experiments.result import Result
+from popsim.experiments.stationary_result import StationaryResult
+from popsim.experiments.sweeps.result import SweepResult
 
-_RESULTS: tuple[type[Result], ...] = (Analysis, ConvergenceResult, InvasionResult, PopulationResult)
+_RESULTS: tuple[type[Result], ...] = (
+    Analysis,
+    ConvergenceResult,
+    FixationResult,
+    InvasionResult,
+    PopulationResult,
+    StationaryResult,
+    SweepResult,
+)
 
 
 def load(folder: str | PathLike[str]) -> Result:
