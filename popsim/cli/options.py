@@ -64,18 +64,22 @@ def compute_and_save(
     check_formats(figures, tables)
     if out:
         check_unused(out)
-    _check_writable(out or Path("outputs"))
+    check_writable(out or Path("outputs"))
     result = compute()
     if not as_json:
         print(result.report(), flush=True)
     folder = result.save(out or _new_folder(result.scenario.name), figures=figures, tables=tables)
     if as_json:
         print(json.dumps(result.summary, indent=2))
+    print_saved(folder, as_json)
+
+
+def print_saved(folder: Path, as_json: bool) -> None:
     names = ", ".join(sorted(path.name for path in folder.iterdir() if path.suffix != ".json"))
     print(f"\nSaved in {folder}\n  {names}", file=sys.stderr if as_json else sys.stdout)
 
 
-def _check_writable(folder: Path) -> None:
+def check_writable(folder: Path) -> None:
     nearest = next(
         path for path in (folder.absolute(), *folder.absolute().parents) if path.exists()
     )
