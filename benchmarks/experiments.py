@@ -1,0 +1,112 @@
+"""Fixation, stationary distributions and sweeps: python -m benchmarks.experiments [PART ...]"""
+
+from benchmarks.timing import print_row, ratio, seconds_per_unit, timed  # isort: skip
+
+import os
+import resource
+import sys
+import tempfile
+import warnings
+
+import numpy as np
+
+import popsim
+from popsim.experiments.recording import Recording
+from popsim.experiments.workers import Progress
+from popsim.scenario.load import load_scenario
+
+CYCLE = [[0, -1, 1.5], [1.5, 0, -1], [-1, 1.5, 0]]
+# About 10 ms for a point.
+POINT = {"population.size": 10_000, "run.replicates": 1, "run.duration": 130}
+
+
+def fermi(game, size, **revision):
+    return {
+        "game": {"payoffs": game},
+        "population": {"size": size},
+        "revision": {"rule": "fermi", **revision},
+        "run": {"seed": 1, "workers": 1},
+    }
+
+
+def peak_megabytes():
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3
+
+
+def fixation():
+    import egttools
+
+    print_row("Fixation", "EGTtools, per trial", "popsim", "Ratio", heading=True)
+    for name, game, size, selection in [
+        ("Dilemma, N = 20", [[3, 0], [5, 1]], 20, 0.1),
+        ("Dilemma, N = 100", [[3, 0], [5, 1]], 100, 0.1),
+        ("Dominant mutant, N = 100", [[1, 5], [0, 3]], 100, 1.0),
+        ("Near neutral, N = 1,000", [[4, 1], [3, 2]], 1_000, 0.001),
+    ]:
+        held = egttools.games.Matrix2PlayerGameHolder(2, np.array(game, float))
+        peer = egttools.numerical.PairwiseComparisonNumerical(size, held, 1_000_000)
+        source = fermi(game, size, selection=selection)
+        theirs = seconds_per_unit(
+            lambda n, peer=peer, s=selection: peer.estimate_fixation_probability(0, 1, n, 10**9, s)
+        )
+        ours = seconds_per_unit(lambda n, source=source: popsim.fixation(source, trials=n))
+        print_row(name, f"{theirs * 1e6:,.1f} µs", f"{ours * 1e6:,.2f} µs", ratio(theirs, ours, 20))
+
+
+def stationary():
+    import egttools
+
+    held = egttools.games.Matrix2PlayerGameHolder(3, np.array(CYCLE, float))
+
+    def peer():
+        matrix = egttools.analytical.PairwiseComparison(50, held).calculate_transition_matrix(1, 0.01)
+        with warnings.catch_warnings(action="ignore"):
+            return egttools.utils.calculate_stationary_distribution(matrix.transpose())
+
+    def own(size):
+        # EGTtools' mutation excludes the agent's own strategy.
+        return popsim.stationary(fermi(CYCLE, size, mutation=0.015)).distribution
+
+    own(50)
+    theirs, ours = min(timed(peer) for _ in range(3)), min(timed(own, 50) for _ in range(5))
+    print_row("Stationary, 3 strategies", "EGTtools", "popsim", "Ratio", heading=True)
+    print_row("N = 50", f"{theirs:.2f} s", f"{ours * 1e3:.1f} ms", ratio(theirs, ours, 20))
+    print_row("N = 300", "", f"{timed(own, 300):.1f} s", f"peak {peak_megabytes():,.0f} MB")
+
+
+def sweep_seconds(points, workers):
+    with tempfile.TemporaryDirectory() as folder:
+        vary = {"cost": f"4:6:{points}"}
+        return timed(lambda: popsim.sweep("hawk-dove", vary, POINT, workers=workers, out=folder))
+
+
+def cores():
+    sweep_seconds(4, 1)
+    one, two = sweep_seconds(1_500, 1), sweep_seconds(1_500, 2)
+    print_row("Sweep", "One core", "Two cores", "Ratio", heading=True)
+    print_row("1,500 points", f"{one:.1f} s", f"{two:.1f} s", f"{one / two:.2f}x (target 1.8x)")
+
+
+def overhead():
+    """Against the simulations alone, of a scenario that is already loaded."""
+    points = int(os.environ.get("POINTS", 10_000))
+    scenario = load_scenario("hawk-dove", POINT | {"revision.beta": 1 / 9})
+    sweep_seconds(4, 1)
+    bare = seconds_per_unit(
+        lambda n: [Recording(scenario, Progress(1, Progress(1))).counts.sum() for _ in range(n)]
+    )
+    before, each = peak_megabytes(), sweep_seconds(points, 1) / points
+    print_row("Sweep", "Simulation", "In a sweep", "Overhead", "Peak memory", heading=True)
+    print_row(
+        f"{points:,} points",
+        f"{bare * 1e3:.2f} ms",
+        f"{each * 1e3:.2f} ms",
+        f"{each / bare - 1:.0%} (target under 20%)",
+        f"{before:,.0f} MB before, {peak_megabytes():,.0f} MB after",
+    )
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (fixation, stationary, cores, overhead)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()

@@ -1,0 +1,78 @@
+import json
+import socket
+import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+
+import pytest
+from distributed import Client
+from pandas.testing import assert_frame_equal
+
+import popsim
+from popsim import ScenarioError
+from tests.sweeps.test_resuming import MANY, SLOW, SMALL, finished, start, wait_until
+
+ON_LOOPBACK = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    """A client of a real scheduler, and the processes of its two workers."""
+    folder = tmp_path_factory.mktemp("dask")
+    with ExitStack() as running:
+
+        def dask(*arguments):
+            process = start("dask", *arguments, *ON_LOOPBACK, stderr=subprocess.DEVNULL)
+            running.enter_context(process)
+            running.callback(process.kill)
+            return process
+
+        contact = folder / "scheduler.json"
+        dask("scheduler", "--port", 0, "--scheduler-file", contact)
+        wait_until(lambda: contact.exists() and contact.read_text().endswith("}"))
+        address = json.loads(contact.read_text())["address"]
+        options = "--nthreads", 1, "--no-nanny", "--local-directory", folder
+        workers = [dask("worker", address, *options) for _ in range(2)]
+        with Client(address, set_as_default=False) as client:
+            client.wait_for_workers(2, timeout=120)
+            yield client, workers
+
+
+def test_a_client_carries_a_users_rule_and_stays_open(cluster):
+    def reckless(own, other):
+        return max(other - own, 0.0) / 8
+
+    settings = SMALL | {"revision.rule": reckless, "revision.fitness": "expected"}
+    request = "hawk-dove", {"prize": [6, 600, 4]}, settings
+    remote = popsim.sweep(*request, scheduler=cluster[0])
+    assert remote.summary["failed"] == 1
+    assert_frame_equal(remote.table, popsim.sweep(*request).table, check_exact=True)
+    assert cluster[0].status == "running"
+
+
+def test_the_command_survives_a_lost_worker(cluster, command, tmp_path):
+    client, workers = cluster
+    settings = [word for key, value in SLOW.items() for word in ("--set", f"{key}={value}")]
+
+    def kill_one():
+        wait_until(lambda: finished(tmp_path / "sweep") >= 5)
+        workers[0].kill()
+        return finished(tmp_path / "sweep")
+
+    with ThreadPoolExecutor() as pool:
+        killed_after = pool.submit(kill_one)
+        options = "--scheduler", client.scheduler.address, "--out", "sweep"
+        done = command("sweep", "hawk-dove", "--vary", f"cost={MANY['cost']}", *settings, *options)
+    assert done.returncode == 0
+    assert killed_after.result() < 120
+    local = popsim.sweep("hawk-dove", MANY, SLOW, workers=1)
+    assert_frame_equal(popsim.load("sweep").table, local.table, check_exact=True)
+
+
+def test_a_scheduler_that_does_not_answer_is_named(monkeypatch):
+    monkeypatch.setattr("popsim.experiments.sweeps.cluster._SECONDS_TO_CONNECT", 0.3)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
+        with pytest.raises(ScenarioError, match=f"cannot reach {address}"):
+            popsim.sweep("hawk-dove", {"cost": [4]}, scheduler=address)

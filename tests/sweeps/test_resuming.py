@@ -1,0 +1,132 @@
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+from pandas.testing import assert_frame_equal
+
+import popsim
+from popsim import ScenarioError
+from popsim.experiments.sweeps.studies import PopulationRuns
+
+SMALL = {"population.size": 100, "run.duration": 2, "run.replicates": 2}
+# Points of some milliseconds, so that a sweep lasts long enough to be interrupted.
+SLOW = {"population.size": 20_000, "run.replicates": 1, "run.duration": 20}
+MANY = {"cost": "3:7:120"}
+
+
+def journal_of(folder):
+    return folder / "progress" / "points.jsonl"
+
+
+def finished(folder):
+    return journal_of(folder).read_bytes().count(b"\n") if journal_of(folder).exists() else 0
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + 120
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+def start(module, *arguments, **streams):
+    environment = os.environ | {"PYTHONPATH": str(Path(popsim.__file__).parent.parent)}
+    command = [sys.executable, "-m", module, *map(str, arguments)]
+    return subprocess.Popen(command, env=environment, **streams)
+
+
+@pytest.fixture(scope="module")
+def undisturbed():
+    return popsim.sweep("hawk-dove", MANY, SLOW).table
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGINT])
+def test_an_interrupted_sweep_ends_with_the_identical_table(tmp_path, undisturbed, how):
+    settings = [word for key, value in SLOW.items() for word in ("--set", f"{key}={value}")]
+    arguments = "sweep", "hawk-dove", "--vary", f"cost={MANY['cost']}", "--workers", 1
+    with start("popsim", *arguments, *settings, "--out", tmp_path, stderr=subprocess.PIPE) as sweep:
+        try:
+            wait_until(lambda: finished(tmp_path) >= 3)
+            sweep.send_signal(signal.SIGSTOP)  # so that it cannot finish meanwhile
+            with pytest.raises(ScenarioError, match="Another sweep is running"):
+                popsim.sweep("hawk-dove", MANY, SLOW, out=tmp_path)
+            sweep.send_signal(how)
+            sweep.send_signal(signal.SIGCONT)
+            assert b"Traceback" not in sweep.communicate(timeout=60)[1]
+        finally:
+            sweep.kill()
+    with journal_of(tmp_path).open("ab") as journal:
+        journal.write(b'[119, [["share", "ro')
+    result = popsim.sweep("hawk-dove", MANY, SLOW, out=tmp_path)
+    assert 3 <= result.resumed < 120
+    assert finished(tmp_path) == 120
+    assert_frame_equal(popsim.load(tmp_path).table, undisturbed, check_exact=True)
+
+
+def test_a_failed_point_is_tried_again_with_the_seed_that_was_drawn(tmp_path, monkeypatch):
+    request, measure = ("hawk-dove", {"cost": [4, 5]}, SMALL | {"run.seed": None}), PopulationRuns.measure
+
+    def short_of_memory(study, scenario, within):
+        if scenario.keys.game.parameters["cost"] == 4:
+            raise MemoryError("none left")
+        return measure(study, scenario, within)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(PopulationRuns, "measure", short_of_memory)
+        first = popsim.sweep(*request, out=tmp_path)
+    assert first.table["error"][0] == "MemoryError: none left"
+    assert popsim.sweep(*request, out=tmp_path).resumed == 1
+    seeded = popsim.sweep(*request[:2], SMALL | {"run.seed": first.summary["seed"]})
+    assert_frame_equal(popsim.load(tmp_path).table, seeded.table, check_exact=True)
+
+
+def test_a_changed_sweep_is_refused_and_the_same_one_touches_nothing(tmp_path):
+    (tmp_path / "links.txt").write_text("a b\nb c\nc d\n")
+    settings = {"population.file": str(tmp_path / "links.txt"), "run.duration": 2}
+    settings |= {"population.structure": "graph"}
+    folder = tmp_path / "sweep"
+
+    def sweep(values=(1, 2), changes=(), **options):
+        overrides = settings | dict(changes)
+        return popsim.sweep("social-dilemmas", {"T": values}, overrides, out=folder, **options)
+
+    def files():
+        return {path: path.stat().st_mtime_ns for path in folder.glob("*.*")}
+
+    sweep()
+    before = files()
+    assert sweep(workers=1).resumed == 2
+    for change, part in [
+        ({"values": (1, 3)}, "varied values"),
+        ({"changes": {"game.parameters.S": 0}}, "game"),
+        ({"changes": {"run.seed": 2}}, "run"),
+        ({"burn_in": 0}, "options"),
+    ]:
+        with pytest.raises(ScenarioError, match=f"differs in: .*{part}"):
+            sweep(**change)
+    (tmp_path / "links.txt").write_text("a b\nb c\nb d\n")
+    with pytest.raises(ScenarioError, match="differs in: population"):
+        sweep()
+    assert files() == before
+
+
+def test_a_changed_rule_of_the_same_name_is_refused(tmp_path):
+    def sweep(chance):
+        settings = {"revision.rule": lambda own, other: chance, "population.size": 10}
+        return popsim.sweep("hawk-dove", {"cost": [4]}, settings, measure="fixation", out=tmp_path)
+
+    sweep(0.5)
+    assert sweep(0.5).resumed == 1
+    with pytest.raises(ScenarioError, match="differs in: revision"):
+        sweep(0.25)
+
+
+def test_other_files_are_never_overwritten(tmp_path):
+    (tmp_path / "table.csv").write_text("mine")
+    with pytest.raises(ScenarioError, match="never overwrites"):
+        popsim.sweep("hawk-dove", {"cost": [4]}, SMALL, out=tmp_path)
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]

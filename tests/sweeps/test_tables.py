@@ -1,0 +1,157 @@
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+from pandas.testing import assert_frame_equal
+from scipy.stats import ttest_1samp
+
+import popsim
+from popsim import ScenarioError
+from popsim.experiments.sweeps.grid import Grid
+
+SMALL = {"population.size": 100, "run.duration": 4, "run.replicates": 3}
+FERMI = {"revision.rule": "fermi", "population.size": 10}
+
+
+@pytest.mark.parametrize(
+    ("key", "typed", "values"),
+    [
+        ("cost", "0:0.3:4", [0, 0.1, 0.2, 0.3]),
+        ("cost", "1e-3:1:4:log", [0.001, 0.01, 0.1, 1]),
+        ("population.size", "10:100:3:log", [10, 32, 100]),
+        ("cost", np.array([2, 1]), [2, 1]),
+    ],
+)
+def test_ranges(key, typed, values):
+    grid = Grid({key: typed})
+    assert [grid[k][key] for k in range(len(grid))] == values
+
+
+def test_a_point_is_the_run_with_the_same_settings():
+    result = popsim.sweep("hawk-dove", {"cost": [4, 7]}, SMALL, burn_in=1, theory=True)
+    assert result.summary["shared"] == {"revision.beta": 0.1}  # the payoffs span 10 at cost 7
+    settings = SMALL | {"game.parameters.cost": 4, "revision.beta": 0.1}
+    hawks = popsim.run("hawk-dove", settings).trajectory.query("strategy == 'Hawk' and time >= 1")
+    means = hawks.groupby("replicate")["share"].mean()
+    row = result.table.query("cost == 4 and measure == 'share' and strategy == 'Hawk'").iloc[0]
+    expected = [means.mean(), *ttest_1samp(means, 0).confidence_interval(), 3, hawks["ode"].mean()]
+    assert row[["mean", "low", "high", "samples", "theory"]].tolist() == pytest.approx(expected)
+
+
+def test_one_beta_serves_networks_that_are_yet_to_be_drawn():
+    settings = {"revision.rule": "dissatisfaction", "population.size": 50, "run.duration": 3}
+    both = popsim.sweep("social-dilemmas", {"T": [1.5, 3]}, settings | {"game.parameters.S": 0})
+    wider = popsim.sweep("social-dilemmas", {"T": [3]}, settings | {"game.parameters.S": 0})
+    assert both.summary["shared"] == wider.summary["shared"]
+    assert both.summary["shared"]["revision.beta"] < 1 / (3 * 4)
+    assert both.summary["failed"] == 0
+
+
+def test_a_constant_game_does_not_set_beta():
+    source = {"game": {"payoffs": [[0, "x"], [0, 0]], "parameters": {"x": 0}}}
+    assert popsim.sweep(source, {"x": [0, 0.5]}, SMALL).summary["shared"] == {"revision.beta": 2}
+
+
+def test_the_number_of_cores_changes_nothing():
+    vary = {"cost": "3:6:4", "size": [50, 51]}
+    tables = [popsim.sweep("hawk-dove", vary, SMALL, workers=k).table for k in (1, 3, 20)]
+    assert tables[0]["size"].tolist()[:8] == [50] * 4 + [51] * 4
+    for table in tables[1:]:
+        assert_frame_equal(table, tables[0], check_exact=True)
+
+
+def test_rows_combine_with_lists_and_keep_what_they_leave_out():
+    rows = pd.DataFrame([{"cost": 4, "prize": 2}, {"cost": 6}])
+    result = popsim.sweep("hawk-dove", {"selection": [1, 2]}, FERMI, rows=rows, measure="fixation")
+    chances = result.table.query("measure == 'fixation_probability'")
+    alone = popsim.fixation("hawk-dove", FERMI | {"game.parameters.cost": 6, "revision.selection": 2})
+    assert len(chances) == 4
+    assert chances["mean"].iloc[-1] == alone.summary["probability"]
+
+
+def test_fixation_has_theory_beside_its_estimate():
+    options = {"resident": "Hawk", "trials": 500}
+    table = popsim.sweep("hawk-dove", {"cost": [4]}, FERMI, measure="fixation", **options).table
+    alone = popsim.fixation("hawk-dove", FERMI | {"game.parameters.cost": 4}, **options).summary
+    expected = [alone["estimate"], *alone["interval"], alone["probability"]]
+    assert table.iloc[0][["mean", "low", "high", "theory"]].tolist() == expected
+    assert table["mean"].iloc[-1] == pytest.approx(math.log(alone["probability"]))
+
+
+def test_stationary_shares():
+    vary = {"revision.mutation": [1e-3, 0.1]}
+    table = popsim.sweep("imhof-fudenberg-nowak", vary, measure="stationary").table
+    assert table["mean"][:3].tolist() == pytest.approx([0.0649695, 0.3629017, 0.5721288], abs=1e-7)
+
+
+def test_hubs_save_cooperation_in_the_shipped_plane():
+    result = popsim.sweep("social-dilemmas", {"structure": ["mixed", "scale-free"]})
+    mixed, hubs = result.table.query("measure == 'share' and strategy == 'Cooperate'")["mean"]
+    assert mixed < 0.01
+    assert hubs > 0.5
+
+
+def test_invalid_points_are_reported_before_any_work(tmp_path):
+    with pytest.raises(ScenarioError, match=r"(?s)2 of 3.*At mutation = 2:.*At mutation = -1:"):
+        popsim.sweep("hawk-dove", {"mutation": [0, 2, -1]}, out=tmp_path / "sweep")
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_point_that_fails_later_is_recorded():
+    def reckless(own, other):
+        return max(other - own, 0.0) / 8
+
+    settings = SMALL | {"revision.rule": reckless, "revision.fitness": "expected"}
+    result = popsim.sweep("hawk-dove", {"prize": [6, 600, 4]}, settings)
+    failed = result.table[result.table["error"].notna()]
+    assert failed["prize"].tolist() == [600]
+    assert "outside [0, 1]" in failed["error"].item()
+    assert result.table["mean"].notna().sum() == 8
+    assert "At prize = 600" in result.report()
+
+
+@pytest.mark.parametrize(
+    ("vary", "options", "message"),
+    [
+        ({}, {}, "name a key"),
+        ({"prise": [1]}, {}, "Did you mean 'prize'"),
+        ({"cost": []}, {}, "no values"),
+        ({"cost": 4}, {}, "give a list"),
+        ({"cost": "0:1:0.1"}, {}, "the count"),
+        ({"cost": "0:1:5:log"}, {}, "positive ends"),
+        ({"cost": range(2_000), "prize": range(2_000)}, {}, "at most 1,000,000"),
+        ({"cost": [1], "game.parameters.cost": [2]}, {}, "twice"),
+        ({"cost": [1]}, {"trials": 5}, "Set measure to 'fixation'"),
+        ({"cost": [1]}, {"measure": "fixaton"}, "Did you mean 'fixation'"),
+        ({"cost": [1]}, {"burn_in": 41}, "burn_in"),
+        ({"cost": [1]}, {"workers": 0}, "workers"),
+    ],
+)
+def test_bad_requests_are_named(vary, options, message):
+    with pytest.raises(ScenarioError, match=message):
+        popsim.sweep("hawk-dove", vary, **options)
+
+
+def test_two_keys_give_a_heat_map_of_the_table():
+    vary = {"cost": "1:4:4", "selection": "0.01:1:5:log"}
+    result = popsim.sweep("hawk-dove", vary, FERMI, measure="fixation")
+    axes = result.plot().axes[0]
+    chances = result.table.query("measure == 'fixation_probability'")["mean"].to_numpy()
+    assert (axes.get_xlabel(), axes.get_yscale()) == ("cost", "log")
+    assert axes.collections[0].get_array().tolist() == chances.reshape(4, 5).T.tolist()
+    assert result.plot("fixation_time").axes[-1].get_ylabel() == "Fixation time of Hawk"
+
+
+def test_the_command_reads_lists_ranges_and_rows(command, tmp_path):
+    (tmp_path / "rows.csv").write_text("prize,rule\n6,fermi\n1/2,moran\n")
+    arguments = "sweep", "hawk-dove", "--rows", "rows.csv", "--measure", "fixation"
+    arguments += "--vary", "cost=1:2:3", "--vary", "population.size=1e1,20"
+    assert command(*arguments).returncode == 0
+    assert "already finished: 12" in command(*arguments).stderr
+    (folder,) = (tmp_path / "outputs").iterdir()
+    rows = [{"prize": 6, "rule": "fermi"}, {"prize": "1/2", "rule": "moran"}]
+    vary = {"cost": [1, 1.5, 2], "population.size": [1e1, 20]}
+    expected = popsim.sweep("hawk-dove", vary, rows=rows, measure="fixation").table
+    assert_frame_equal(popsim.load(folder).table, expected, check_exact=True)
+    assert (folder / "sweep.png").exists()
