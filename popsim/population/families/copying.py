@@ -28,16 +28,17 @@ class Pairwise(NamedTuple):
         model = draw_peer(world.structure, agent, stream)
         return model, world.strategy_of(model) != world.strategy_of(agent)
 
-    def decide(self, world: World, agent: int, model: int, stream: Stream) -> int:
+    def copying_chance(self, world: World, agent: int, model: int, stream: Stream) -> float:
         own = world.earnings.fitness_of(world, agent, stream)
         other = world.earnings.fitness_of(world, model, stream)
         if self.per_game:
             opponents = max(world.structure.opponents(agent), world.structure.opponents(model))
             own, other = own / (opponents + self.own_games), other / (opponents + self.own_games)
-        copies = uniform(stream) < self.formulas[world.structure.side(agent)].probability(
-            own, other
-        )
-        return world.strategy_of(select(copies, model, agent))
+        return self.formulas[world.structure.side(agent)].probability(own, other)
+
+    def decide(self, world: World, agent: int, model: int, stream: Stream) -> int:
+        chance = self.copying_chance(world, agent, model, stream)
+        return world.strategy_of(select(uniform(stream) < chance, model, agent))
 
 
 @implements(Revising)
