@@ -59,7 +59,9 @@ def stationary():
     held = egttools.games.Matrix2PlayerGameHolder(3, np.array(CYCLE, float))
 
     def peer():
-        matrix = egttools.analytical.PairwiseComparison(50, held).calculate_transition_matrix(1, 0.01)
+        matrix = egttools.analytical.PairwiseComparison(50, held).calculate_transition_matrix(
+            1, 0.01
+        )
         with warnings.catch_warnings(action="ignore"):
             return egttools.utils.calculate_stationary_distribution(matrix.transpose())
 

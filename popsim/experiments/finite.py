@@ -1,4 +1,4 @@
-"""What fixation and stationary distributions share: their reading of a scenario, and its numbers."""
+"""What fixation and stationary distributions share: reading scenarios and printing numbers."""
 
 import math
 from collections.abc import Mapping

@@ -23,7 +23,7 @@ from popsim.experiments.intervals import chance_interval, half_width
 from popsim.experiments.workers import Progress, all_cores, run_task, run_tasks
 from popsim.population.engine import Setting
 from popsim.population.memory import check_memory, replicate_bytes
-from popsim.population.trials import FIXED, Invasion, Trials
+from popsim.population.trials import FIXED, LONGEST_TRIAL, Invasion, Trials
 from popsim.scenario.population import PopulationScenario
 from popsim.theory.chains.birth_death import BirthDeath, Invasions
 from popsim.theory.chains.logs import NEVER, NoExactChainError
@@ -34,6 +34,7 @@ _BATCHES = 32  # fixed, so that the number of workers changes nothing
 _MOST_NETWORKS = 1_000
 _MOST_DEFAULT_REVISIONS = 1e9  # in one trial
 _REVISIONS_PER_CALL = 1_000_000
+_BYTES_OF_ODDS = 16  # for each number of mutants
 _MOST_ROWS = 2_000
 
 
@@ -92,7 +93,7 @@ class Fixation:
         self._invasion = Invasion(
             *_two_strategies(scenario.strategies, mutant, resident),
             read_count(mutants, "mutants", 1, size - 1),
-            math.ceil(min(limit / self._step_time * (1 - 1e-14), 2**62)),
+            math.ceil(min(limit / self._step_time * (1 - 1e-14), LONGEST_TRIAL)),
         )
         self.trials = 0 if trials is None else read_count(trials, "trials", 1, _MOST_TRIALS)
         self._exact: Invasions | None = None
@@ -103,7 +104,7 @@ class Fixation:
             self.trials = self.trials or DEFAULT_TRIALS
         self._drawn = bool(scenario.network and scenario.network.drawn)
         self.batches = min(self.trials, _MOST_NETWORKS if self._drawn else _BATCHES)
-        each = replicate_bytes(scenario)
+        each = replicate_bytes(scenario) + _BYTES_OF_ODDS * scenario.size
         room = 1 + int(check_memory({"population.size": each}) // each) if self.trials else 1
         self._workers = min(scenario.keys.run.workers or all_cores(), self.batches, room)
 
@@ -145,13 +146,13 @@ class Fixation:
         shared = None if self._drawn else run_task(partial(Setting, scenario), progress)
         revisions = self._step_time * scenario.revision.alpha * scenario.size
         cost = revisions * max(scenario.revision.opponents, scenario.revision.candidates)
-        steps = math.ceil(_REVISIONS_PER_CALL / max(cost, 1))
+        leaps = math.ceil(_REVISIONS_PER_CALL / max(cost, 1))
 
         def run_batch(batch: int) -> None:
             count = len(range(batch, self.trials, self.batches))
             trials = Trials(shared or Setting(scenario, batch), self._invasion, batch, count)
             while (before := trials.ended) < count:
-                trials.advance(steps)
+                trials.advance(leaps)
                 progress.add(trials.ended - before)
             tallies[batch] = trials.tally
 

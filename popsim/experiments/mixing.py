@@ -17,6 +17,7 @@ from popsim.scenario.population import PopulationScenario
 
 LARGEST_R_HAT = 1.05
 _FEWEST_RUNS, _MOST_RUNS = 8, 32
+_FEWEST_STEPS = 20
 _SAMPLES = 10_000  # in a run, of which the first fifth is discarded
 _DEFAULT_REVISIONS = 2e7  # in a run
 _FEWEST_DEFAULT_TURNS = 200  # revisions of each agent
@@ -30,10 +31,10 @@ class LongRuns:
         self.scenario, clock, alpha = scenario, scenario.clock, scenario.revision.alpha
         turns = max(_DEFAULT_REVISIONS / scenario.size, _FEWEST_DEFAULT_TURNS)
         time = turns / alpha if duration is None else read_positive(duration, "duration")
-        steps = clock.step_at(time)
-        if not 20 <= steps <= MOST_STEPS:
+        steps = max(clock.step_at(time), _FEWEST_STEPS if duration is None else 0)
+        if not _FEWEST_STEPS <= steps <= MOST_STEPS:
             raise ScenarioError(
-                f"duration: use from {20 * clock.dt:g} to {MOST_STEPS * clock.dt:g}, "
+                f"duration: use from {_FEWEST_STEPS * clock.dt:g} to {MOST_STEPS * clock.dt:g}, "
                 "or change run.dt."
             )
         self._stops = np.unique(np.linspace(0, steps, _SAMPLES + 1).round().astype(np.int64))[1:]
@@ -93,7 +94,7 @@ class LongRuns:
 
 
 def _split_r_hat(samples: Floats) -> float:
-    """Gelman and Rubin's ratio of the spread over all half runs to that within one, at its worst."""
+    """Gelman and Rubin's ratio of the spread over half runs to that within one: the worst."""
     half = samples.shape[1] // 2
     halves = np.concatenate([samples[:, :half], samples[:, half : 2 * half]])
     within, between = halves.var(axis=1).mean(axis=0), halves.mean(axis=1).var(axis=0, ddof=1)

@@ -53,7 +53,9 @@ class Stationary:
         self, scenario: PopulationScenario, method: str = "auto", duration: Any = None
     ) -> None:
         if method not in METHODS:
-            raise ScenarioError(f"method: there is none called {method!r}. {suggest(str(method), METHODS)}")
+            raise ScenarioError(
+                f"method: there is none called {method!r}. {suggest(str(method), METHODS)}"
+            )
         self.scenario, self._method, self._notes = scenario, method, []
         if scenario.revision.rule.imitative and not scenario.revision.mutation:
             if method not in ("auto", "rare-mutation"):

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 class StationaryResult(Result):
-    """Has whichever of the DataFrames `distribution`, `visits`, `invasions` and `gradient` apply."""
+    """Has the DataFrames `distribution`, `visits`, `invasions` and `gradient`, where they apply."""
 
     kind = "stationary"
     scenario: PopulationScenario

@@ -21,7 +21,9 @@ def invasion_diagram(title: str, shares: Mapping[str, float], invasions: pd.Data
     names = [name for name in shares if name in commonest]
     figure = new_figure(6.6, 6.2 if len(names) > 2 else 2.8, f"{title}: rare mutation")
     axes = figure.subplots()
-    left_out = f"\nThe {len(names)} commonest of {len(shares)} strategies" * (len(shares) > len(names))
+    left_out = f"\nThe {len(names)} commonest of {len(shares)} strategies" * (
+        len(shares) > len(names)
+    )
     axes.set_title(
         "Disks: share of the time. Arrows: from a resident to a mutant that fixes more\n"
         f"often than a neutral one, and by what factor. Dashed: neutral.{left_out}",

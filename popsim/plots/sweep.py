@@ -49,7 +49,10 @@ def _with_subjects(table: pd.DataFrame) -> tuple[pd.DataFrame, str]:
     measure = str(table["measure"].iloc[0])
     if measure.endswith("share"):  # of two strategies, the first tells all
         strategies = table.groupby("role")["strategy"]
-        table = table[(strategies.transform("nunique") != 2) | (table["strategy"] == strategies.transform("first"))]
+        table = table[
+            (strategies.transform("nunique") != 2)
+            | (table["strategy"] == strategies.transform("first"))
+        ]
     subject = table["strategy"].fillna("")
     if table["role"].nunique() > 1:
         subject = (subject + " (" + table["role"] + ")").str.strip()

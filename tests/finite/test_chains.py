@@ -19,6 +19,11 @@ from tests.finite.enumeration import Agents, scenario_of
 
 THREE = [[0.1, 0.3, 0.2], [0.2, 0.2, 0.2], [0.7, 0, 0.1]]  # with ties that floats would miss
 GROUPS = {"kind": "stag-hunt", "group_size": 3, "multiplier": 2.5, "threshold": 2}
+TABLE = {
+    "table": [
+        [a, b, 3 - a - b, b**2, 2 * a - b, a * b] for a in range(4) for b in range(4) if a + b <= 3
+    ]
+}
 ROLES = {"payoffs": [[3, 0], [1, 2]], "column_payoffs": [[1, 4], [2, 0]]}
 ONE_AT_A_TIME = [name for name in RULES if name != "wright-fisher"]
 BY_CHANCE = ["imitation", "fermi", "imitate-best", "best-response", "logit", "smith"]
@@ -38,6 +43,8 @@ CASES = [
     *((GROUPS, counts, {}) for counts in [(2, 1), (3, 1), (3, 2), (4, 2)]),
     *((ROLES, counts, {}) for counts in [(2, 1, 1, 1), (1, 1, 1, 1)]),
     (GROUPS, (3, 2), {"fitness": "sampled"}),
+    (TABLE, (2, 1, 2), {}),
+    (TABLE, (1, 2, 2), {"rule": "logit"}),
     (THREE, (2, 1, 2), {"rule": "fermi", "self_play": True}),
     (THREE, (2, 2, 2), {"rule": "imitate-best", "candidates": 3}),
     (THREE, (2, 1, 2), {"rule": "moran", "fitness_map": "linear", "selection": 0.7}),
@@ -107,7 +114,9 @@ def test_birth_death_agrees_with_linear_algebra(steps, mutants):
     moves = np.diag(1 - up - down) + np.diag(up[:-1], 1) + np.diag(down[1:], -1)
     expected = np.array(absorption(moves, np.eye(len(up))[-1] * up[-1]))[:, mutants - 1]
     fate = BirthDeath(np.log(up), np.log(down)).fate(mutants)
-    assert np.exp([fate.fixation, fate.events_to_fix, fate.events_to_end]) == pytest.approx(expected)
+    assert np.exp([fate.fixation, fate.events_to_fix, fate.events_to_end]) == pytest.approx(
+        expected
+    )
 
 
 def test_a_chain_that_can_get_stuck_says_how_often():

@@ -75,6 +75,7 @@ def test_relabeling_shifting_and_rescaling_change_nothing(cells, scale):
     [
         scenario_of([[3, 2], [2, 2]], 12, rule="fermi", mutation=0.5),
         scenario_of([[3, 2], [2.5, 1]], 7),
+        scenario_of([[3, 2], [2.5, 1]], 2, fitness="total", rule="dissatisfaction"),
         scenario_of([[3, 1], [2, 2]], 8, rule="logit"),
         scenario_of([[3, 1], [2, 1]], 10, {"structure": "ring"}, rule="moran", selection=3),
     ],
@@ -112,8 +113,16 @@ def test_unfinished_trials_are_never_extinctions():
     assert f"{summary['unfinished']} unfinished" in result.report()
 
 
+def test_a_switch_after_the_time_limit_does_not_count():
+    # Each event ends the trial with probability 1/2, and the time allows for two events.
+    source = scenario_of([[1, 1], [1, 1]], 2, rule="fermi")
+    summary = popsim.fixation(source, trials=10_000, max_time=1).summary
+    assert binomtest(summary["unfinished"], 10_000, 1 / 4).pvalue > SIGNIFICANCE
+
+
 def test_endless_coexistence_is_reported():
-    result = popsim.fixation(scenario_of(SNOWDRIFT, 20, fitness="expected"))
+    result = popsim.fixation(scenario_of(SNOWDRIFT, 20, fitness="expected"), trials=5)
+    assert result.summary["unfinished"] == 5
     assert (result.summary["probability"], result.summary["coexistence"]) == (0, 1)
     assert result.summary["log_probability"] is result.summary["absorption_time"] is None
     assert "coexist forever" in result.report()

@@ -51,7 +51,9 @@ def test_mutation_of_1e_12_meets_the_limit():
 @pytest.mark.parametrize("selection", [0.1, 1000])
 def test_logit_in_a_potential_game_has_gibbs_weights_in_every_state(selection):
     game, size = np.array([[3, 1, 0], [1, 2, -1], [0, -1, 4]]), 40
-    table = popsim.stationary(scenario_of(game, size, rule="logit", selection=selection)).distribution
+    table = popsim.stationary(
+        scenario_of(game, size, rule="logit", selection=selection)
+    ).distribution
     counts = table.filter(like="count_").to_numpy()
     potential = (((counts @ game) * counts).sum(axis=1) - counts @ game.diagonal()) / 2 / (size - 1)
     logs = selection * potential - gammaln(counts + 1).sum(axis=1)
@@ -78,7 +80,9 @@ def test_agents_visit_the_exact_distribution(source):
     result = popsim.stationary(source, method="both", duration=2e5)
     assert result.summary["mixed"]
     keys = list(result.visits.filter(like="count_"))
-    visits, chances = (t.set_index(keys)["probability"] for t in (result.visits, result.distribution))
+    visits, chances = (
+        t.set_index(keys)["probability"] for t in (result.visits, result.distribution)
+    )
     # 64,000 independent samples of some 50 states would leave a distance of about 0.01.
     assert visits.sub(chances, fill_value=0).abs().sum() / 2 < 0.025
     first = next(iter(result.summary["estimate"]))

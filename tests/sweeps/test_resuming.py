@@ -68,7 +68,10 @@ def test_an_interrupted_sweep_ends_with_the_identical_table(tmp_path, undisturbe
 
 
 def test_a_failed_point_is_tried_again_with_the_seed_that_was_drawn(tmp_path, monkeypatch):
-    request, measure = ("hawk-dove", {"cost": [4, 5]}, SMALL | {"run.seed": None}), PopulationRuns.measure
+    request, measure = (
+        ("hawk-dove", {"cost": [4, 5]}, SMALL | {"run.seed": None}),
+        PopulationRuns.measure,
+    )
 
     def short_of_memory(study, scenario, within):
         if scenario.keys.game.parameters["cost"] == 4:

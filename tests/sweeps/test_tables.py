@@ -65,7 +65,9 @@ def test_rows_combine_with_lists_and_keep_what_they_leave_out():
     rows = pd.DataFrame([{"cost": 4, "prize": 2}, {"cost": 6}])
     result = popsim.sweep("hawk-dove", {"selection": [1, 2]}, FERMI, rows=rows, measure="fixation")
     chances = result.table.query("measure == 'fixation_probability'")
-    alone = popsim.fixation("hawk-dove", FERMI | {"game.parameters.cost": 6, "revision.selection": 2})
+    alone = popsim.fixation(
+        "hawk-dove", FERMI | {"game.parameters.cost": 6, "revision.selection": 2}
+    )
     assert len(chances) == 4
     assert chances["mean"].iloc[-1] == alone.summary["probability"]
 

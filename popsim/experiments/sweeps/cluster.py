@@ -62,7 +62,9 @@ class ClusterRun:
     def __init__(self, client: Any, plan: Plan, journal: Journal, numbers: Sequence[int]) -> None:
         self._client, self._plan, self._journal = client, plan, journal
         self._waiting, self._total, self._left = iter(numbers), len(numbers), len(numbers)
-        self._suspects: deque[int] = deque()  # points of a task that killed workers; each goes alone
+        self._suspects: deque[int] = (
+            deque()
+        )  # points of a task that killed workers; each goes alone
         self._out: dict[Any, list[int]] = {}
         self._ended: SimpleQueue[Any] = SimpleQueue()
         self._points_per_task, self._threads, self._counted_at = 1, -1, -1.0
@@ -98,7 +100,9 @@ class ClusterRun:
         # An adaptive cluster only grows if it sees tasks waiting.
         while len(self._out) < _TASKS_PER_THREAD * max(self._threads, 1) + 1:
             size = min(self._points_per_task, self._left // (4 * max(self._threads, 1)) + 1)
-            numbers = [self._suspects.popleft()] if self._suspects else list(islice(self._waiting, size))
+            numbers = (
+                [self._suspects.popleft()] if self._suspects else list(islice(self._waiting, size))
+            )
             if not numbers:
                 return
             scenarios = [self._plan.scenario(number, threads=1) for number in numbers]
@@ -121,7 +125,9 @@ class ClusterRun:
             outcomes, seconds = ["Every worker that tried this point died."], _SECONDS_PER_TASK
         except Exception as error:
             lost = future.cancelled()
-            raise _interrupted("the scheduler was lost" if lost else f"a worker failed: {error}") from None
+            raise _interrupted(
+                "the scheduler was lost" if lost else f"a worker failed: {error}"
+            ) from None
         fitting = int(len(numbers) * _SECONDS_PER_TASK / max(seconds, 1e-6))
         self._points_per_task = max(min(fitting, 2 * len(numbers), _MOST_POINTS_PER_TASK), 1)
         for number, outcome in zip(numbers, outcomes, strict=True):

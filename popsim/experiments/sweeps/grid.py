@@ -71,7 +71,9 @@ def _read_values(key: str, typed: Any) -> list[Any]:
         raise ScenarioError(f"{key}: give a list of values, or a range such as '0:1:11'.")
     if isinstance(typed, range) and len(typed) > MOST_POINTS:
         raise ScenarioError(f"{key}: use at most {MOST_POINTS:,} values.")
-    values = [_plain(value) for value in (sorted(typed, key=str) if isinstance(typed, set) else typed)]
+    values = [
+        _plain(value) for value in (sorted(typed, key=str) if isinstance(typed, set) else typed)
+    ]
     if not values:
         raise ScenarioError(f"{key} has no values. Give at least one.")
     return values

@@ -73,7 +73,9 @@ class Plan:
         overrides |= self._overrides_of([self.grid[number]])[0]
         if "revision.rule" in overrides:
             overrides["revision.rule"] = self._compiled_once(overrides["revision.rule"])
-        return self.study.load(self.document, overrides | (self.shared if self._sharing[number] else {}))
+        return self.study.load(
+            self.document, overrides | (self.shared if self._sharing[number] else {})
+        )
 
     def unvaried(self) -> Scenario:
         """The scenario that the points vary; or the first point, if that alone is invalid."""

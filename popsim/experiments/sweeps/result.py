@@ -47,7 +47,9 @@ class SweepResult(Result):
 
     def report(self) -> str:
         summary = self.summary
-        setting = f"{summary['points']:,} point{'s' * (summary['points'] > 1)}, seed {summary['seed']}"
+        setting = (
+            f"{summary['points']:,} point{'s' * (summary['points'] > 1)}, seed {summary['seed']}"
+        )
         for key, value in summary["shared"].items():
             setting += f", {key} = {value:.6g} throughout"
         lines = [self.scenario.title, setting, ""]

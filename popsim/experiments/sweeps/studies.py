@@ -111,7 +111,10 @@ class Fixations(Study):
         def row(name: str, *values: Any, theory: float | None = None) -> Row:
             return Row(name, "row", mutant, *values)._replace(theory=theory)
 
-        rows = [row("fixation_probability", exact, theory=exact), row("fixation_time", time, theory=time)]
+        rows = [
+            row("fixation_probability", exact, theory=exact),
+            row("fixation_time", time, theory=time),
+        ]
         if trials := found.get("trials"):
             chances = found["estimate"], *found["interval"]
             times = found["time_estimate"], *(found["time_interval"] or [None, None])
@@ -145,7 +148,7 @@ class StationaryShares(Study):
         for (role, strategy), label in zip(_strategies(scenario), scenario.labels, strict=True):
             mean = found["mean" if role == "row" else "column_mean"][strategy]
             theory = None if found["method"] == "agents" else mean
-            values = [mean, None, None, 0]
+            values: list[Any] = [mean, None, None, 0]
             if "estimate" in found:
                 values = [found["estimate"][label], *found["interval"][label], found["runs"]]
             rows.append(Row("stationary_share", role, strategy, *values)._replace(theory=theory))

@@ -144,7 +144,10 @@ def _result(plan: Plan, table: pd.DataFrame) -> SweepResult:
     scenario = plan.unvaried()
     summary = {
         "measure": plan.measure,
-        "options": {key: x if isinstance(x, int | float | None) else str(x) for key, x in vars(plan.study).items()},
+        "options": {
+            key: x if isinstance(x, int | float | None) else str(x)
+            for key, x in vars(plan.study).items()
+        },
         "varied": plan.grid.keys,
         "points": len(plan.grid),
         "failed": len(failures),

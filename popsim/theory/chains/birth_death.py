@@ -88,7 +88,9 @@ class Invasions:
             self._switching.check_work(2 * pairs * scenario.size)
 
     def chain(self, mutant: int, resident: int) -> BirthDeath:
-        return BirthDeath(self._growth(mutant, resident), self._growth(resident, mutant)[::-1].copy())
+        return BirthDeath(
+            self._growth(mutant, resident), self._growth(resident, mutant)[::-1].copy()
+        )
 
     def _growth(self, gaining: int, losing: int) -> Floats:
         size, strategies = self.scenario.size, len(self.scenario.strategies)

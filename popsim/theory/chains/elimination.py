@@ -142,7 +142,7 @@ def _eliminate(band: Band, first: int, end: int) -> None:
 
 @kernel
 def _substitute(band: Band, first: int, end: int, mass: Floats, level: Floats) -> None:
-    """A state's weight balances what reaches it from earlier states against what leaves for them."""
+    """A state's weight balances its inflow from earlier states against its outflow to them."""
     for state in range(first, end):
         total, total_level = 0.0, _LEVEL_OF_ZERO
         for source in range(band.lowest[state], state):

@@ -10,8 +10,8 @@ import numpy as np
 from scipy.special import gammaln
 
 from popsim.compiled import Floats, Integers
-from popsim.games.groups import GroupGame, compositions
-from popsim.games.tables import in_whole_units, payoff_table, seats_of
+from popsim.games.groups import GroupGame
+from popsim.games.tables import grain_for, in_whole_units, payoff_table, seats_of
 from popsim.scenario.population import PopulationScenario
 from popsim.theory.chains.logs import NEVER, NoExactChainError, log, log_sum
 from popsim.theory.chains.states import count_divisions, divisions
@@ -49,15 +49,14 @@ class Encounters:
         self._seats, self._table = seats_of(game), payoff_table(game)
         self._groups = isinstance(game, GroupGame)
         self._one = np.eye(count, dtype=np.int64)
-        seatings = compositions(count, self._seats)
-        self._companies = np.array([np.bincount(each, minlength=count) for each in seatings])
+        self._companies = divisions(self._seats, count)  # in the order of the payoffs' columns
         self._payoffs = np.array(self._table, dtype=float).T  # by company and strategy
         self._whole, self._units = in_whole_units(self._table, scenario.size + 1)
-        self.outcomes = len(seatings) if self.revision.by_chance else 1
+        self.outcomes = len(self._companies) if self.revision.by_chance else 1
         if self.revision.fitness == "sampled":
             self._list_samples()
         # About how many numbers the law of one agent takes, in one state.
-        self.work = count * (self.outcomes + self._groups * len(seatings))
+        self.work = count * (self.outcomes + self._groups * len(self._companies))
 
     def _list_samples(self) -> None:
         games = self.revision.opponents
@@ -74,8 +73,7 @@ class Encounters:
         """By state: the fitness that an agent of strategy `own` would have by `playing`."""
         if self._groups:
             odds = np.exp(self._log_company(self._opponents(counts, own)))
-            # Rounded, or sums that are equal on paper would differ in their last bits.
-            grain = 2.0 ** (math.frexp(np.abs(self._payoffs).max())[1] - 42)
+            grain = grain_for(self._payoffs)
             return np.rint(odds @ self._payoffs[:, playing] / grain) * grain
         earned = self._whole[playing]
         totals = counts @ earned - earned[own] + self.revision.self_play * earned[playing]

@@ -61,7 +61,9 @@ def _generations(switching: Switching, counts: Integers) -> tuple[Integers, Inte
     scenario, rates = switching.scenario, np.zeros((len(counts), len(counts)))
     offspring = np.column_stack(
         [
-            switching.with_mutation(switching.log_choice(counts, k, k), k, scenario.revision.mutation)
+            switching.with_mutation(
+                switching.log_choice(counts, k, k), k, scenario.revision.mutation
+            )
             for k in range(counts.shape[1])
         ]
     )

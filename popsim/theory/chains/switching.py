@@ -26,7 +26,7 @@ class Switching:
         self.scenario, self.revision = scenario, scenario.revision
         family, chance = self.revision.rule.family, self.revision.by_chance
         if scenario.network:
-            raise NoExactChainError("on a network, counts do not tell what happens next")
+            raise NoExactChainError("counts on a network do not tell what happens next")
         if chance and (family is Family.REPRODUCTION or self.revision.candidates > 1):
             raise NoExactChainError("this rule weighs the luck of many agents at once")
         self._encounters = Encounters(scenario)
@@ -120,7 +120,9 @@ class Switching:
         choices, fitness = self.choices(own), self._fitness(counts, own)
         others = counts[:, choices] - (np.array(choices) == own)
         mine, theirs = fitness[:, choices.index(own)], fitness[:, [choices.index(new)]]
-        tied, no_better = ((others * kind).sum(1) for kind in (fitness == theirs, fitness <= theirs))
+        tied, no_better = (
+            (others * kind).sum(1) for kind in (fitness == theirs, fitness <= theirs)
+        )
         draws = self.revision.candidates
         none_better = draws * log(no_better / (self.scenario.size_of[own] - 1))
         one_tied = log(-np.expm1(draws * log(1 - tied / no_better)))
