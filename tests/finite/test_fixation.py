@@ -84,7 +84,7 @@ def test_agents_agree_with_the_exact_chain(source):
     summary = popsim.fixation(source, trials=50_000).summary
     assert summary["fixed"] + summary["lost"] == 50_000
     assert binomtest(summary["fixed"], 50_000, summary["probability"]).pvalue > SIGNIFICANCE
-    assert binomtest(summary["fixed"], 50_000, 1.25 * summary["probability"]).pvalue < SIGNIFICANCE
+    assert binomtest(summary["fixed"], 50_000, 0.8 * summary["probability"]).pvalue < SIGNIFICANCE
     low, high = summary["time_interval"]
     assert abs(summary["time_estimate"] - summary["time"]) < high - low  # four standard errors
 
