@@ -16,6 +16,7 @@ _SNAPSHOT_TIMES = (0, 1 / 20, 1 / 4, 1)  # as fractions of the run: patterns for
 _MOST_FRAMES = 101
 _BYTES_PER_TABLE_ROW = 160  # with the copy made while saving
 _SECONDS_PER_CALL = 0.1
+_MOST_GROWTH = 32  # of the steps in a call, from one call to the next
 
 
 def workers_for(scenario: PopulationScenario) -> int:
@@ -106,8 +107,9 @@ class Recording:
                 on_the_way = np.append(on_the_way, end)
             counts[done:reached] = engine.advance(on_the_way)[: reached - done]
             done = reached
-            if end - start == stride and time.perf_counter() - began < _SECONDS_PER_CALL / 2:
-                self._stride = 2 * stride
+            room = int(_SECONDS_PER_CALL / (time.perf_counter() - began + 1e-9))
+            if end - start == stride and room > 1:
+                self._stride = min(room, _MOST_GROWTH) * stride
             self._progress.add((end - start) * self._effort_per_step)
 
     def _begin_snapshots(self, engine: Engine) -> dict[int, int]:

@@ -2,10 +2,11 @@
 
 import inspect
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from typing import Any, NamedTuple
+from uuid import uuid4
 
 import numba
 from numba.core.ccallback import CFunc
@@ -17,6 +18,8 @@ from popsim.errors import ScenarioError
 # A formula asks for these by naming them after its first two arguments.
 SUPPLIED = ("beta", "selection", "lowest", "highest")
 _MOST_CONSTANTS = 4
+# By token, so that a cluster's worker compiles a rule once, however many copies it is sent.
+_COMPILED: dict[str, Any] = {}
 
 
 class Family(StrEnum):
@@ -65,6 +68,7 @@ class Rule:
     parent_first: bool = False  # on a network the parent is drawn, then the place it takes
     own_offspring: bool = False  # an agent competes for its own place
     built_in: bool = True
+    token: str = field(default_factory=lambda: uuid4().hex, repr=False)  # shared by pickled copies
 
     @classmethod
     def of(
@@ -112,8 +116,11 @@ class Rule:
         constants: Any = (*values, *[0.0] * _MOST_CONSTANTS)[:_MOST_CONSTANTS]
         return Formula(self.compiled.address, constants, not self.built_in)
 
-    @cached_property
+    @property
     def compiled(self) -> Any:
+        return _COMPILED.get(self.token) or _COMPILED.setdefault(self.token, self._compile())
+
+    def _compile(self) -> Any:
         signature = (numba.float64,) * (2 + len(self.arguments)), numba.float64
         function: Any = self.function
         compiled = CFunc(function, signature, locals={}, options={"error_model": "numpy"})
@@ -125,6 +132,3 @@ class Rule:
                 f"using arithmetic, `if` and the `math` module.\n{error}"
             ) from None
         return compiled
-
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "compiled"}
