@@ -49,7 +49,12 @@ def fixation():
         own = partial(popsim.fixation, fermi(game, size, selection=selection), trials=trials)
         theirs = timed(peer.estimate_fixation_probability, 0, 1, trials, 10**9, selection)
         ours = min(timed(own) for _ in range(3))
-        print_row(f"{name}, {trials:,} trials", f"{theirs:.1f} s", f"{ours * 1e3:.0f} ms", ratio(theirs, ours, 20))
+        print_row(
+            f"{name}, {trials:,} trials",
+            f"{theirs:.1f} s",
+            f"{ours * 1e3:.0f} ms",
+            ratio(theirs, ours, 20),
+        )
 
 
 def stationary():

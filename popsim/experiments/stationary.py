@@ -82,6 +82,7 @@ class Stationary:
             method, mean = "rare-mutation", np.exp(logs)
             found["rare_mutation"] = self._by_label(mean.tolist())
             found["log_rare_mutation"] = self._by_label(list(map(finite_or_none, logs)))
+            found["log_rare_below"] = -self._limit.log_events
         if self._exact:
             counts, logs = self._exact
             method, mean = "exact", np.exp(logs) @ counts / scenario.size_of
@@ -184,7 +185,7 @@ def _gradient_table(scenario: PopulationScenario) -> pd.DataFrame:
         raise NoExactChainError("the states do not fit in the plane")
     blocks = []
     for side in scenario.populations:
-        points = min(_GRADIENT_POINTS[shape], side.size)
+        points = side.size if side.size < 2 * _GRADIENT_POINTS[shape] else _GRADIENT_POINTS[shape]
         ends = divisions(points, len(side.strategies)).cumsum(axis=1) * side.size // points
         blocks.append(np.diff(ends, prepend=0))
     counts = side_by_side(blocks)

@@ -50,6 +50,10 @@ class StationaryResult(Result):
         if "rare_mutation" in summary:
             logs = summary["log_rare_mutation"].values()
             columns.append(["if mutation is rare", *(from_log(log, 7) for log in logs)])
+            remarks.append(
+                f"Rare means well below {from_log(summary['log_rare_below'], 2)}, "
+                "so that each invasion ends before the next."
+            )
         mutation = scenario.revision.mutation
         setting = describe(scenario) + (f", mutation {mutation:g}" if mutation else "")
         table = aligned(list(map(list, zip(*columns, strict=True))))

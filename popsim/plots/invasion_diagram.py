@@ -53,7 +53,8 @@ def invasion_diagram(title: str, shares: Mapping[str, float], invasions: pd.Data
             along = end - start
             middle = start + 0.4 * along + 0.058 * np.array([along[1], -along[0]])
             box = {"fc": "white", "ec": "none", "pad": 1.5}
-            axes.annotate(f"{factor:.3g}×", middle, ha="center", va="center", bbox=box)
+            text = f"{factor:.3g}×" if factor < 100 else f"{factor:,.0f}×"
+            axes.annotate(text, middle, ha="center", va="center", bbox=box)
     low, high = positions.min(axis=0) - 0.2, positions.max(axis=0) + 0.2
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), aspect="equal")
     axes.set_axis_off()

@@ -47,7 +47,7 @@ def sweep_figure(title: str, table: pd.DataFrame, varied: Sequence[str]) -> Figu
 def _with_subjects(table: pd.DataFrame) -> tuple[pd.DataFrame, str]:
     """The rows worth drawing, each with a name for what it measures; and the measure's label."""
     measure = str(table["measure"].iloc[0])
-    if measure.endswith("share"):  # of two strategies, the first tells all
+    if _of_shares(table):  # of two strategies, the first tells all
         strategies = table.groupby("role")["strategy"]
         table = table[
             (strategies.transform("nunique") != 2)
@@ -104,10 +104,13 @@ def _spaced_by_ratio(values: Any) -> bool:
     return bool(logs.std() / logs.mean() < linear.std() / linear.mean())
 
 
+def _of_shares(table: pd.DataFrame) -> bool:
+    return str(table["measure"].iloc[0]).endswith(("share", "frequency"))
+
+
 def _spans_decades(table: pd.DataFrame) -> bool:
     means = table["mean"].dropna()
-    shares = str(table["measure"].iloc[0]).endswith("share")
-    return not shares and len(means) > 0 and 0 < means.min() < means.max() / 1e3
+    return not _of_shares(table) and len(means) > 0 and 0 < means.min() < means.max() / 1e3
 
 
 def _heat_maps(title: str, label: str, groups: Groups, x: str, y: str) -> Figure:
@@ -115,7 +118,7 @@ def _heat_maps(title: str, label: str, groups: Groups, x: str, y: str) -> Figure
     everything = pd.concat([rows for _, rows in groups])
     norm = LogNorm() if _spans_decades(everything) else Normalize()
     norm.autoscale(np.ma.masked_invalid(everything["mean"].to_numpy()))
-    if str(everything["measure"].iloc[0]).endswith("share"):
+    if _of_shares(everything):
         norm = Normalize(0, 1)
     for axes, (_, rows) in zip(panels, groups, strict=False):
         cells = rows.groupby([y, x])["mean"].mean().unstack()
@@ -149,6 +152,8 @@ def _lines(title: str, label: str, groups: Groups, x: str, series: list[str]) ->
             axes.set_xscale("log")
         if _spans_decades(table):
             axes.set_yscale("log")
+        if _of_shares(table):
+            axes.set_ylim(-0.03, 1.03)
     legend.pop("", None)
     everything = pd.concat([rows for _, rows in groups])
     if everything["low"].notna().any():

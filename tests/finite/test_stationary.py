@@ -42,6 +42,14 @@ def test_the_limit_picks_the_winner_among_chances_beyond_a_float():
     assert shares(result, "log_rare_mutation") == pytest.approx([-49_000, 0], abs=1e-7)
 
 
+def test_the_limit_says_how_rare_mutation_must_be():
+    source = scenario_of([[-2, 6], [0, 3]], 100, rule="fermi")
+    slowest = max(popsim.fixation(source, mutant=m).summary["absorption_time"] for m in "AB")
+    result = popsim.stationary(source)
+    assert result.summary["log_rare_below"] == pytest.approx(-math.log(100 * slowest))
+    assert "Rare means well below" in result.report()
+
+
 def test_mutation_of_1e_12_meets_the_limit():
     result = popsim.stationary("imhof-fudenberg-nowak", {"revision.mutation": 1e-12})
     assert result.summary["method"] == "exact"

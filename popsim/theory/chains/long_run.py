@@ -90,6 +90,7 @@ class RareMutation(NamedTuple):
 
     log_fixation: Floats  # by resident and mutant
     log_shares: Floats
+    log_events: float  # the longest mean time that a mutant takes to fix or die out
 
 
 def rare_mutation_limit(scenario: PopulationScenario) -> RareMutation:
@@ -97,7 +98,7 @@ def rare_mutation_limit(scenario: PopulationScenario) -> RareMutation:
         raise NoExactChainError("this rule brings in absent strategies without mutation")
     count = len(scenario.strategies)
     invasions = Invasions(scenario, pairs=count * (count - 1) // 2)
-    logs = np.full((count, count), NEVER)
+    logs, longest = np.full((count, count), NEVER), 0.0
     for first, second in combinations(range(count), 2):
         chain = invasions.chain(first, second)
         fates = chain.fate(), chain.reversed().fate()
@@ -105,8 +106,10 @@ def rare_mutation_limit(scenario: PopulationScenario) -> RareMutation:
             names = scenario.strategies
             raise NoExactChainError(f"{names[first]} and {names[second]} can coexist forever")
         logs[second, first], logs[first, second] = (fate.fixation for fate in fates)
+        longest = max(longest, *(fate.events_to_end for fate in fates))
     residents, mutants = np.indices(logs.shape).reshape(2, -1)
     try:
-        return RareMutation(logs, log_stationary(count, residents, mutants, logs.ravel()))
+        shares = log_stationary(count, residents, mutants, logs.ravel())
     except SeveralEndsError:
         raise NoExactChainError("single mutants cannot lead from every strategy to one") from None
+    return RareMutation(logs, shares, longest)
