@@ -2,6 +2,7 @@ import csv
 import hashlib
 import io
 import json
+import logging
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -73,6 +74,7 @@ def sweep_command(
     digest = hashlib.sha256(json.dumps([__version__, plan.identity]).encode()).hexdigest()
     folder = out or Path("outputs", f"{plan.document.name}-sweep-{digest[:8]}")
     options.check_writable(folder)
+    logging.getLogger("distributed.client").disabled = True  # it logs a lost scheduler's traceback
     try:
         result = carry_out(plan, workers, scheduler, folder, figures, tables)
     except KeyboardInterrupt:

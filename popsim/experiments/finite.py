@@ -2,13 +2,17 @@
 
 import math
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from popsim.errors import ScenarioError
+from popsim.games.matrix import Game
 from popsim.games.numbers import read_number
-from popsim.scenario.document import read_document
+from popsim.scenario.document import Document, read_document
+from popsim.scenario.game import build_game
 from popsim.scenario.load import load_scenario
 from popsim.scenario.population import PopulationScenario
+from popsim.scenario.schema import PopulationScenarioKeys, check_keys
 
 
 def load_finite(source: Any, overrides: Mapping[str, Any] | None = None) -> PopulationScenario:
@@ -23,8 +27,23 @@ def load_finite(source: Any, overrides: Mapping[str, Any] | None = None) -> Popu
     if isinstance(revision, dict) and "schedule" not in revision:
         rule = revision.get("rule")
         if str(getattr(rule, "name", rule)).strip().lower() != "wright-fisher":
-            return load_scenario(document, {"revision.schedule": "asynchronous"})
-    return load_scenario(document)
+            document = read_document(document, {"revision.schedule": "asynchronous"})
+    try:
+        return load_scenario(document)
+    except ScenarioError:
+        # With fewer agents than strategies, the default start of equal shares is impossible.
+        with suppress(ScenarioError):
+            return load_scenario(document, _all_play_the_first(document))
+        raise
+
+
+def _all_play_the_first(document: Document) -> dict[str, Any]:
+    keys = check_keys(PopulationScenarioKeys, document.data)
+    game = build_game(keys.game, neighborhood=2)
+    start = {"population.shares": {game.strategies[0]: 1}}
+    if isinstance(game, Game) and (keys.column_population or not game.symmetric):
+        start["column_population.shares"] = {game.column_strategies[0]: 1}
+    return start
 
 
 def describe(scenario: PopulationScenario) -> str:

@@ -50,6 +50,11 @@ def test_the_limit_says_how_rare_mutation_must_be():
     assert "Rare means well below" in result.report()
 
 
+def test_there_may_be_more_strategies_than_agents():
+    result = popsim.stationary(scenario_of(np.eye(5), 3, rule="fermi", mutation=0.1))
+    assert shares(result) == pytest.approx([0.2] * 5)
+
+
 def test_mutation_of_1e_12_meets_the_limit():
     result = popsim.stationary("imhof-fudenberg-nowak", {"revision.mutation": 1e-12})
     assert result.summary["method"] == "exact"
