@@ -106,7 +106,7 @@ def _read_vary(typed: list[str]) -> dict[str, Any]:
 
 
 def _read_rows(path: Path) -> list[dict[str, Any]]:
-    from popsim.scenario.document import read_text
+    from popsim.files.cells import read_text
 
     lines = [line for line in csv.reader(io.StringIO(read_text(path))) if line]
     if len(lines) < 2 or any(len(line) != len(lines[0]) for line in lines):

@@ -26,7 +26,7 @@ def _content(value: Any, document: Document, key: str) -> Any:
     def inner(item: Any) -> Any:
         return _content(item, document, key)
 
-    if key.endswith(".file") and isinstance(value, str | PathLike):
+    if key.endswith((".file", ".table")) and isinstance(value, str | PathLike):
         path = document.path_of(key, value)
         return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else str(path)
     if isinstance(value, str | int | float | None):
