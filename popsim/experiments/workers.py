@@ -1,6 +1,8 @@
 """Running tasks on all cores, with a progress bar and a prompt answer to Ctrl-C."""
 
+import math
 import threading
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from multiprocessing.pool import ThreadPool
@@ -66,7 +68,9 @@ def run_tasks(task: Callable[[int], None], count: int, workers: int, progress: P
     with ThreadPool(workers) as pool:
         try:
             pending = pool.map_async(work, range(workers), chunksize=1)
-            pending.wait(None if progress.within else _QUIET_SECONDS)
+            quiet_until = time.monotonic() + (math.inf if progress.within else _QUIET_SECONDS)
+            while not pending.ready() and time.monotonic() < quiet_until:
+                pending.wait(0.05)  # a signal that lands on another thread does not end a wait
             if not pending.ready():
                 with progress_bar(progress.total) as show:
                     while not pending.ready():

@@ -10,7 +10,7 @@ from pandas.testing import assert_frame_equal
 
 import popsim
 from popsim import ScenarioError
-from tests.sweeps.test_resuming import MANY, SLOW, SMALL, finished, start, wait_until
+from tests.sweeps.test_resuming import MANY, POINTS, SLOW, SMALL, finished, start, wait_until
 
 ON_LOOPBACK = "--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"
 
@@ -64,7 +64,7 @@ def test_the_command_survives_a_lost_worker(cluster, command, tmp_path):
         options = "--scheduler", client.scheduler.address, "--out", "sweep"
         done = command("sweep", "hawk-dove", "--vary", f"cost={MANY['cost']}", *settings, *options)
     assert done.returncode == 0
-    assert killed_after.result() < 120
+    assert killed_after.result() < POINTS
     local = popsim.sweep("hawk-dove", MANY, SLOW, workers=1)
     assert_frame_equal(popsim.load("sweep").table, local.table, check_exact=True)
 

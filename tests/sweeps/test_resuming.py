@@ -15,7 +15,8 @@ from popsim.experiments.sweeps.studies import PopulationRuns
 SMALL = {"population.size": 100, "run.duration": 2, "run.replicates": 2}
 # Points of some milliseconds, so that a sweep lasts long enough to be interrupted.
 SLOW = {"population.size": 20_000, "run.replicates": 1, "run.duration": 20}
-MANY = {"cost": "3:7:120"}
+POINTS = 200
+MANY = {"cost": f"3:7:{POINTS}"}
 
 
 def journal_of(folder):
@@ -36,6 +37,8 @@ def wait_until(condition):
 def start(module, *arguments, **streams):
     environment = os.environ | {"PYTHONPATH": str(Path(popsim.__file__).parent.parent)}
     command = [sys.executable, "-m", module, *map(str, arguments)]
+    # A shell's background job hands down an ignored SIGINT, but a handler is reset to the default.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     return subprocess.Popen(command, env=environment, **streams)
 
 
@@ -60,10 +63,10 @@ def test_an_interrupted_sweep_ends_with_the_identical_table(tmp_path, undisturbe
         finally:
             sweep.kill()
     with journal_of(tmp_path).open("ab") as journal:
-        journal.write(b'[119, [["share", "ro')
+        journal.write(b'[199, [["share", "ro')
     result = popsim.sweep("hawk-dove", MANY, SLOW, out=tmp_path)
-    assert 3 <= result.resumed < 120
-    assert finished(tmp_path) == 120
+    assert 3 <= result.resumed < POINTS
+    assert finished(tmp_path) == POINTS
     assert_frame_equal(popsim.load(tmp_path).table, undisturbed, check_exact=True)
 
 
