@@ -29,7 +29,7 @@ def connected(scheduler: Any) -> Iterator[Any]:
         from distributed import Client
     except ImportError:
         raise ScenarioError(
-            "scheduler: Dask is not installed. Run: pip install 'popsim[cluster]'"
+            "scheduler: Dask is not installed. In popsim's folder, run: pip install '.[cluster]'"
         ) from None
     if isinstance(scheduler, Client):
         yield scheduler
