@@ -34,7 +34,7 @@ _DISPLACES = {
 class Document:
     name: str
     data: dict[str, Any]
-    folder: Path = Path()  # what the paths in it are relative to
+    folder: Path | None = Path()  # what its paths are relative to; None if it may read no file
     overridden: set[str] = field(default_factory=set)
 
     def outdated(self, key: str, by: str) -> bool:
@@ -42,7 +42,15 @@ class Document:
         return by in self.overridden and key not in self.overridden
 
     def path_of(self, key: str, typed: str | PathLike[str]) -> Path:
-        """A path in a file is relative to that file; in an override, to the working folder."""
+        """A path in a file is relative to that file; in an override, to the working folder.
+
+        Every key that names a file goes through here, so that an upload can reach none.
+        """
+        if self.folder is None:
+            raise ScenarioError(
+                f"{key}: an uploaded scenario cannot read other files. Start the app with "
+                "'popsim app FILE', or upload the scenario.toml that 'popsim run' saves."
+            )
         return (Path() if key in self.overridden else self.folder) / Path(typed).expanduser()
 
 
