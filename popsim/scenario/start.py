@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from popsim.compiled import Integers
 from popsim.errors import ScenarioError, index_of
@@ -96,5 +97,5 @@ def read_placement(
             f"{key}: write 'random', 'center', a table of strategies by node, or a list with a "
             f"strategy for each of the {network.size:,} agents."
         )
-    found, positions = np.unique(names.astype(str).ravel(), return_inverse=True)
+    positions, found = pd.factorize(np.array([*map(str, names.flat)], dtype=object))
     return np.array([index_of(str(name), strategies, key) for name in found])[positions]
