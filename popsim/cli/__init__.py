@@ -6,6 +6,7 @@ import typer
 
 from popsim import __version__
 from popsim.cli import analyze, converge, export, finite, invade, run, scenarios, sweep
+from popsim.cli.browser import app_command
 from popsim.errors import ScenarioError
 
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -18,6 +19,7 @@ app.command("export")(export.export_command)
 app.command("fixation")(finite.fixation_command)
 app.command("stationary")(finite.stationary_command)
 app.command("sweep")(sweep.sweep_command)
+app.command("app")(app_command)
 
 
 def _show_version(asked: bool) -> None:
