@@ -37,6 +37,11 @@ class Clock:
         """The first step that ends at or after `time`, allowing for rounding in the division."""
         return math.ceil(time / self.dt * (1 - 1e-14))
 
+    def time_of(self, step: int) -> float:
+        """A time for which `step_at` gives this step, with few digits where that is possible."""
+        short = float(f"{step * self.dt:.13g}")
+        return short if self.step_at(short) == step else step * self.dt
+
     def times(self, steps: Integers) -> Floats:
         """Model time, rounded so that 30 steps of 0.01 end at exactly 0.3."""
         return np.round(steps * self.dt, 12 - math.ceil(math.log10(self.dt * self.steps)))
