@@ -14,6 +14,7 @@ from popsim.errors import ScenarioError
 from popsim.population.agent import PopulationAgent
 from popsim.population.engine import Engine, Setting
 from popsim.population.memory import check_memory, replicate_bytes
+from popsim.population.switches import Switches
 from popsim.scenario.events import read_invaders
 from popsim.scenario.load import dotted_keys, fresh_seed, load_scenario
 from popsim.scenario.schema import EventKeys, check_keys
@@ -31,6 +32,7 @@ class PopulationModel(mesa.Model):
 
     agent_class: type[PopulationAgent] = PopulationAgent
     most_agent_views = 2_000_000  # each takes about 400 bytes
+    collect_every = 1  # steps
 
     def __init__(
         self,
@@ -55,6 +57,8 @@ class PopulationModel(mesa.Model):
         check_memory({"population.size": replicate_bytes(self.spec)})
         super().__init__(rng=self.seed + (self.replicate << 63))
         self.engine = Engine(Setting(self.spec, self.replicate), self.replicate)
+        self.invasions: list[dict[str, Any]] = []  # those of `invade`, as events of a scenario
+        self.switches: Switches | None = None
         self._views: list[PopulationAgent] = []
         self.datacollector = mesa.DataCollector(
             self._model_reporters(),
@@ -68,7 +72,10 @@ class PopulationModel(mesa.Model):
     def step(self) -> None:
         """Play, earn and revise once, then collect data."""
         self.engine.advance(np.array([self.engine.step + 1]))
-        self.datacollector.collect(self)
+        if self.switches:
+            self.switches.note(self.engine)
+        if self.engine.step % self.collect_every == 0:
+            self.datacollector.collect(self)
         if self.engine.step == self.spec.clock.steps:
             self.running = False
 
@@ -82,6 +89,15 @@ class PopulationModel(mesa.Model):
         event = check_keys(EventKeys, typed)
         if arriving := read_invaders(self.spec.populations, event.invaders, event.column_invaders):
             self.engine.invade(arriving)
+            time = self.spec.clock.time_of(self.engine.step)
+            self.invasions.append(event.model_dump(exclude_defaults=True) | {"time": time})
+            if self.switches:
+                self.switches.note(self.engine)
+
+    def track_switches(self) -> Switches:
+        """From now on, keep each agent's last switch. This slows every step."""
+        self.switches = self.switches or Switches(self.engine)
+        return self.switches
 
     @property
     def elapsed(self) -> float:
