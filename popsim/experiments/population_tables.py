@@ -6,19 +6,26 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from popsim.compiled import Integers
 from popsim.experiments.comparison import Comparison
 from popsim.experiments.recording import Recording
 from popsim.scenario.population import PopulationScenario
+from popsim.theory.prediction import Prediction
 
 
 def trajectory_table(comparison: Comparison) -> pd.DataFrame:
-    scenario, theory = comparison.scenario, comparison.theory
+    return trajectory_of(comparison.recording.counts, comparison.theory)
+
+
+def trajectory_of(counts: Integers, theory: Prediction) -> pd.DataFrame:
+    """`counts` is by replicate, recorded step and strategy."""
+    scenario = theory.scenario
     return _tidy(
-        comparison.shares.shape,
+        counts.shape,
         **_when(scenario),
         **_which_strategy(scenario),
-        count=comparison.recording.counts,
-        share=comparison.shares,
+        count=counts,
+        share=counts / scenario.size_of,
         ode=theory.ode,
         ode_sd=theory.sd,
     )
