@@ -1,0 +1,15 @@
+"""The browser app, and its views as components for any SolaraViz page."""
+
+from importlib import import_module
+from typing import Any
+
+# Imported on first use, because the server has to configure Solara before anything imports it.
+_VIEWS = ("Agents", "Equilibria", "Fitness", "Portrait", "Shares")
+_HOMES = {"App": "popsim.app.page", **dict.fromkeys(_VIEWS, "popsim.app.population.views")}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'popsim.app' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -1,0 +1,73 @@
+"""The agents as the browser draws them, and one of them in words."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from popsim.app.widgets import floats
+from popsim.compiled import Integers
+from popsim.plots.layout import lay_out
+from popsim.plots.style import strategy_colors
+from popsim.population.model import PopulationModel
+from popsim.population.networks import edges_of
+
+_LARGEST_CROWD = 100_000
+_MOST_CELLS_ALONG_A_SIDE = 1_000
+
+
+def agents_scene(model: PopulationModel) -> tuple[Integers, dict[str, Any]]:
+    """The agents that are drawn, in rising order on a lattice or in a crowd, and where."""
+    scenario, network, graph = model.spec, model.spec.network, model.engine.setting.graph
+    scene: dict[str, Any] = {"colors": strategy_colors(len(scenario.strategies))}
+    if not (network and graph):
+        sizes = [population.size for population in scenario.populations]
+        every = math.ceil(scenario.size / _LARGEST_CROWD)
+        crowds = np.split(np.arange(scenario.size), sizes[:-1])
+        drawn = np.concatenate([crowd[::every] for crowd in crowds])
+        scene["crowds"] = [len(crowd[::every]) for crowd in crowds]
+    elif network.structure == "lattice":
+        every = math.ceil(max(network.shape) / _MOST_CELLS_ALONG_A_SIDE)
+        cells = np.arange(scenario.size).reshape(network.shape)[::every, ::every]
+        drawn, scene["shape"] = cells.ravel(), cells.shape
+    else:
+        layout = lay_out(network.structure, scenario.size, edges_of(graph))
+        weights = (layout.degrees + 1) / (layout.degrees.mean() + 1)
+        drawn = layout.agents
+        scene |= {"positions": floats(layout.positions), "links": floats(layout.links)}
+        scene["weights"] = floats(weights)
+    some = f"{len(drawn):,} of " * (len(drawn) < scenario.size)
+    scene["note"] = f"{some}{scenario.size:,}, {network.structure if network else 'mixed'}"
+    return drawn, scene
+
+
+def agents_frame(model: PopulationModel, drawn: Integers, agent: int | None) -> dict[str, Any]:
+    """`agent` is the one under inspection. It and its partner are marked, if they are drawn."""
+    frame: dict[str, Any] = {"strategies": model.engine.strategy[drawn].astype(np.uint8).tobytes()}
+    if agent is None:
+        return frame | {"marked": [], "lines": ["Click an agent to follow it."]}
+    last = model.engine.last_step()
+    pair = [agent, last.partner[agent]] if last and last.partner is not None else [agent]
+    marked = [int(place) for each in pair for place in np.flatnonzero(drawn == each)]
+    return frame | {"marked": marked, "lines": describe_agent(model, agent)}
+
+
+def describe_agent(model: PopulationModel, agent: int) -> list[str]:
+    engine, names, switches = model.engine, model.spec.strategies, model.track_switches()
+    network, graph, last = model.spec.network, engine.setting.graph, engine.last_step()
+    name = network.given.nodes[agent] if network and network.given else agent
+    game = "It has not played yet."
+    if last:
+        others = "the population"
+        if last.partner is not None:
+            others = f"agent {last.partner[agent]} ({names[last.played[last.partner[agent]]]})"
+        elif model.spec.revision.by_chance:
+            others = "drawn opponents"
+        elif graph:
+            others = f"{graph.starts[agent + 1] - graph.starts[agent]} neighbors"
+        game = f"Earned {last.fitness[agent]:.4g} as {names[last.played[agent]]} against {others}."
+    time_of = model.spec.clock.time_of
+    switch = f"no switch since time {time_of(switches.since):g}"
+    if (step := int(switches.step[agent])) >= 0:
+        switch = f"switched from {names[switches.former[agent]]} at time {time_of(step):g}"
+    return [f"Agent {name} is {names[engine.strategy[agent]]}: {switch}.", game]

@@ -1,0 +1,45 @@
+"""The equilibria of the game as edited, in the tables of `popsim analyze`."""
+
+from typing import Any
+
+from popsim.experiments.analysis.dynamics import Sampling
+from popsim.experiments.analysis.summary import summarize
+from popsim.experiments.analysis.tables import TABLES
+from popsim.games.tables import AnyGame
+from popsim.theory.equilibria.limits import TooLargeError
+from popsim.theory.equilibria.text import ess_text
+
+_MOST_STRATEGIES = 8  # of one player; beyond it, an edit could take seconds
+_MOST_ROWS = 32
+# By table: the heading of its first column, and the columns that are shown.
+_SHOWN = {
+    "equilibria": ("Symmetric Nash", slice(0, 3)),
+    "continua": ("Continuum of equilibria", slice(0, 2)),
+    "nash": ("Nash: row", slice(1, 4)),
+    "nash_continua": ("Continuum of equilibria", slice(1, 2)),
+    "rest_points": ("Replicator's rest point", slice(0, 2)),
+}
+
+
+def describe_equilibria(game: AnyGame) -> dict[str, Any]:
+    try:
+        if (
+            max(map(len, (game.strategies, getattr(game, "column_strategies", ()))))
+            > _MOST_STRATEGIES
+        ):
+            raise TooLargeError(f"The app solves up to {_MOST_STRATEGIES} strategies.")
+        summary = summarize(game, None, Sampling(0, 0))
+    except TooLargeError as error:
+        return {"headline": "", "tables": [], "notes": [f"{error} Try 'popsim analyze'."]}
+    tables, notes = [], summary["notes"]
+    for name, (heading, shown) in _SHOWN.items():
+        table = TABLES[name]
+        if summary.get(table.needs) is None or ("nash" in name and "equilibria" in summary):
+            continue
+        if rows := [row[shown] for row in table.rows(summary)]:
+            columns = [heading, *table.columns[shown][1:]]
+            tables.append({"columns": columns, "rows": rows[:_MOST_ROWS]})
+        if len(rows) > _MOST_ROWS:
+            notes.append(f"{heading}: 'popsim analyze' lists all {len(rows):,}.")
+    headline = "" if summary["ess"] is None else ess_text(summary["ess"], summary["strategies"])
+    return {"headline": headline, "tables": tables, "notes": notes}

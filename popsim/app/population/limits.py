@@ -1,0 +1,63 @@
+"""How large a scenario the app takes. Visitors share one server, which none may fill or stall."""
+
+import math
+from collections.abc import Sized
+from typing import Any
+
+from popsim.errors import ScenarioError
+from popsim.scenario.document import Document
+from popsim.scenario.load import load_scenario
+from popsim.scenario.population import PopulationScenario
+from popsim.scenario.schema import PopulationScenarioKeys, check_keys
+from popsim.scenario.start import stated_size
+
+MOST_AGENTS = 2_000_000
+MOST_LINKS = 8_000_000
+MOST_STRATEGIES = 32
+MOST_EVENTS = 200
+MOST_STEPS = 10_000_000
+MOST_REVISIONS_EACH = 10_000  # alpha * duration, with which the cost of the equation grows
+MOST_GAMES_A_STEP = 100_000_000
+LONGEST_NAME = 200
+
+
+def load_within_limits(document: Document) -> PopulationScenario:
+    """Sizes are checked as typed, since loading already takes memory in proportion to them."""
+    keys = check_keys(PopulationScenarioKeys, document.data)
+    for section in ("population", "column_population"):
+        if population := getattr(keys, section):
+            _check(f"{section}.size", stated_size(population) or 0, MOST_AGENTS, "agents")
+    _check("population.shape", math.prod(keys.population.shape or ()), MOST_AGENTS, "agents")
+    _check("events", len(keys.events), MOST_EVENTS, "events and invasions")
+    for key in ("strategies", "column_strategies", "payoffs", "types"):
+        _check(f"game.{key}", _length(getattr(keys.game, key)), MOST_STRATEGIES, "strategies")
+
+    scenario = load_scenario(document)
+    revision, clock, network = scenario.revision, scenario.clock, scenario.network
+    for population in scenario.populations:
+        _check("population.size", population.size, MOST_AGENTS, "agents")
+        _check("game", len(population.strategies), MOST_STRATEGIES, "strategies")
+    _check("game.strategies", max(map(len, scenario.strategies)), LONGEST_NAME, "letters a name")
+    if network:
+        _check("population.degree", network.size * network.degree / 2, MOST_LINKS, "links")
+    _check("run.duration / run.dt", clock.steps, MOST_STEPS, "steps")
+    each = revision.alpha * clock.dt * clock.steps * (1 - 1e-12)
+    _check("revision.alpha * run.duration", each, MOST_REVISIONS_EACH, "revisions an agent")
+    looks = max(revision.alpha * clock.dt * revision.candidates, 1)
+    games = scenario.size * looks * revision.opponents
+    _check(
+        "population.size, run.dt or revision.opponents", games, MOST_GAMES_A_STEP, "games a step"
+    )
+    return scenario
+
+
+def _length(typed: Any) -> int:
+    return len(typed) if isinstance(typed, Sized) and not isinstance(typed, str) else 0
+
+
+def _check(key: str, amount: float, most: int, what: str) -> None:
+    if amount > most:
+        raise ScenarioError(
+            f"{key}: the app takes up to {most:,} {what}, and this is {amount:,.0f}. "
+            "Lower it, or use 'popsim run'."
+        )

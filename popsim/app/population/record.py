@@ -1,0 +1,59 @@
+"""A model's run so far: its shares, and the scenario that repeats it."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from popsim.compiled import Floats, Integers
+from popsim.experiments.population_tables import trajectory_of
+from popsim.population.model import PopulationModel
+from popsim.scenario.document import Document, read_document
+from popsim.scenario.load import load_scenario
+from popsim.scenario.population import PopulationScenario
+from popsim.theory.prediction import Prediction
+
+
+def history(model: PopulationModel, most: int = 10**9) -> tuple[Integers, Floats]:
+    """At most about `most` collected steps and then the present one, with the shares at each."""
+    times, *columns = model.datacollector.model_vars.values()
+    every, step = len(times) // most + 1, model.engine.step
+    steps = np.rint(np.array(times[::every]) / model.spec.clock.dt).astype(np.int64)
+    shares = np.array([column[::every] for column in columns[: len(model.spec.strategies)]]).T
+    now = model.engine.counts / model.spec.size_of
+    return np.append(steps[steps < step], step), np.vstack([shares[steps < step], now])
+
+
+def with_invasions(model: PopulationModel, *more: Mapping[str, Any]) -> Document:
+    """The model's scenario, with its invasions and any `more` as events."""
+    events = [*model.spec.document.data.get("events", []), *model.invasions, *more]
+    return read_document(model.spec, {"events": events, "run.seed": model.seed})
+
+
+def planned(model: PopulationModel) -> PopulationScenario:
+    """The scenario that the model follows, to its end."""
+    if not model.invasions:
+        return model.spec
+    return replace(load_scenario(with_invasions(model)), clock=model.spec.clock)
+
+
+def so_far(model: PopulationModel) -> PopulationScenario:
+    """The scenario that ends where the model is now; before the first step, the whole of it."""
+    clock = model.spec.clock
+    run = {
+        "run.duration": clock.time_of(model.engine.step) or clock.duration,
+        "run.record_every": model.collect_every,
+        "run.replicates": 1,
+    }
+    return load_scenario(with_invasions(model), run)
+
+
+def trajectory(model: PopulationModel) -> pd.DataFrame:
+    """The counts that were shown, in the table that `popsim run` writes."""
+    scenario, (steps, shares) = so_far(model), history(model)
+    counts = np.zeros((1, scenario.clock.records, len(scenario.strategies)), np.int64)
+    counts[0, : len(steps)] = np.rint(shares * scenario.size_of)
+    theory = Prediction(scenario, model.engine.setting.degree_range)
+    return trajectory_of(counts, theory).head(shares.size)

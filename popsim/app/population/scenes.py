@@ -1,0 +1,113 @@
+"""What the browser needs to draw the shares, the fitness and the phase portrait."""
+
+from base64 import b64encode
+from io import BytesIO
+from threading import Lock
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+
+from popsim.app.population.record import history, planned
+from popsim.app.widgets import floats
+from popsim.plots.charts import Chart
+from popsim.plots.portrait import draw_portrait
+from popsim.plots.style import strategy_colors, styled
+from popsim.population.model import PopulationModel
+from popsim.scenario.population import PopulationScenario
+from popsim.theory.band import half_width
+from popsim.theory.equilibria.drawable import can_draw
+from popsim.theory.equilibria.flow import Flow
+from popsim.theory.prediction import Prediction
+
+_MOST_POINTS = 1_000
+_MOST_PORTRAYED = 8
+_MOST_NAMED = 8
+_drawing = Lock()  # each tab has a thread, and matplotlib's settings are global
+
+
+def path_frame(model: PopulationModel) -> dict[str, Any]:
+    steps, shares = history(model, _MOST_POINTS)
+    return {"times": floats(steps * model.spec.clock.dt), "shares": floats(shares)}
+
+
+def shares_scene(model: PopulationModel) -> dict[str, Any]:
+    scenario = planned(model)
+    theory, clock = Prediction(scenario, model.engine.setting.degree_range), scenario.clock
+    rows = np.linspace(0, clock.records - 1, min(clock.records, _MOST_POINTS)).round().astype(int)
+    expected, reach = theory.expected[rows], half_width(theory.sd[rows], scenario.size_of)
+    colors = strategy_colors(len(scenario.strategies))
+    named = list(zip(scenario.labels, colors, strict=True))[:_MOST_NAMED]
+    key = [{"label": label, "color": color, "mark": "line"} for label, color in named]
+    if np.isfinite(theory.ode).any():
+        key.append({"label": theory.name, "mark": "dashes"})
+    if np.isfinite(reach).any():
+        key.append({"label": "95% band", "mark": "band"})
+    return {
+        "colors": colors,
+        "key": key,
+        "lines": theory.notes,
+        "end": clock.steps * clock.dt,
+        "events": [phase.step * clock.dt for phase in scenario.phases[1:]],
+        "times": floats(clock.times(clock.recorded_steps[rows])),
+        "ode": floats(theory.ode[rows]),
+        "low": floats(expected - reach),
+        "high": floats(expected + reach),
+    }
+
+
+def fitness_scene(scenario: PopulationScenario) -> dict[str, Any]:
+    colors, key = strategy_colors(len(scenario.strategies)), [{"label": "mean", "mark": "dashes"}]
+    return {"names": scenario.labels, "colors": colors, "key": key}
+
+
+def fitness_frame(model: PopulationModel) -> dict[str, Any]:
+    """What the agents of each strategy earned in the last step, or would earn in the first."""
+    engine, count = model.engine, len(model.spec.strategies)
+    last = engine.last_step()
+    played, fitness = last[:2] if last else (engine.strategy, engine.current_fitness())
+    played = played.astype(np.intp)
+    agents, totals = np.bincount(played, None, count), np.bincount(played, fitness, count)
+    sides = model.spec.side_of
+    means = (np.bincount(sides, totals) / np.bincount(sides, agents))[sides]
+    values = [total / many if many else None for total, many in zip(totals, agents, strict=True)]
+    return {"values": values, "means": means.tolist(), "fresh": not engine.step}
+
+
+def portrait_scene(scenario: PopulationScenario, phase: int) -> dict[str, Any]:
+    """The portrait as an image, and the affine map from shares to fractions of its size."""
+    count = len(scenario.strategies)
+    if count > _MOST_PORTRAYED or not can_draw(scenario):
+        return {"lines": ["This game or rule is too large or too small for a live portrait."]}
+    flow, file = Flow.of_scenario(scenario, phase), BytesIO()
+    with _drawing:
+        figure = _portrait(flow, file)
+    corners = np.array([[1, 0], [0, 0]]) if flow.sizes == [2] else Chart(flow.names).positions
+    to_image = figure.axes[0].transData + figure.transFigure.inverted()
+    origin = to_image.transform((0, 0))
+    label = flow.label.removesuffix(", before any event")
+    return {
+        "image": "data:image/svg+xml;base64," + b64encode(file.getvalue()).decode(),
+        "aspect": figure.get_figwidth() / figure.get_figheight(),
+        "origin": origin.tolist(),
+        "corners": (to_image.transform(corners) - origin).tolist(),
+        "colors": strategy_colors(count),
+        "note": label + ", projected" * (flow.dimension > 2),
+    }
+
+
+@styled
+def _portrait(flow: Flow, file: BytesIO) -> Figure:
+    figure = Figure(figsize=(4.3, 3.05), layout="constrained")
+    axes = figure.subplots()
+    draw_portrait(axes, flow, arrows=9)
+    handles, labels = axes.get_legend_handles_labels()
+    if entries := dict(zip(labels, handles, strict=True)):
+        look: Any = {"handletextpad": 0.3, "columnspacing": 1, "borderpad": 0.2}
+        if flow.sizes == [2]:
+            look |= {"loc": "outside upper right", "ncols": len(entries)}
+        else:
+            look |= {"loc": "outside right upper", "labelspacing": 0.9}
+        figure.legend(entries.values(), entries, **look)
+    figure.savefig(file, format="svg", transparent=True)
+    return figure
