@@ -14,7 +14,7 @@ from urllib.parse import urlsplit
 
 from popsim.errors import ScenarioError
 
-_SOLARA_SETTINGS = {
+SOLARA_SETTINGS = {
     "SOLARA_APP": "popsim.app.served",
     "SOLARA_MODE": "production",  # in development, the page reports to Solara's makers
     "SOLARA_TELEMETRY_MIXPANEL_ENABLE": "false",
@@ -33,7 +33,7 @@ _SOLARA_SETTINGS = {
 def serve(source: Any, overrides: Mapping[str, Any], host: str, port: int, browser: bool) -> None:
     """Until Ctrl-C."""
     with _listen(host, port) as listener:
-        os.environ.update(_SOLARA_SETTINGS)
+        os.environ.update(SOLARA_SETTINGS)
         warnings.filterwarnings("ignore", "Cookies with samesite")  # about embedding in other sites
         import uvicorn
         from solara.server.starlette import app

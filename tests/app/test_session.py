@@ -1,0 +1,208 @@
+"""What a tab does, without a browser."""
+
+import io
+import socket
+import tomllib
+
+import numpy as np
+import pandas as pd
+import pytest
+import solara
+from hypothesis import given
+from hypothesis import strategies as st
+from mesa.visualization import SolaraViz
+from mesa.visualization.utils import force_update
+
+import popsim
+from popsim import app
+from popsim.app.player import Player
+from popsim.app.population.agents import describe_agent
+from popsim.app.population.scenes import fitness_frame
+from popsim.scenario.document import read_document
+
+GAME = "[game]\npayoffs = [[0, 3], [1, 2]]\n"
+
+
+def new_player(source="hawk-dove", **overrides):
+    overrides = {key.replace("__", "."): value for key, value in overrides.items()}
+    return Player(read_document(source, {"population.size": 100, **overrides}))
+
+
+def controls(player):
+    return {c["key"]: c for section in player.session.sections() for c in section["controls"]}
+
+
+def refusals(player):
+    return {key: message["text"] for key, message in player.messages.items() if message["error"]}
+
+
+@given(st.lists(st.tuples(st.integers(0, 400), st.integers(1, 100)), min_size=1, max_size=3))
+def test_any_run_replays_from_its_downloads(invasions):
+    """The step has no short decimal, the run outlives its duration, and it has its own event."""
+    events = [{"time": 1, "invaders": {"Dove": 7}, "set": {"game.parameters.cost": 9}}]
+    player = new_player(run__dt=1 / 30, run__duration=7, revision__mutation=0.1, events=events)
+    for steps, count in invasions:
+        for _ in range(steps):
+            player.step()
+        player.act({"count": str(count), "strategy": "Hawk"})
+    player.step()
+    assert not player.messages
+    shown = pd.read_csv(io.BytesIO(player.download("Data")["content"]))
+    replayed = popsim.run(tomllib.loads(player.download("Scenario")["content"].decode())).trajectory
+    assert (
+        shown[["step", "count"]].to_numpy().tolist()
+        == replayed[["step", "count"]].to_numpy().tolist()
+    )
+    assert shown["count"].tail(2).tolist() == player.session.model.counts.tolist()
+
+
+def test_playing_on_keeps_a_bounded_history_and_stops_at_the_limit():
+    player = new_player(run__dt=1, run__duration=600)
+    for _ in range(10_000):
+        player.step()
+    assert player.session.progress()[0] == 9_600
+    assert "10,000 revisions" in refusals(player)["play"]
+    assert len(player.session.model.datacollector.get_model_vars_dataframe()) <= 401
+
+
+def test_a_payoff_edit_resets_beta_only_when_it_must():
+    player = new_player(revision__beta=0.1)
+    player.edit("game.payoffs:0:1", "7")
+    assert player.session.model.spec.revision.beta == 0.1
+    player.edit("game.payoffs:0:1", "98")
+    assert player.session.model.spec.revision.beta == 0.01
+    assert "β" in player.messages["game.payoffs:0:1"]["text"]
+    assert not refusals(player)
+
+
+@pytest.mark.parametrize(
+    ("key", "typed"),
+    [
+        ("game.payoffs:0:0", "prise"),
+        ("game.payoffs:0:0", ""),
+        ("game.parameters:1", "nan"),
+        ("population.size", "1e9"),
+        ("population.size", "-4"),
+        ("population.shares:0", "25"),
+        ("revision.beta", "1"),
+        ("revision.mutation", "2"),
+        ("run.duration", "1e7"),
+        ("run.seed", "1.5"),
+    ],
+)
+def test_a_bad_entry_leaves_the_run_intact(key, typed):
+    player = new_player()
+    player.step()
+    model, before = player.session.model, controls(player)
+    player.edit(key, typed)
+    assert list(refusals(player)) == [key]
+    assert player.session.model is model
+    assert controls(player) == before
+
+
+@pytest.mark.parametrize("count", ["", "0", "1.5", "101", "many"])
+def test_bad_invaders_are_refused(count):
+    player = new_player()
+    player.act({"count": count, "strategy": "Hawk"})
+    assert list(refusals(player)) == ["action"]
+    assert player.session.model.counts.tolist() == [10, 90]
+
+
+def test_only_the_controls_that_apply_are_shown():
+    player = new_player(revision__beta=0.1, revision__fitness="pairing", population__size=110)
+    assert not controls(player).keys() & {"revision.selection", "population.neighbors"}
+    player.edit("population.structure", "lattice")
+    player.edit("revision.rule", "fermi")
+    assert not refusals(player)
+    assert player.session.scenario.network.shape == (10, 10)
+    assert controls(player).keys() >= {"revision.selection", "population.neighbors"}
+    assert "revision.beta" not in controls(player)
+
+
+def test_other_shares_keep_their_proportions():
+    player = new_player("rock-paper-scissors")
+    player.edit("population.shares:0", "3/4")
+    player.edit("population.size", "1000")
+    assert player.session.model.counts.tolist() == [750, 150, 100]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (GAME + "[population]\nfile = 'EDGES'", "cannot read other files"),
+        (GAME + "[population]\nsize = 1e9", "2,000,000 agents"),
+        (GAME + "[column_population]\ncounts = {A = 1e9}", "2,000,000 agents"),
+        (
+            GAME
+            + "[population]\nstructure = 'lattice'\nshape = [4e4, 4e4]\nplacement = {'*' = 'A'}",
+            "2,000,000 agents",
+        ),
+        (GAME + "[population]\nstructure = 'ring'\nsize = 1e6\ndegree = 1e4", "links"),
+        (GAME + "[run]\nduration = 1e9", "steps"),
+        (GAME + "[[events]]\ntime = 1\ninvaders = {A = 1}\n" * 201, "events"),
+        (f"[game]\npayoffs = {[[0] * 33] * 33}", "32 strategies"),
+        ("#" * 2_000_001, "over 2 MB"),
+        ("[game", "not valid TOML"),
+    ],
+    ids=lambda text: text[-20:],
+)
+def test_uploads_are_confined(text, cause, tmp_path):
+    edges = tmp_path / "edges.txt"
+    edges.write_text("a b\nb c\n")
+    player = new_player()
+    session = player.session
+    player.upload("mine.toml", text.replace("EDGES", str(edges)).encode())
+    assert cause in refusals(player)["open"]
+    assert player.session is session
+
+
+def test_the_menu_opens_no_path(tmp_path):
+    (tmp_path / "private.toml").write_text(GAME)
+    player = new_player()
+    player.choose(str(tmp_path / "private.toml"))
+    assert "no built-in" in refusals(player)["open"]
+
+
+def test_inspection_and_fitness_agree_with_the_mesa_agents():
+    model, switches = new_player(run__dt=0.5).session.model, {}
+    for _ in range(10):
+        before = model.agents.get("strategy")
+        model.step()
+        for agent, former in zip(model.agents, before, strict=True):
+            if agent.strategy != former:
+                switches[agent.index] = f"switched from {former} at time {model.elapsed:g}."
+    assert switches
+    for agent in model.agents:
+        text = " ".join(describe_agent(model, agent.index))
+        assert switches.get(agent.index, "no switch") in text
+        assert f"{agent.fitness:g} as {agent.played} against agent {agent.partner.index} " in text
+    means = [np.mean([a.fitness for a in model.agents if a.played == s]) for s in ("Hawk", "Dove")]
+    assert fitness_frame(model)["values"] == pytest.approx(means)
+
+
+def test_the_views_follow_a_users_own_solaraviz():
+    model = popsim.PopulationModel("hawk-dove", size=100, rng=1)
+    views = [app.Agents, app.Shares, app.Portrait, app.Fitness, app.Equilibria]
+    _, page = solara.render(SolaraViz(model, components=views), handle_error=False)
+    model.step()
+    model.invade({"Hawk": 100})
+    force_update()
+    assert page.find(title="Agents").widget.frame["strategies"] == bytes(100)
+    shares = page.find(title="Shares").widget
+    assert np.frombuffer(shares.frame["shares"], "<f4") == pytest.approx([0.1, 0.9, 1, 0])
+    assert shares.scene["events"] == [0.01]
+    page.close()
+
+
+def test_a_taken_port_has_a_one_line_remedy(command):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        done = command("app", "--port", taken.getsockname()[1])
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert "--port" in done.stderr
+
+
+def test_a_missing_extra_has_a_one_line_remedy(command, monkeypatch):
+    monkeypatch.setattr("popsim.cli.browser.find_spec", lambda name: None)
+    done = command("app")
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert "pip install '.[app]'" in done.stderr
