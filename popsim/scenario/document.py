@@ -135,6 +135,7 @@ def parse_toml(text: str, origin: str) -> dict[str, Any]:
 
 # Under these keys the keys are users' own names, whose letter case counts.
 _USERS_NAMES = {"parameters", "shares", "counts", "types", "placement", "invaders", "states", "set"}
+_USERS_NAMES |= {"column_invaders"}
 
 
 def _copy_tables(tables: Mapping[Any, Any], users_names: bool = False) -> dict[str, Any]:
