@@ -56,6 +56,12 @@ def test_any_run_replays_from_its_downloads(invasions):
     assert shown["count"].tail(2).tolist() == player.session.model.counts.tolist()
 
 
+def test_invaders_reach_the_column_population():
+    player = new_player({"game": {"payoffs": [[1, -1], [-1, 1]], "zero_sum": True}})
+    player.act({"count": "100", "strategy": "B (column)"})
+    assert player.session.model.engine.counts.tolist() == [50, 50, 0, 100]
+
+
 def test_playing_on_keeps_a_bounded_history_and_stops_at_the_limit():
     player = new_player(run__dt=1, run__duration=600)
     for _ in range(10_000):
@@ -141,6 +147,11 @@ def test_other_shares_keep_their_proportions():
         (GAME + "[run]\nduration = 1e9", "steps"),
         (GAME + "[[events]]\ntime = 1\ninvaders = {A = 1}\n" * 201, "events"),
         (f"[game]\npayoffs = {[[0] * 33] * 33}", "32 strategies"),
+        (
+            f"[game]\npayoffs = {[['1+' * 200 + '1'] * 9] * 9}\n"
+            + "[[events]]\ntime = 1\nset = {'revision.mutation' = 0}\n" * 99,
+            "letters of payoffs",
+        ),
         ("#" * 2_000_001, "over 2 MB"),
         ("[game", "not valid TOML"),
     ],

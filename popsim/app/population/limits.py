@@ -19,6 +19,7 @@ MOST_STEPS = 10_000_000
 MOST_REVISIONS_EACH = 10_000  # alpha * duration, with which the cost of the equation grows
 MOST_GAMES_A_STEP = 100_000_000
 LONGEST_NAME = 200
+LONGEST_GAME = 500_000  # letters, counted again for each event that builds the game anew
 
 
 def load_within_limits(document: Document) -> PopulationScenario:
@@ -31,6 +32,9 @@ def load_within_limits(document: Document) -> PopulationScenario:
     _check("events", len(keys.events), MOST_EVENTS, "events and invasions")
     for key in ("strategies", "column_strategies", "payoffs", "types"):
         _check(f"game.{key}", _length(getattr(keys.game, key)), MOST_STRATEGIES, "strategies")
+    builds = 1 + sum(bool(event.set) for event in keys.events)
+    letters = len(repr([keys.game, *(event.set for event in keys.events)]))
+    _check("game", letters * builds, LONGEST_GAME, "letters of payoffs over all events")
 
     scenario = load_scenario(document)
     revision, clock, network = scenario.revision, scenario.clock, scenario.network
