@@ -42,9 +42,9 @@ class PopulationModel(mesa.Model):
         rng: Any = None,
         replicate: int | None = None,
         agent_reporters: Mapping[str, Any] | None = None,
-        **keys: Any,
+        **kwargs: Any,  # SolaraViz takes any other name for a required parameter
     ) -> None:
-        overrides = {**(overrides or {}), **dotted_keys(source, keys)}
+        overrides = {**(overrides or {}), **dotted_keys(source, kwargs)}
         if rng is not None:
             drawn = isinstance(rng, np.random.Generator | np.random.SeedSequence)
             overrides["run.seed"] = np.random.default_rng(rng).integers(10**12) if drawn else rng
