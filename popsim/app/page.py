@@ -47,7 +47,6 @@ def App(
         action=action and {"label": action.label, "fields": action.fields},
         message=messages.get("action"),
         event_act=command("act"),
-        event_dismiss=command("dismiss"),
     )
     rows = [
         _box("row", *(_box("cell", view(session.model), css=f"--width:{n}") for view, n in row))

@@ -41,7 +41,6 @@ def Banner(
     action: Any,
     message: Any,
     event_act: Any = None,
-    event_dismiss: Any = None,
 ) -> None: ...
 
 

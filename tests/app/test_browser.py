@@ -129,7 +129,7 @@ def test_a_bad_entry_is_explained_beside_its_control(tab):
 def test_a_click_inspects_an_agent(tab):
     tab.press("Step")
     tab.card("Agents").locator("canvas").last.click()
-    expect(tab.card("Agents")).to_contain_text("as Hawk against agent")
+    expect(tab.card("Agents")).to_contain_text("against agent")
 
 
 def test_each_tab_has_its_own_model(tab, context, url):

@@ -181,7 +181,7 @@ def test_inspection_and_fitness_agree_with_the_mesa_agents():
         model.step()
         for agent, former in zip(model.agents, before, strict=True):
             if agent.strategy != former:
-                switches[agent.index] = f"switched from {former} at time {model.elapsed:g}."
+                switches[agent.index] = f"since time {model.elapsed:g}, and was {former}."
     assert switches
     for agent in model.agents:
         text = " ".join(describe_agent(model, agent.index))
@@ -194,7 +194,8 @@ def test_inspection_and_fitness_agree_with_the_mesa_agents():
 def test_the_views_follow_a_users_own_solaraviz():
     model = popsim.PopulationModel("hawk-dove", size=100, rng=1)
     views = [app.Agents, app.Shares, app.Portrait, app.Fitness, app.Equilibria]
-    _, page = solara.render(SolaraViz(model, components=views), handle_error=False)
+    stock = SolaraViz(model, components=views, model_params={"size": 100})
+    _, page = solara.render(solara.AppLayout(children=[stock]), handle_error=False)
     model.step()
     model.invade({"Hawk": 100})
     force_update()

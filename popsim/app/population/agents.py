@@ -17,14 +17,16 @@ _MOST_CELLS_ALONG_A_SIDE = 1_000
 
 
 def agents_scene(model: PopulationModel) -> tuple[Integers, dict[str, Any]]:
-    """The agents that are drawn, in rising order on a lattice or in a crowd, and where."""
+    """The agents that are drawn, and where."""
     scenario, network, graph = model.spec, model.spec.network, model.engine.setting.graph
     scene: dict[str, Any] = {"colors": strategy_colors(len(scenario.strategies))}
     if not (network and graph):
         sizes = [population.size for population in scenario.populations]
         every = math.ceil(scenario.size / _LARGEST_CROWD)
         crowds = np.split(np.arange(scenario.size), sizes[:-1])
-        drawn = np.concatenate([crowd[::every] for crowd in crowds])
+        # They start sorted by strategy, which would suggest a structure that is not there.
+        shuffled = np.random.default_rng(0).permutation
+        drawn = np.concatenate([shuffled(crowd[::every]) for crowd in crowds])
         scene["crowds"] = [len(crowd[::every]) for crowd in crowds]
     elif network.structure == "lattice":
         every = math.ceil(max(network.shape) / _MOST_CELLS_ALONG_A_SIDE)
@@ -67,7 +69,7 @@ def describe_agent(model: PopulationModel, agent: int) -> list[str]:
             others = f"{graph.starts[agent + 1] - graph.starts[agent]} neighbors"
         game = f"Earned {last.fitness[agent]:.4g} as {names[last.played[agent]]} against {others}."
     time_of = model.spec.clock.time_of
-    switch = f"no switch since time {time_of(switches.since):g}"
+    switch = f"with no switch since time {time_of(switches.since):g}"
     if (step := int(switches.step[agent])) >= 0:
-        switch = f"switched from {names[switches.former[agent]]} at time {time_of(step):g}"
-    return [f"Agent {name} is {names[engine.strategy[agent]]}: {switch}.", game]
+        switch = f"since time {time_of(step):g}, and was {names[switches.former[agent]]}"
+    return [f"Agent {name} is {names[engine.strategy[agent]]} {switch}.", game]

@@ -1,6 +1,7 @@
 """What the browser needs to draw the shares, the fitness and the phase portrait."""
 
 from base64 import b64encode
+from dataclasses import replace
 from io import BytesIO
 from threading import Lock
 from typing import Any
@@ -12,7 +13,7 @@ from popsim.app.population.record import history, planned
 from popsim.app.widgets import floats
 from popsim.plots.charts import Chart
 from popsim.plots.portrait import draw_portrait
-from popsim.plots.style import strategy_colors, styled
+from popsim.plots.style import literal, strategy_colors, styled
 from popsim.population.model import PopulationModel
 from popsim.scenario.population import PopulationScenario
 from popsim.theory.band import half_width
@@ -23,6 +24,7 @@ from popsim.theory.prediction import Prediction
 _MOST_POINTS = 1_000
 _MOST_PORTRAYED = 8
 _MOST_NAMED = 8
+_LONGEST_LABEL = 12
 _drawing = Lock()  # each tab has a thread, and matplotlib's settings are global
 
 
@@ -58,7 +60,7 @@ def shares_scene(model: PopulationModel) -> dict[str, Any]:
 
 def fitness_scene(scenario: PopulationScenario) -> dict[str, Any]:
     colors, key = strategy_colors(len(scenario.strategies)), [{"label": "mean", "mark": "dashes"}]
-    return {"names": scenario.labels, "colors": colors, "key": key}
+    return {"names": scenario.strategies, "colors": colors, "key": key}
 
 
 def fitness_frame(model: PopulationModel) -> dict[str, Any]:
@@ -96,16 +98,28 @@ def portrait_scene(scenario: PopulationScenario, phase: int) -> dict[str, Any]:
     }
 
 
+def _shortened(name: str) -> str:
+    return name if len(name) <= _LONGEST_LABEL else f"{name[:5]}…{name[-6:]}"
+
+
 @styled
 def _portrait(flow: Flow, file: BytesIO) -> Figure:
     figure = Figure(figsize=(4.3, 3.05), layout="constrained")
     axes = figure.subplots()
-    draw_portrait(axes, flow, arrows=9)
+    names = [list(map(_shortened, side)) for side in flow.names]
+    draw_portrait(axes, replace(flow, names=names), arrows=9)
+    if len(names) == 2:
+        axes.set(xlabel=literal(f"{names[0][0]} (row)"), ylabel=literal(f"{names[1][0]} (column)"))
     handles, labels = axes.get_legend_handles_labels()
     if entries := dict(zip(labels, handles, strict=True)):
-        look: Any = {"handletextpad": 0.3, "columnspacing": 1, "borderpad": 0.2}
-        if flow.sizes == [2]:
-            look |= {"loc": "outside upper right", "ncols": len(entries)}
+        look: Any = {
+            "handlelength": 1.2,
+            "handletextpad": 0.6,
+            "columnspacing": 1,
+            "borderpad": 0.2,
+        }
+        if len(names) == 1 and flow.sizes != [3]:
+            look |= {"loc": "outside upper center", "ncols": min(len(entries), 5)}
         else:
             look |= {"loc": "outside right upper", "labelspacing": 0.9}
         figure.legend(entries.values(), entries, **look)

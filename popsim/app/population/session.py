@@ -13,7 +13,6 @@ from popsim.app.population.views import Agents, Equilibria, Fitness, Portrait, S
 from popsim.app.session import Action, Session
 from popsim.errors import ScenarioError, index_of
 from popsim.experiments.folder import write_csv
-from popsim.games.numbers import read_number
 from popsim.population.model import PopulationModel
 from popsim.scenario.document import Document, read_document
 from popsim.scenario.population import PopulationScenario
@@ -94,8 +93,8 @@ class PopulationSession(Session):
 
     def _invade(self, entries: Mapping[str, str]) -> None:
         model, scenario = self.model, self.scenario
-        count = read_number(from_typed(entries["count"]) or 0, "invaders")
-        if count < 1 or count % 1:
+        count = from_typed(entries["count"])
+        if not isinstance(count, int | float) or count < 1 or count % 1:
             raise ScenarioError("Send a whole number of invaders, from 1.")
         code = index_of(entries["strategy"], scenario.labels, "invaders")
         side = "column_invaders" if scenario.side_of[code] else "invaders"

@@ -1,7 +1,8 @@
 <template>
   <div class="ps-banner">
     <h1 :title="title">{{ title }}</h1>
-    <p class="ps-description" :title="description">{{ description }}</p>
+    <p v-if="message" class="ps-message ps-error" role="alert">{{ message.text }}</p>
+    <p v-else class="ps-description" :title="description">{{ description }}</p>
     <form v-if="action" @submit.prevent="act([entries])">
       <template v-for="field in action.fields">
         <select v-if="field.options" v-model="entries[field.key]" :key="field.key" :aria-label="field.label" :title="field.label">
@@ -11,8 +12,6 @@
       </template>
       <button type="submit">{{ action.label }}</button>
     </form>
-    <p v-if="message" class="ps-message ps-error ps-floating" role="alert" title="Click to close"
-       @click="dismiss(['action'])">{{ message.text }}</p>
   </div>
 </template>
 
@@ -37,12 +36,12 @@ module.exports = {
 </script>
 
 <style id="popsim-banner">
-.ps-banner { position: relative; display: flex; flex: none; align-items: baseline; gap: 0.9em; padding-left: 0.2em; }
+.ps-banner { display: flex; flex: none; align-items: baseline; gap: 0.9em; padding-left: 0.2em; }
 .ps-banner :is(h1, .ps-description) { overflow: hidden; white-space: nowrap; text-overflow: ellipsis; }
 .ps-page .ps-banner h1 { margin: 0; font-size: 1.4em; font-weight: 700; letter-spacing: -0.01em; }
 .ps-page .ps-description { flex: 1; margin: 0; color: var(--faint); }
 .ps-banner form { display: flex; align-items: baseline; gap: 0.4em; }
 .ps-page .ps-banner form :is(input, select) { height: 2.3em; max-width: 11em; background: white; }
 .ps-banner input { width: 5.5em; text-align: right; }
-.ps-banner .ps-floating { right: 0; }
+.ps-page .ps-banner .ps-message { margin-left: auto; }
 </style>

@@ -4,6 +4,9 @@
       <h2>{{ title }}</h2>
       <span v-if="scene.note" :title="scene.note">{{ scene.note }}</span>
       <span v-for="item in scene.key" :title="item.label"><i :class="'ps-' + item.mark" :style="{ color: item.color }"></i>{{ item.label }}</span>
+      <svg class="ps-enlarge" viewBox="0 0 12 12" role="button" tabindex="0" @click="enlarge" @keydown.enter="enlarge">
+        <title>Full screen</title><path d="M7 1h4v4M11 1L7 5M5 11H1V7M1 11l4-4"/>
+      </svg>
     </header>
     <div ref="area" class="ps-area">
       <img v-if="scene.image" :src="scene.image" :alt="scene.note">
@@ -52,6 +55,10 @@ module.exports = {
       moving.style.cursor = this.picture.pick ? "pointer" : "";
       this.picture.draw(this.frame);
     },
+    enlarge() {
+      if (document.fullscreenElement) document.exitFullscreen();
+      else this.$el.requestFullscreen();
+    },
     click({ offsetX, offsetY }) {
       if (this.picture?.pick) this.pick(this.picture.pick(offsetX, offsetY));
     },
@@ -65,10 +72,12 @@ module.exports = {
   border: 1px solid #dde2e8; border-radius: 0.6em; background: white; color: #1c2530;
   font: 13px / 1.3 Roboto, system-ui, sans-serif;
 }
-.ps-card header { display: flex; flex: none; flex-wrap: wrap; align-items: baseline; gap: 0 0.9em; margin-bottom: 0.3em; }
+.ps-card header { display: flex; flex: none; flex-wrap: wrap; align-items: baseline; justify-content: end; gap: 0 0.9em; margin-bottom: 0.3em; padding-right: 1.6em; }
 .ps-card header h2 { margin: 0 auto 0 0; font-size: 1.08em; font-weight: 700; }
 .ps-card header span { max-width: 22em; overflow: hidden; color: #5f6b78; font-size: 0.92em; white-space: nowrap; text-overflow: ellipsis; }
 .ps-card header i { display: inline-block; width: 1.3em; margin-right: 0.35em; vertical-align: middle; }
+.ps-enlarge { position: absolute; top: 0.9em; right: 0.85em; width: 0.9em; fill: none; stroke: #8a95a1; stroke-width: 1.3; cursor: pointer; }
+section.ps-card:fullscreen { border-radius: 0; font-size: 2.5vh; }
 .ps-line { border-top: 0.25em solid; border-radius: 0.2em; }
 .ps-dashes { border-top: 0.12em dashed #1c2530; }
 .ps-band { height: 0.8em; background: #5f6b7840; }

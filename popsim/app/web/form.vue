@@ -14,7 +14,7 @@
                    :value="shown(`${control.key}:${i}:${j}`, cell)" @input="draft" @change="send">
           </template>
         </div>
-        <label v-else :key="control.key" :title="control.hint">
+        <label v-else :key="control.key" :title="`${control.label}: ${control.hint}`">
           <span><i v-if="control.color" :style="{ background: control.color }"></i>{{ control.label }}</span>
           <select v-if="control.options" v-bind="attributes(control.key, control.label)"
                   :value="shown(control.key, control.value)" @input="draft" @change="send">
