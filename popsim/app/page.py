@@ -5,6 +5,7 @@ from typing import Any
 
 import solara
 from mesa.visualization.utils import force_update, update_counter
+from reacton.core import get_render_context
 
 from popsim.app.kinds import LARGEST_UPLOAD, UPLOAD_SUFFIXES
 from popsim.app.player import Player
@@ -20,6 +21,7 @@ def App(
     """The whole app. `source` and `overrides` are as for `popsim.run`; `height` is in CSS."""
     player = solara.use_memo(lambda: Player(read_document(source, overrides)), [])
     set_edits = solara.use_state(player.edits)[1]
+    one_render = get_render_context()  # or each view would cause a walk through the whole page
 
     def command(name: str) -> Callable[..., None]:
         """The handler of a browser event, whose data are the arguments of a Player's method."""
@@ -28,8 +30,9 @@ def App(
             try:
                 getattr(player, name)(*arguments, *map(bytes, buffers))
             finally:
-                set_edits(player.edits)
-                force_update()
+                with one_render:
+                    set_edits(player.edits)
+                    force_update()
 
         return handle
 

@@ -10,7 +10,8 @@ from popsim.errors import ScenarioError
 from popsim.scenario.builtin import builtin_files
 from popsim.scenario.document import Document, read_document
 
-_SECONDS_OF_STEPS = 0.025  # in one frame; a model that cannot keep the pace falls behind
+# Steps may take this long in a frame, or as long as the rest of it. A slower model falls behind.
+_SECONDS_OF_STEPS = 0.01
 _LONGEST_FRAME = 0.25  # a tab that was hidden does not catch up
 
 
@@ -24,13 +25,14 @@ class Player:
         self.messages: dict[str, dict[str, Any]] = {}  # by control
         self.edits = 0  # counts all that may change the controls or their messages
         self.builtin = _builtin_name(document)
-        self._due, self._last_frame = 0.0, 0.0
+        self._due = self._last_frame = self._last_step = 0.0
 
     def play(self, playing: bool) -> None:
         with self._beside("play"):
             if playing:
                 self._make_room()
-            self.playing, self._due, self._last_frame = playing, 1.0, time.perf_counter()
+            self.playing, self._due = playing, 1.0
+            self._last_frame = self._last_step = time.perf_counter()
 
     def frame(self, speed: float) -> None:
         """Take the steps that have fallen due since the last frame."""
@@ -45,13 +47,13 @@ class Player:
     def _take_due_steps(self, speed: float) -> None:
         now = time.perf_counter()
         self._due += min(now - self._last_frame, _LONGEST_FRAME) * self.session.pace * speed
-        self._last_frame = now
+        deadline = now + max(min(now - self._last_step, _LONGEST_FRAME), _SECONDS_OF_STEPS)
         taken, planned, _ = self.session.progress()
         for _ in range(min(int(self._due), planned - taken)):
             self.session.model.step()
-            if time.perf_counter() > now + _SECONDS_OF_STEPS:
+            if time.perf_counter() > deadline:
                 break
-        self._due %= 1
+        self._due, self._last_frame, self._last_step = self._due % 1, now, time.perf_counter()
         self.playing = self.session.progress()[0] < planned
 
     def step(self) -> None:

@@ -60,18 +60,21 @@ module.exports = {
     },
     answered() {
       clearTimeout(this.patience);
-      cancelAnimationFrame(this.nextFrame);
       this.working = false;
       if (!this.status.playing) {
         this.askedAfter = null;
         this.$nextTick(() => (this.$refs.menu.value = this.menu.chosen));
-      } else if (this.askedAfter !== this.status.frames) {
-        this.nextFrame = requestAnimationFrame(this.askForFrame);
       }
+      this.askForFrame();
     },
-    // One frame at a time, so that frames never pile up, and a hidden tab rests.
+    // One at a time, and one for each refresh of the screen: none pile up, and a hidden tab rests.
     askForFrame() {
+      if (!this.status.playing || this.askedAfter === this.status.frames || this.nextFrame) return;
       this.askedAfter = this.status.frames;
+      this.nextFrame = requestAnimationFrame(() => {
+        this.nextFrame = null;
+        this.askForFrame();
+      });
       this.ask("frame", [this.speeds[this.notch]]);
     },
     async open({ target }) {
