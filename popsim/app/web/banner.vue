@@ -3,7 +3,7 @@
     <h1 :title="title">{{ title }}</h1>
     <p v-if="message" class="ps-message ps-error" role="alert">{{ message.text }}</p>
     <p v-else class="ps-description" :title="description">{{ description }}</p>
-    <form v-if="action" @submit.prevent="act([entries])">
+    <form v-if="action" data-lm-suppress-shortcuts @submit.prevent="act([entries])">
       <template v-for="field in action.fields">
         <select v-if="field.options" v-model="entries[field.key]" :key="field.key" :aria-label="field.label" :title="field.label">
           <option v-for="option in field.options" :key="option" :value="option">{{ option }}</option>

@@ -1,5 +1,5 @@
 <template>
-  <aside class="ps-form" :class="{ 'ps-working': waiting }" :data-edits="edits">
+  <aside data-lm-suppress-shortcuts class="ps-form" :class="{ 'ps-working': waiting }" :data-edits="edits">
     <section v-for="section in sections" :key="section.title">
       <h2>{{ section.title }}</h2>
       <template v-for="control in section.controls">

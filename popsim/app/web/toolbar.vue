@@ -1,5 +1,5 @@
 <template>
-  <header class="ps-toolbar" :class="{ 'ps-working': working }" :data-step="status.step" :data-serial="status.serial" :data-frames="status.frames">
+  <header data-lm-suppress-shortcuts class="ps-toolbar" :class="{ 'ps-working': working }" :data-step="status.step" :data-serial="status.serial" :data-frames="status.frames">
     <div class="ps-open">
       <span class="ps-logo">popsim</span>
       <select ref="menu" aria-label="Scenario" @change="ask('choose', [$event.target.value])">
