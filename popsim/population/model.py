@@ -44,6 +44,8 @@ class PopulationModel(mesa.Model):
         agent_reporters: Mapping[str, Any] | None = None,
         **kwargs: Any,  # SolaraViz takes any other name for a required parameter
     ) -> None:
+        if type(kwargs.get("scenario")).__module__.startswith("mesa."):
+            del kwargs["scenario"]  # Mesa 3.5's Reset button passes its own, empty one
         overrides = {**(overrides or {}), **dotted_keys(source, kwargs)}
         if rng is not None:
             drawn = isinstance(rng, np.random.Generator | np.random.SeedSequence)

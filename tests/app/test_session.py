@@ -203,6 +203,8 @@ def test_the_views_follow_a_users_own_solaraviz():
     shares = page.find(title="Shares").widget
     assert np.frombuffer(shares.frame["shares"], "<f4") == pytest.approx([0.1, 0.9, 1, 0])
     assert shares.scene["events"] == [0.01]
+    page.find(children=["Reset"]).widget.click()
+    assert page.find(title="Agents").widget.frame["strategies"].count(0) == 10
     page.close()
 
 

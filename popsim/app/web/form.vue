@@ -1,5 +1,5 @@
 <template>
-  <aside data-lm-suppress-shortcuts class="ps-form" :class="{ 'ps-working': waiting }" :data-edits="edits">
+  <aside data-lm-suppress-shortcuts class="ps-form" :class="{ 'ps-working': waiting }" :data-edits="edits" @keydown.enter="commit">
     <section v-for="section in sections" :key="section.title">
       <h2>{{ section.title }}</h2>
       <template v-for="control in section.controls">
@@ -61,6 +61,11 @@ module.exports = {
     draft({ target }) {
       this.typing = target.name;
       this.$set(this.drafts, target.name, target.value);
+    },
+    // In JupyterLab, Enter alone changes nothing.
+    commit({ target }) {
+      target.blur();
+      target.focus();
     },
     send({ target }) {
       this.typing = null;
