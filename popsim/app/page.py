@@ -61,7 +61,7 @@ def App(
 
 
 @solara.component
-def _Transport(player: Player, command: Callable[[str], Any]) -> Any:  # noqa: N802
+def _Transport(player: Player, command: Callable[[str], Any]) -> Any:
     """Apart from the page, which a frame then need not render again."""
     file, set_file = solara.use_state(None)
     names = solara.use_memo(lambda: list(builtin_files()), [])

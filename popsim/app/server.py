@@ -44,7 +44,7 @@ def serve(source: Any, overrides: Mapping[str, Any], host: str, port: int, brows
 
         served.document = read_document(source, overrides)
         open_session(served.document).warm_up()
-        _accept_only_events()
+        accept_only_events()
 
         bound, port = listener.getsockname()[:2]
         address = ipaddress.ip_address(bound)
@@ -101,7 +101,7 @@ class OwnPagesOnly:
             await refusal(scope, receive, send)
 
 
-def _accept_only_events() -> None:
+def accept_only_events() -> None:
     """ipyvue also lets a page name any Python class to create, which suits only a notebook."""
     from ipyvue.VueTemplateWidget import Events
 

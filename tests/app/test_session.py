@@ -10,6 +10,7 @@ import pytest
 import solara
 from hypothesis import given
 from hypothesis import strategies as st
+from ipyvue.VueTemplateWidget import Events
 from mesa.visualization import SolaraViz
 from mesa.visualization.utils import force_update
 
@@ -18,6 +19,8 @@ from popsim import app
 from popsim.app.player import Player
 from popsim.app.population.agents import describe_agent
 from popsim.app.population.scenes import fitness_frame
+from popsim.app.server import accept_only_events
+from popsim.app.widgets import CanvasCard
 from popsim.scenario.document import read_document
 
 GAME = "[game]\npayoffs = [[0, 3], [1, 2]]\n"
@@ -60,6 +63,14 @@ def test_invaders_reach_the_column_population():
     player = new_player({"game": {"payoffs": [[1, -1], [-1, 1]], "zero_sum": True}})
     player.act({"count": "100", "strategy": "B (column)"})
     assert player.session.model.engine.counts.tolist() == [50, 50, 0, 100]
+
+
+@pytest.mark.parametrize("name", popsim.list_scenarios())
+def test_every_built_in_scenario_opens_and_takes_an_edit(name):
+    player = Player(read_document(name))
+    player.edit("run.seed", "2")
+    assert not player.messages
+    assert player.session.model.seed == 2
 
 
 def test_playing_on_keeps_a_bounded_history_and_stops_at_the_limit():
@@ -181,7 +192,7 @@ def test_inspection_and_fitness_agree_with_the_mesa_agents():
         model.step()
         for agent, former in zip(model.agents, before, strict=True):
             if agent.strategy != former:
-                switches[agent.index] = f"since time {model.elapsed:g}, and was {former}."
+                switches[agent.index] = f"since time {model.elapsed:g}, before that {former}."
     assert switches
     for agent in model.agents:
         text = " ".join(describe_agent(model, agent.index))
@@ -206,6 +217,18 @@ def test_the_views_follow_a_users_own_solaraviz():
     page.find(children=["Reset"]).widget.click()
     assert page.find(title="Agents").widget.frame["strategies"].count(0) == 10
     page.close()
+
+
+def test_the_served_page_can_send_events_but_create_no_objects(monkeypatch):
+    monkeypatch.setattr(Events, "_handle_event", Events._handle_event)  # restored afterward
+    accept_only_events()
+    picked = []
+    card = CanvasCard(title="A", painter="", scene={}, frame={}, event_pick=picked.append)
+    widget, _ = solara.render_fixed(card, handle_error=False)
+    creation = {"create_widget": ["ipywidgets", "Label"], "props": {}, "id": "label"}
+    for message in (creation, {"event": "pick", "data": 3}):
+        widget._handle_custom_msg(message, [])
+    assert (picked, widget._component_instances) == ([3], [])
 
 
 def test_a_taken_port_has_a_one_line_remedy(command):

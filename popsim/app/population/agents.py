@@ -71,5 +71,5 @@ def describe_agent(model: PopulationModel, agent: int) -> list[str]:
     time_of = model.spec.clock.time_of
     switch = f"with no switch since time {time_of(switches.since):g}"
     if (step := int(switches.step[agent])) >= 0:
-        switch = f"since time {time_of(step):g}, and was {names[switches.former[agent]]}"
-    return [f"Agent {name} is {names[engine.strategy[agent]]} {switch}.", game]
+        switch = f"since time {time_of(step):g}, before that {names[switches.former[agent]]}"
+    return [f"Agent {name}: {names[engine.strategy[agent]]} {switch}.", game]

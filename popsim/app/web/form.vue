@@ -80,7 +80,7 @@ module.exports = {
 .ps-form { flex: none; width: 22.6em; padding: 0.2em 1em 0.6em; overflow-y: auto; scrollbar-width: thin; border-right: 1px solid var(--line); background: white; }
 .ps-form section { display: grid; gap: 0.23em; grid-template-columns: minmax(0, 1fr); }
 .ps-page .ps-form h2 { margin: 0.85em 0 0.1em; font-size: 0.85em; font-weight: 700; letter-spacing: 0.07em; text-transform: uppercase; color: var(--faint); }
-.ps-form label { display: grid; grid-template-columns: minmax(0, 1fr) 11.5em; align-items: center; gap: 0.5em; }
+.ps-form label { display: grid; grid-template-columns: minmax(0, 1fr) 10.6em; align-items: center; gap: 0.5em; }
 .ps-form span { overflow: hidden; white-space: nowrap; text-overflow: ellipsis; }
 .ps-form i { display: inline-block; width: 0.7em; height: 0.7em; margin-right: 0.4em; border-radius: 50%; }
 .ps-page .ps-form [aria-invalid="true"] { border-color: var(--bad); outline-color: var(--bad); background: #fff7f6; }

@@ -12,7 +12,8 @@ function prepare(still, moving, scene) {
     still.text(`${Math.round(100 * share)}%`, left - 0.5 * em, y(share), "right");
   }
   for (const time of ticks(0, scene.end, width / (5 * em))) {
-    still.text(short(time), x(time), bottom + em, "center");
+    const clear = x(time) + pen.measureText(short(time)).width / 2 < width - 2.3 * em;
+    if (clear) still.text(short(time), x(time), bottom + em, "center");
   }
   still.text("time", width, bottom + em, "right");
   for (const time of scene.events.filter((time) => time <= scene.end)) {
@@ -24,6 +25,9 @@ function prepare(still, moving, scene) {
     for (const point of [...curve(times, low, k), ...curve(times, high, k).reverse()]) pen.lineTo(...point);
     Object.assign(pen, { fillStyle: color + "38" }).fill();
   });
+  // An equation that swings many times is drawn fainter, or it would hide the agents.
+  const swings = ode.reduce((sum, share, at) => sum + (Math.abs(share - ode[at - count]) || 0), 0) / count;
+  pen.globalAlpha = Math.max(Math.min(4 / swings, 1), 0.2);
   scene.colors.forEach((_, k) => still.line(curve(times, ode, k), INK, 0.085 * em, [0.35 * em, 0.3 * em]));
 
   function draw(frame) {
