@@ -5,7 +5,7 @@ from pathlib import PurePath
 from popsim.app.population.session import PopulationSession
 from popsim.app.session import Session
 from popsim.errors import ScenarioError
-from popsim.scenario.document import Document, parse_toml
+from popsim.scenario.document import Document, parse_toml, read_document
 
 UPLOAD_SUFFIXES = (".toml",)
 LARGEST_UPLOAD = 2_000_000
@@ -26,4 +26,4 @@ def read_upload(name: str, content: bytes) -> Document:
         text = content.decode("utf-8-sig")
     except UnicodeDecodeError:
         raise ScenarioError(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
-    return Document(PurePath(name).stem, parse_toml(text, name), folder=None)
+    return read_document(Document(PurePath(name).stem, parse_toml(text, name), folder=None))

@@ -147,6 +147,9 @@ def test_other_shares_keep_their_proportions():
     ("text", "cause"),
     [
         (GAME + "[population]\nfile = 'EDGES'", "cannot read other files"),
+        ("[game]\nfile = 'EDGES'", "cannot read other files"),
+        ("[game]\ntable = 'EDGES'", "cannot read other files"),
+        (GAME + "[[events]]\ntime = 1\nset = {'game.table' = 'EDGES'}", "cannot read other files"),
         (GAME + "[population]\nsize = 1e9", "2,000,000 agents"),
         (GAME + "[column_population]\ncounts = {A = 1e9}", "2,000,000 agents"),
         (
