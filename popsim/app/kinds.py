@@ -1,13 +1,16 @@
 """What the app can open: the kinds of scenario, and the files that a visitor may upload."""
 
-from pathlib import PurePath
+from pathlib import Path, PurePath
+from tempfile import TemporaryDirectory
 
 from popsim.app.population.session import PopulationSession
 from popsim.app.session import Session
 from popsim.errors import ScenarioError
+from popsim.files.cells import read_text
+from popsim.files.games import GAME_SUFFIXES
 from popsim.scenario.document import Document, parse_toml, read_document
 
-UPLOAD_SUFFIXES = (".toml",)
+UPLOAD_SUFFIXES = (".toml", *GAME_SUFFIXES)
 LARGEST_UPLOAD = 2_000_000
 
 
@@ -22,8 +25,14 @@ def read_upload(name: str, content: bytes) -> Document:
         raise ScenarioError(
             f"{name} is over {LARGEST_UPLOAD // 10**6} MB. Open it with 'popsim app FILE'."
         )
-    try:
-        text = content.decode("utf-8-sig")
-    except UnicodeDecodeError:
-        raise ScenarioError(f"{name} is not UTF-8 text. Save it as UTF-8.") from None
-    return read_document(Document(PurePath(name).stem, parse_toml(text, name), folder=None))
+    stem, suffix = PurePath(name).stem, PurePath(name).suffix.lower()
+    with TemporaryDirectory() as folder:
+        path = Path(folder, "upload" + (suffix if suffix in GAME_SUFFIXES else ".toml"))
+        path.write_bytes(content)
+        try:
+            is_game = suffix in GAME_SUFFIXES
+            data = read_document(path).data if is_game else parse_toml(read_text(path), name)
+        except ScenarioError as error:
+            message = str(error).replace(str(path), path.name).replace(path.name, name)
+            raise ScenarioError(message) from None
+    return read_document(Document(stem, data, folder=None))

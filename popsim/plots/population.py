@@ -138,7 +138,7 @@ def _draw_runs(
 
 def _draw_equation(axes: Axes, times: Floats, curve: Floats, color: str) -> None:
     """Darker than its agents' color, so that it shows on top of them and can be told apart."""
-    look = _EQUATION | {"color": tuple(0.5 * part for part in to_rgb(color))}
+    look: Any = _EQUATION | {"color": tuple(0.5 * part for part in to_rgb(color))}
     if np.count_nonzero(np.diff(np.sign(np.diff(curve).round(2)))) > _MOST_DASHED_TURNS:
         look |= {"linewidth": 0.5, "alpha": 0.25, "zorder": 1}  # or it would hide the agents
     axes.plot(times, curve, **look)
