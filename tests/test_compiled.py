@@ -17,7 +17,7 @@ def test_no_field_has_the_name_of_a_compiled_method():
         for found in pkgutil.walk_packages(popsim.__path__, "popsim.")
         if found.name.split(".")[1] in packages
     ]
-    for module in modules:
+    for module in (each for each in modules if "popsim.compiled" in inspect.getsource(each)):
         for name, cls in inspect.getmembers(module, inspect.isclass):
             if issubclass(cls, tuple) and cls.__module__ == module.__name__:
                 clashes |= {

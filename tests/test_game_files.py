@@ -60,6 +60,7 @@ def test_tables_as_people_save_them(read, text):
         ("0,1\n-2,6.5\n0,3", "01"),
         (",2,1\n1,6.5,-2\n2,3,0", "12"),
         ("name,NA,1\nNA,-2,6.5\n1,0,3", ["NA", "1"]),
+        (",,Player 2,\n,,1,2\nPlayer 1,1,-2,6.5\n,2,0,3", "12"),
         ("NA,1\n-2,6.5\n0,3", ["NA", "1"]),
     ],
 )
@@ -83,6 +84,12 @@ def test_no_labels_and_labels_that_look_like_data(read, text, names):
         (",A,B\nA,1,2\nC,3,4", "are not the same strategies"),
         (",A,B\nA,(1, 1),(2, 0)\nB,3,(4, 4)", "row 3, column 2 ('3') differs"),
         ("1,2\n3,1e999", "finite"),
+        (",H,D,Total\nH,-2,6,4\nD,0,3,3\nTotal,-2,9,7", "'Total' sums up"),
+        (",A,B,C\nA,3,1,x\nB,5,1,y\nC,x,y,z", "row 2, column 4 ('x') is no payoff"),
+        (",A,B,C\nA,x,y,z\nB,5,1,2\nC,1,2,3", "row 2, column 2 ('x') is no payoff"),
+        (",L,R\nL,3/2,1/1\nR,1/1,2/3", "could be one number or a pair"),
+        ("1.000\t2.000\n500\t1.500", "could be 1000"),
+        ("[3,0]\n[5,1]", "could be a row of payoffs"),
         ("", "no payoffs"),
         ("1," * 4_000_000, "too large"),
     ],
@@ -106,6 +113,18 @@ def test_asymmetric_tables(read):
         [[1, 0, 2], [3, 5, 7]], [[8, 0, 1], [4, 6, 9]], strategies="TB", column_strategies="LMR"
     )
     assert read(",L,R\nT,4,1\nB,1,2", zero_sum=True).column_payoffs == ((-4, -1), (-1, -2))
+
+
+def test_zero_sum_tables_of_any_shape(read):
+    assert read(",0,1,2\n0,3,0,1\n1,5,1,2", zero_sum=True).payoffs == ((3, 0, 1), (5, 1, 2))
+    for text, message in [
+        ("Troops,0,1,2\nN,3,0,1\nS,5,1,2", "row 1 could be a heading"),
+        ("0,1,2\n3,0,1\n5,1,2", "row 1 could be a heading"),
+        (",a,b,c\nx,1,2,v\ny,3,4,-v", "is no payoff"),
+        ("(1, 1),(0, 2)\n(2, 0),(3, 3)", r"Remove game\.zero_sum"),
+    ]:
+        with pytest.raises(ScenarioError, match=message):
+            read(text, zero_sum=True)
 
 
 def test_a_scenario_orders_the_strategies_and_sets_the_parameters(read):

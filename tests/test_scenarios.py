@@ -15,6 +15,13 @@ from popsim.games.groups import compositions
 from popsim.games.tables import company_column, in_whole_units
 from popsim.scenario.load import load_scenario
 
+
+def failing(own, other):
+    if own < other:
+        raise ValueError("a slip")
+    return 0.0
+
+
 RING = {"population.structure": "ring"}
 BAD = [
     ({"game.payoffs": [[1, 2], [3]]}, "game.payoffs: row 2 has 1 entries"),
@@ -55,6 +62,9 @@ BAD = [
     ({"revision.rule": lambda own, other: str(own)}, "cannot compile"),
     ({"revision.rule": lambda own, other: other - own}, "outside [0, 1]"),
     (RING | {"revision.rule": lambda own, other: 2.0}, "outside [0, 1]"),
+    ({"revision.rule": failing}, "or failed"),
+    ({"population.shares.Hawk": 1.5}, "population.shares.Hawk = 1.5"),
+    ({"game.payoffs": [[10**17, 10**17 + 1]] * 2}, "Subtract a constant"),
     ({"revision.rule": "python:mine"}, "Supply it again"),
     (
         {"events": [{"time": 1, "invaders": {"Owl": 1}}]},
@@ -87,6 +97,18 @@ def test_overrides_displace_what_they_contradict():
 
     assert counts("rock-paper-scissors", {"population.shares.Rock": 0.75}) == [7500, 1500, 1000]
     assert counts("hawk-dove", {"population.counts": {"Hawk": 1, "Dove": 99}}) == [1, 99]
+    assert counts("hawk-dove", {"population.counts.Hawk": 10}) == [10, 9_990]
+    for population, overrides, expected in [
+        ({"size": 100, "counts": {"A": 30}}, {"size": 1_000}, [300, 350, 350]),
+        ({"shares": {"A": 0.5, "B": 0.2}}, {"shares.A": 0.4}, [400, 240, 360]),
+        ({"shares": {"A": 0.5}}, {"shares.B": 0.1}, [600, 100, 300]),
+        ({"counts": {"A": 10, "B": 10, "C": 80}}, {"shares.A": 0.55}, [55, 5, 40]),
+        ({"counts": {"A": 10, "B": 10, "C": 80}}, {"counts.A": 1}, [1, 10, 80]),
+    ]:
+        source = {"game": np.eye(3), "population": population}
+        assert counts(source, {f"population.{k}": v for k, v in overrides.items()}) == expected
+    first = load_scenario("hawk-dove", {"population.counts": {"Hawk": 1, "Dove": 9}})
+    assert counts(first, {"population.size": 50}) == [5, 45]
     assert counts("kandori-mailath-rob", {"population.size": 50}) == [50, 0]
     assert counts("hauert-doebeli", {"population.size": 400}) == [200, 200]
     assert load_scenario("hawk-dove-expected", {"revision.rule": "fermi"}).revision.beta is None
@@ -136,3 +158,13 @@ def test_kernels_and_tables_number_compositions_alike(strategies, seats):
     listed = compositions(strategies, seats)
     columns = [company_column(np.bincount(each, minlength=strategies), -1) for each in listed]
     assert columns == list(range(len(listed)))
+
+
+def test_a_users_rule_keeps_its_own_defaults():
+    def rule(own, other, selection=50.0):
+        return 0.5
+
+    assert load_scenario("virus", {"revision.rule": rule}).revision.selection == 50
+    assert (
+        load_scenario("virus", {"revision": {"rule": rule, "selection": 2}}).revision.selection == 2
+    )

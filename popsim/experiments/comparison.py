@@ -46,13 +46,14 @@ class Comparison:
             for key, shares in (("final", self.mean[-1]), ("ode_final", theory.ode[-1])):
                 own = map(number_or_none, shares[scenario.side_of == side])
                 summary[prefix + key] = dict(zip(population.strategies, own, strict=True))
-        gap = self.mean - theory.ode
+        solved = max(int(np.isfinite(theory.ode[:, 0]).sum()), 1)
+        gap = (self.mean - theory.ode)[:solved]
         figures = {
             "max_gap": np.abs(gap).max(),
             "rms_gap": np.sqrt(np.mean(gap**2)),
             "noise": np.sqrt(self._squared_errors[1:].mean()),
             "predicted_noise": np.sqrt(np.mean(theory.sd[1:] ** 2)),
-            "step_bias": np.abs(theory.stepped - theory.ode).max(),
+            "step_bias": np.abs(theory.stepped - theory.ode)[:solved].max(),
             "size_shift": np.abs(theory.expected - theory.stepped).max(),
         }
         summary |= {key: number_or_none(value) for key, value in figures.items()}
@@ -61,7 +62,7 @@ class Comparison:
 
     def _ess(self) -> list[list[str]] | None:
         """Of the game that is played last. None where there is no such notion, or no quick list."""
-        game = self.scenario.phases[-1].game
+        game = self.scenario.last_game
         found = cheap_ess(game) if isinstance(game, Game) else None
         return None if found is None else list(map(exact_texts, found))
 
@@ -77,7 +78,9 @@ class Comparison:
         inside = ((counts >= lowest) & (counts <= highest)).mean(axis=0)[judged].mean()
 
         # A mean of curved paths is not the path of the mean. That bias does not average out.
-        curvature = sd**2 / np.maximum(expected * (1 - expected), 1 / size) + 2 / size
+        # It passes from one strategy to another, and around a center it never fades.
+        bending = np.nan_to_num(sd**2 / np.maximum(expected * (1 - expected), 1 / size))
+        curvature = 2 * np.maximum.accumulate(bending.max(axis=1))[:, None] + 2 / size
         allowed = _MOST_STANDARD_ERRORS * sd / math.sqrt(scenario.replicates) + curvature
         centered = (np.abs(self.mean - expected) <= allowed)[judged].all()
         # At worst a run is outside the band all the time or never, as if each were one draw.

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping
+from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from popsim.experiments.recording import Recording, effort, workers_for
 from popsim.experiments.result import Result, aligned
 from popsim.experiments.workers import Progress
 from popsim.games.numbers import read_number
+from popsim.scenario.adjustments import POPULATIONS
 from popsim.scenario.load import load_scenario
 from popsim.scenario.population import PopulationScenario
 from popsim.theory.prediction import Prediction
@@ -83,6 +85,9 @@ def _resized(scenario: PopulationScenario, size: int) -> PopulationScenario:
     overrides: dict[str, Any] = {"population.size": size, "run.record_agents": False}
     if len(scenario.populations) == 2:
         overrides["column_population.size"] = max(round(scenario.populations[1].size * ratio), 2)
+    for section, population in zip(POPULATIONS, scenario.populations, strict=False):
+        shares = (Fraction(count, population.size) for count in population.counts)
+        overrides[f"{section}.shares"] = dict(zip(population.strategies, shares, strict=True))
     overrides["events"] = [
         event.model_dump()
         | {

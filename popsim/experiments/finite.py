@@ -22,7 +22,7 @@ def load_finite(source: Any, overrides: Mapping[str, Any] | None = None) -> Popu
     for section in ("population", "column_population"):
         if isinstance(table := document.data.get(section), dict):
             table.pop("shares", None)
-    document.overridden = {key for key in document.overridden if ".shares" not in key}
+            table.pop("set_shares", None)
     revision = document.data.get("revision", {})
     if isinstance(revision, dict) and "schedule" not in revision:
         rule = revision.get("rule")

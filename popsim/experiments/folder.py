@@ -86,7 +86,7 @@ def read_parts(folder: Path) -> tuple[str, dict[str, Callable[[], Any]]]:
     """The kind of result, and a reader for each of its parts."""
     if not (folder / CONTENTS).is_file() or (folder / _STAGING).exists():
         raise ScenarioError(f"{folder} holds no complete popsim result. Check the path, or rerun.")
-    contents = json.loads(read_text(folder / CONTENTS))
+    contents = _read_json(folder / CONTENTS)
     if contents["format"] > FORMAT:
         raise ScenarioError(f"{folder} was saved by a newer popsim. Upgrade to read it.")
     paths = {folder / Path(name).name: columns for name, columns in contents["files"].items()}
@@ -125,9 +125,16 @@ def _write_json(path: Path, value: Any) -> None:
     path.write_text(json.dumps(value, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
 
 
+def _read_json(path: Path) -> Any:
+    try:
+        return json.loads(read_text(path))
+    except json.JSONDecodeError as error:
+        raise ScenarioError(f"{path} is damaged: {error}. Restore it, or run again.") from None
+
+
 def _read(path: Path, columns: dict[str, str] | None) -> Any:
     if path.suffix == ".json":
-        return json.loads(read_text(path))
+        return _read_json(path)
     if path.suffix == ".npz":
         with np.load(path) as arrays:
             return dict(arrays)

@@ -66,7 +66,7 @@ class PopulationResult(Result):
         lines = [scenario.title, f"{scenario.describe()}, seed {summary['seed']}", ""]
         lines += aligned(self._final_shares())
         if summary["ess"] is not None:
-            changes = scenario.phases[-1].game != scenario.game
+            changes = scenario.last_game != scenario.game
             lines.append(
                 ess_text(summary["ess"], scenario.strategies) + " (after the events)" * changes
             )

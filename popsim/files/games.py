@@ -2,6 +2,8 @@
 
 import csv
 import io
+import math
+import re
 from collections.abc import Mapping, Sequence
 from itertools import combinations_with_replacement
 from pathlib import Path
@@ -108,7 +110,7 @@ def _has_payoffs(rows: list[Row], given: Mapping[str, Any]) -> bool:
 
 
 def _from_rows(rows: list[Row], separator: str, given: Mapping[str, Any], groups: bool) -> Keys:
-    table = find_table(rows, _reader(rows, separator, given))
+    table = find_table(rows, _reader(rows, separator, given), bool(given.get("zero_sum")))
     if headed := by_headings(table):
         table, names = headed
         order = _wanted_order(names, given.get("strategies") or names, "strategies")
@@ -148,11 +150,10 @@ def _two_player_keys(
 ) -> Keys:
     height, width = len(matrices[0]), len(matrices[0][0])
     two_roles = len(matrices) == 2 or given.get("zero_sum") or "column_payoffs" in given
-    for label in {*(rows or ())} ^ {*(columns or ())}:
-        if rows and columns and label.lower() in ("total", "sum", "mean", "average"):
-            raise ScenarioError(
-                f"{label!r} looks like a summary, not a strategy. Remove or rename it."
-            )
+    if len(matrices) == 2 and given.get("zero_sum"):
+        raise ScenarioError("it gives both players' payoffs. Remove game.zero_sum.")
+    _refuse_summary(rows, matrices[0])
+    _refuse_summary(columns, list(zip(*matrices[0], strict=True)))
     if height == width:
         rows, columns = rows or columns, columns or rows
     row_order, column_order = list(range(height)), list(range(width))
@@ -178,6 +179,24 @@ def _two_player_keys(
         return keys
     keys["column_strategies"] = columns if shared else given.get("column_strategies") or columns
     return keys | {"column_payoffs": other[0]} if other else keys
+
+
+def _refuse_summary(labels: list[str] | None, lines: Sequence[Sequence[Any]]) -> None:
+    """A last row or column that is named as, and is, the sum or mean of the others."""
+    if not labels or not re.search(r"total|sum|mean|average|avg", labels[-1], re.IGNORECASE):
+        return
+    *others, last = (
+        [math.nan if isinstance(cell, str) else cell for cell in line] for line in lines
+    )
+    sums = [sum(cells) for cells in zip(*others, strict=True)]
+    for parts in (1, len(others)) if len(others) > 1 else ():
+        if all(
+            abs(total / parts - cell) <= 0.01 * max(abs(cell), 1)
+            for total, cell in zip(sums[: len(others)], last, strict=False)
+        ):
+            raise ScenarioError(
+                f"{labels[-1]!r} sums up the other strategies. Remove or rename it."
+            )
 
 
 def _listed(labels: list[str] | None) -> str:

@@ -23,6 +23,8 @@ _HEADING = re.compile(
     r"[ _]?(id|node)?[ _]?[12ab]?",
     re.IGNORECASE,
 )
+# Below the top of a file, "#name" is a node.
+_COMMENTS = re.compile(r"\A(?:\s*[#%].*)+|^ *[#%]+(?: .*)?$", re.MULTILINE)
 
 
 class GivenGraph(NamedTuple):
@@ -82,10 +84,10 @@ def from_file(path: Path) -> GivenGraph:
 def _from_edge_list(text: str, key: str) -> GivenGraph:
     """Each line links two names. Further columns are ignored."""
     try:
-        rows, _ = split_text(re.sub(r"^ *[#%].*", "", text, flags=re.MULTILINE))
+        rows, _ = split_text(_COMMENTS.sub(lambda found: "\n" * found[0].count("\n"), text))
     except ScenarioError as error:
         raise ScenarioError(f"{key}: {error}") from None
-    heading = next((row for row in rows[:10] if len(_ends_named_in(row)) == 2), None)
+    heading = next((row for row in rows[:10] if _is_heading(row, rows)), None)
     if heading:
         rows = [row for row in rows if row.number > heading.number and row.cells != heading.cells]
     elif rows and _may_be_heading(rows):
@@ -100,10 +102,10 @@ def _from_edge_list(text: str, key: str) -> GivenGraph:
                 f"{key}: line {number} does not name two nodes. Complete it, or make it a comment "
                 "with #. For nodes without links, use GraphML."
             )
-        if len(cells) > 2 and not heading and not re.match(r"[-+{.\d]", cells[2]):
+        if not heading and not _has_one_link(cells, rows[0].cells):
             raise ScenarioError(
                 f"{key}: line {number} has more than two names. Write one link on each line, "
-                "and put names with spaces in double quotes."
+                "with names that have spaces in double quotes, or begin with 'source,target'."
             )
     graph = from_pairs([], [(cells[first], cells[second]) for _, cells in rows], key)
     spellings: dict[str, Node] = {}
@@ -116,6 +118,19 @@ def _from_edge_list(text: str, key: str) -> GivenGraph:
     return graph
 
 
+def _has_one_link(cells: list[str], first: list[str]) -> bool:
+    """Unlike a line of an adjacency list or matrix, it has at most a weight or attributes more."""
+    weighted = len(cells) == len(first) == 3 and re.match(r"[-+.\d]", cells[2])
+    return len(cells) == 2 or cells[2].startswith("{") or bool(weighted)
+
+
+def _is_heading(row: Row, rows: list[Row]) -> bool:
+    """Names such as "agent1" head columns only if no link uses them."""
+    names = {row.cells[k] for k in _ends_named_in(row)}
+    others = (other for other in rows if other.cells != row.cells)
+    return len(names) == 2 and all(names.isdisjoint(other.cells) for other in others)
+
+
 def _ends_named_in(row: Row) -> list[int]:
     return [k for k, cell in enumerate(row.cells) if _HEADING.fullmatch(cell)]
 
@@ -124,4 +139,5 @@ def _may_be_heading(rows: list[Row]) -> bool:
     """Whether the first line's names never return, unlike those of most links."""
     uses = Counter(cell for _, cells in rows for cell in cells[:2])
     first = rows[0][1][:2]
-    return len(rows) > 1 and all(uses[cell] == 1 and not cell.isdigit() for cell in first)
+    numbered = all(cell.isdigit() for cell in uses)
+    return len(rows) > 1 and not numbered and all(uses[cell] == 1 for cell in first)

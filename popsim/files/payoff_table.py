@@ -1,5 +1,6 @@
 """Finding a game in rows of cells: its labels, its payoffs, and what kind of game it is."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Sequence
@@ -11,6 +12,8 @@ from popsim.errors import ScenarioError
 from popsim.files.cells import Row, from_text
 from popsim.files.values import AmbiguousError, Value, ValueReader
 from popsim.games.matrix import MOST_STRATEGIES
+
+_SYMBOLIC = re.compile(r"[-+(]*[^\W\d](?:[ )]*[-+*/].*)?|[-+(]+\w.*|\w+ ?[+*] ?\w.*")
 
 
 @dataclass
@@ -67,11 +70,19 @@ class Table:
                         f"{place_of(row, column)} differs from the other cells. "
                         "Write a pair of payoffs in every cell, or in none."
                     )
+        if players == 2 and len(self.columns) == 1 and not self.column_labels:
+            raise ScenarioError(
+                f"{place_of(*first)} could be a row of payoffs or a pair. Remove the brackets "
+                "around rows, or label the column."
+            )
         return [[[value[player] for value in row] for row in values] for player in range(players)]
 
 
-def find_table(rows: list[Row], reader: ValueReader) -> Table:
-    """Titles above the table and notes below it are passed over; nothing within it is."""
+def find_table(rows: list[Row], reader: ValueReader, any_shape: bool) -> Table:
+    """Titles above the table and notes below it are passed over; nothing within it is.
+
+    With `any_shape`, the table need not be square, so its shape tells nothing about its labels.
+    """
     filled = sorted({k for row in rows for k, cell in enumerate(row.cells) if cell != ""})
     pairs = sum(_is_pair(cell, reader) for row in rows[-50:] for cell in row.cells) > 1
 
@@ -94,18 +105,27 @@ def find_table(rows: list[Row], reader: ValueReader) -> Table:
         and (2 * payoffs_in[k] >= min(widest - 1, 4) and (widest < 2 or _count(row) > 1))
     ] or [k for k, some in enumerate(payoffs_in) if some]
     first, last = data[0], data[-1]
+    # Rows of arithmetic on unknown parameters belong to the table, to be reported.
+    while last + 1 < len(rows) and _is_symbolic(rows[last + 1], rows[last]):
+        last += 1
+    while first > 1 and _is_symbolic(rows[first - 1], rows[first]):
+        if _count(rows[first - 2]) < _count(rows[first]) - 1:
+            break
+        first -= 1
     above, body = rows[first - 1] if first else None, rows[first : last + 1]
-    if not pairs and _numbers_the_columns(body, filled, reader, above):
+    if not pairs and _numbers_the_columns(body, filled, reader, above, any_shape):
         above, *body = body
     columns = sorted({k for row in body for k, cell in enumerate(row.cells) if cell != ""})
 
-    def is_text(column: int) -> bool:
-        return not any(is_payoff(cell_in(row, column)) for row in body)
+    def holds_labels(column: int) -> bool:
+        headed = above and len(above.cells) > columns[-1] and _count(above) > 1
+        under_corner = above and headed and cell_in(above, column) == ""
+        return bool(under_corner) or not any(is_payoff(cell_in(row, column)) for row in body)
 
-    labels = list(takewhile(is_text, columns))
-    # Words to the right are remarks, or else the rows' labels. A digit could be a mistyped payoff.
+    labels = list(takewhile(holds_labels, columns))
+    # Words to the right are remarks, or else the rows' labels.
     while len(columns) > len(labels) + 1 and not any(
-        re.search(r"\d", str(cell_in(row, columns[-1]))) for row in body
+        _could_be_payoff(cell_in(row, columns[-1]), above) for row in body
     ):
         last_words = columns.pop()
         words = {_label(cell_in(row, last_words)) for row in body}
@@ -133,33 +153,47 @@ def find_table(rows: list[Row], reader: ValueReader) -> Table:
     return Table(body, columns, row_labels, column_labels, reader)
 
 
+def _could_be_payoff(cell: Any, heading: Row | None) -> bool:
+    """A mistyped number, or arithmetic such as "-v" or "b/c", unlike a remark or a label."""
+    is_label = heading is not None and cell in heading.cells
+    return not is_label and bool(re.search(r"\d", str(cell)) or _SYMBOLIC.fullmatch(str(cell)))
+
+
+def _is_symbolic(row: Row, like: Row) -> bool:
+    full = _count(row) == _count(like) > 1
+    return full and all(_could_be_payoff(cell, None) for cell in row.cells[1 - _count(row) :])
+
+
 def _numbers_the_columns(
-    body: list[Row], filled: list[int], reader: ValueReader, above: Row | None
+    body: list[Row], filled: list[int], reader: ValueReader, above: Row | None, any_shape: bool
 ) -> bool:
     """Whether the first row with numbers is a heading, of strategies with names such as 1."""
     if len(body) < 2 or (above and _count(above) > 1):
         return False
     heading = [_label(cell) for cell in body[0].cells if cell != ""]
-    side = [_label(cell_in(row, filled[0])) for row in body[1:]]
-    corner = cell_in(body[0], filled[0])
-    if (
-        len(side) > 1
-        and not reader.is_value(corner)
-        and sorted(side) == sorted(heading[-len(side) :])
-    ):
+    before = max(len(body[0].cells) - len(heading) - 1, filled[0])
+    side, corner = [_label(cell_in(row, before)) for row in body[1:]], cell_in(body[0], before)
+    same_names = len(side) > 1 and sorted(side) == sorted(heading[-len(side) :])
+    if (corner == "" and all(side)) or (same_names and not reader.is_value(corner)):
         return True
-    counting = [str(k) for k in range(len(heading))]  # pandas' own
-    return len(side) == len(heading) and (
-        heading == counting or not all(map(reader.is_value, heading))
-    )
+    numbers = heading if reader.is_value(corner) else heading[1:]
+    counts = any(numbers == [str(start + k) for k in range(len(numbers))] for start in (0, 1))
+    if any_shape and counts and len(body) > 2:
+        raise ScenarioError(
+            f"row {body[0].number} could be a heading or payoffs. "
+            "Label the rows and columns, and leave the corner empty."
+        )
+    square_below = len(side) == len(heading)
+    return square_below and (counts or not all(map(reader.is_value, heading)))
 
 
 def _slashed_pairs(cells: Sequence[Sequence[Any]]) -> bool:
-    """Whether the cells read as a symmetric game in the notation "3/5"."""
-    found = [[re.fullmatch(r"(-?\d+) ?/ ?(-?\d+)", str(cell)) for cell in row] for row in cells]
-    parts = {(i, j): m.groups() for i, row in enumerate(found) for j, m in enumerate(row) if m}
-    complete = len(parts) == len(cells) ** 2 == len(cells[0]) ** 2
-    return complete and all(parts[j, i] == pair[::-1] for (i, j), pair in parts.items())
+    """Whether all cells look like "3/5", and some, such as "3/3", like no usual fraction."""
+    found = [
+        re.fullmatch(r"(-?\d{1,9}) ?/ ?(-?\d{1,9})", str(cell)) for row in cells for cell in row
+    ]
+    parts = [(int(match[1]), int(match[2])) for match in found if match]
+    return len(parts) == len(found) and any(b <= 1 or math.gcd(a, b) > 1 for a, b in parts)
 
 
 def _is_pair(cell: Any, reader: ValueReader) -> bool:

@@ -46,7 +46,7 @@ class ValueReader:
             and not _COULD_BE_THOUSANDS.fullmatch(found[0])
         }
         self._mark = marks.pop() if len(marks) == 1 else None
-        self._semicolons = separator == ";"
+        self._commas_separate = separator == ","  # then a point is surely a decimal point
         # "3,5" is a pair only beside cells that can be nothing else, such as "3,-5".
         self._bare_pairs = any(
             _halves(text) and self._number(_halves(text)[0], True) is not None for text in texts
@@ -88,7 +88,11 @@ class ValueReader:
             size = int(whole or 0) + Fraction(int(top), int(bottom))
             return _simplest((-size if sign == "-" else size) * scale)
         unclear = _COULD_BE_THOUSANDS.fullmatch(text)
-        if unclear and not (self._mark or guess) and (unclear[1] == "," or self._semicolons):
+        if (
+            unclear
+            and not (self._mark or guess)
+            and (unclear[1] == "," or not self._commas_separate)
+        ):
             raise AmbiguousError(
                 f"could be {text.replace(unclear[1], '')} or have three decimals. "
                 "Drop the thousands mark, or add a fourth decimal."

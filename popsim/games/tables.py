@@ -5,11 +5,14 @@ The strategies of two populations are numbered through: the row's first, then th
 
 import math
 from collections import Counter
+from dataclasses import replace
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
 
 from popsim.compiled import Floats, Integers, inlined, with_methods
+from popsim.errors import ScenarioError
 from popsim.games.groups import GroupGame, compositions
 from popsim.games.matrix import Game, Table
 from popsim.games.numbers import exact
@@ -31,6 +34,31 @@ def payoff_ranges(game: AnyGame) -> list[tuple[float, float]]:
     """The least and greatest payoff of each role."""
     roles = [game] if isinstance(game, GroupGame) or game.symmetric else [game, game.swapped()]
     return [(float(role.matrix.min()), float(role.matrix.max())) for role in roles]
+
+
+def check_resolution(game: AnyGame) -> None:
+    """Agents compute in floats, in which a huge common part would swallow the differences."""
+    lowest, highest = payoff_ranges(game)[0]
+    if highest - lowest < 1e-12 * abs(highest) and len({*chain(*game.payoffs)}) > 1:
+        raise ScenarioError(
+            "game: the payoffs agree in their first 12 digits, which agents cannot tell apart. "
+            "Subtract a constant from them."
+        )
+
+
+def without_offset(game: AnyGame) -> AnyGame:
+    """The game less any constant that dwarfs its differences, subtracted exactly."""
+
+    def centered(table: Table) -> Table:
+        lowest, highest = min(chain(*table)), max(chain(*table))
+        if abs(float(lowest)) <= 100 * (highest - lowest):
+            return table
+        return tuple(tuple(exact(cell) - exact(lowest) for cell in row) for row in table)
+
+    game = replace(game, payoffs=centered(game.payoffs))
+    if isinstance(game, Game) and game.column_payoffs:
+        return replace(game, column_payoffs=centered(game.column_payoffs))
+    return game
 
 
 def in_whole_units(table: Table, most_games: int) -> tuple[Integers, float]:

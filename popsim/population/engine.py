@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from popsim.compiled import Floats, Integers
+from popsim.games.tables import check_resolution
 from popsim.population.earnings.choose import earnings_maker
 from popsim.population.families.choose import family_maker
 from popsim.population.networks import build_graph
@@ -37,6 +38,8 @@ class Setting:
         elif len(scenario.populations) == 2:
             self.structure = TwoCrowds(scenario.size, count, row.size, len(row.strategies))
         self.phases = scenario.phases_with_beta(self.degree_range)
+        for phase in self.phases:
+            check_resolution(phase.game)
         self._makers: dict[int, tuple[Callable[[], Any], Callable[[], Any]]] = {}
 
     def makers(self, phase: int) -> tuple[Callable[[], Any], Callable[[], Any]]:

@@ -135,6 +135,12 @@ class PopulationModel(mesa.Model):
         self._create_views()
         return super().agent_types
 
+    def register_agent(self, agent: Any) -> None:
+        # Mesa 3.3 numbers agents in a table that holds every model, so none would ever be freed.
+        if getattr(mesa.Agent, "_ids", {}).pop(self, None):
+            agent.unique_id = self._registered = getattr(self, "_registered", 0) + 1
+        super().register_agent(agent)
+
     def deregister_agent(self, agent: Any) -> None:
         if isinstance(agent, PopulationAgent):
             raise ScenarioError(
@@ -154,8 +160,6 @@ class PopulationModel(mesa.Model):
                 "the array model.engine.strategy, or raise model.most_agent_views."
             )
         self._views = [self.agent_class(self, index) for index in range(self.spec.size)]
-        # Mesa 3.3 keeps every model in this table, so none would ever be freed.
-        getattr(mesa.Agent, "_ids", {}).pop(self, None)
 
     def _counts(self, side: int) -> pd.Series:
         names = pd.Index(self.spec.populations[side].strategies, name="strategy")

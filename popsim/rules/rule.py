@@ -1,6 +1,7 @@
 """What a revision rule is: a family, and a formula that is compiled once for all its uses."""
 
 import inspect
+import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -45,7 +46,7 @@ class Formula(NamedTuple):
         value = call_address(self.address, (own, other, *self.constants))
         if self.checked and not -1e-12 <= value <= 1.0 + 1e-12:
             raise ScenarioError(
-                "revision.rule: your rule returned a probability outside [0, 1], or NaN. "
+                "revision.rule: your rule returned a probability outside [0, 1], or failed. "
                 "Scale or bound its result, for example with the argument `beta`."
             )
         return value
@@ -121,8 +122,11 @@ class Rule:
         return _COMPILED.get(self.token) or _COMPILED.setdefault(self.token, self._compile())
 
     def _compile(self) -> Any:
-        signature = (numba.float64,) * (2 + len(self.arguments)), numba.float64
         function: Any = self.function
+        count = 2 + len(self.arguments)
+        if not self.built_in:
+            function, count = _nan_on_error(function, count), 2 + _MOST_CONSTANTS
+        signature = (numba.float64,) * count, numba.float64
         compiled = CFunc(function, signature, locals={}, options={"error_model": "numpy"})
         try:
             (with_disk_cache(compiled) if self.built_in else compiled).compile()
@@ -132,3 +136,16 @@ class Rule:
                 f"using arithmetic, `if` and the `math` module.\n{error}"
             ) from None
         return compiled
+
+
+def _nan_on_error(function: Callable[..., float], count: int) -> Callable[..., float]:
+    """A C function cannot raise, and would go on as if the rule had returned 0."""
+    rule = numba.njit(function, error_model="numpy")
+
+    def guarded(own: float, other: float, a: float, b: float, c: float, d: float) -> float:
+        try:
+            return rule(*(own, other, a, b, c, d)[:count])
+        except Exception:
+            return math.nan
+
+    return guarded

@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from os import PathLike
+from os.path import expanduser
 from pathlib import Path
 from typing import Any
 
@@ -14,20 +15,10 @@ from popsim.errors import ScenarioError, suggest
 from popsim.files.cells import read_text
 from popsim.files.games import GAME_SUFFIXES, read_game_file
 from popsim.games.matrix import Game
-from popsim.games.numbers import exact, read_number
+from popsim.scenario.adjustments import POPULATIONS, make_room, prepare, where_to_set
 from popsim.scenario.builtin import builtin_files
 
 FORMAT = 1
-
-# Overriding a key on the left discards those on the right, which would contradict it.
-_DISPLACES = {
-    "shares": ("counts",),
-    "counts": ("shares", "size"),
-    "size": ("shape",),
-    "shape": ("size",),
-    "file": ("nodes", "edges", "size"),
-    "graph": ("nodes", "edges", "file", "size"),
-}
 
 
 @dataclass
@@ -51,7 +42,7 @@ class Document:
                 f"{key}: an uploaded scenario cannot read other files. Start the app with "
                 "'popsim app FILE', or upload the scenario.toml that 'popsim run' saves."
             )
-        return (Path() if key in self.overridden else self.folder) / Path(typed).expanduser()
+        return (Path() if key in self.overridden else self.folder) / expanduser(typed)  # noqa: PTH111
 
 
 def read_document(source: Any, overrides: Mapping[str, Any] | None = None) -> Document:
@@ -60,10 +51,16 @@ def read_document(source: Any, overrides: Mapping[str, Any] | None = None) -> Do
     _spell_out_objects(document.data)
     if not isinstance(overrides, Mapping | None):
         raise ScenarioError("Give overrides as a dict, such as {'population.size': 500}.")
-    for key, value in (overrides or {}).items():
-        _override(document, key, value)
-    for section in ("population", "column_population"):
-        _make_room(document, section)
+    paths = [_split(key) for key in overrides or {}]
+    changed = {
+        section: {path[1] for path in paths if len(path) == 2 and path[0] == section}
+        for section in POPULATIONS
+    }
+    sizes = {section: prepare(document.data.get(section), changed[section]) for section in changed}
+    for path, value in zip(paths, (overrides or {}).values(), strict=True):
+        _override(document, path, value)
+    for section, size in sizes.items():
+        make_room(document.data.get(section), changed[section], section, size)
     _read_game_file(document)
     return document
 
@@ -105,7 +102,7 @@ def _find(source: Any) -> Document:
     builtins = builtin_files()
     if isinstance(source, str) and source.lower() in builtins:
         return _read_file(builtins[source.lower()])
-    path = Path(source).expanduser()
+    path = Path(expanduser(source))  # noqa: PTH111 (pathlib's raises on an unknown user)
     if (path / "scenario.toml").is_file():
         path = path / "scenario.toml"
     if not path.is_file():
@@ -134,7 +131,18 @@ def parse_toml(text: str, origin: str) -> dict[str, Any]:
 
 
 # Under these keys the keys are users' own names, whose letter case counts.
-_USERS_NAMES = {"parameters", "shares", "counts", "types", "placement", "invaders", "states", "set"}
+_USERS_NAMES = {
+    "parameters",
+    "shares",
+    "counts",
+    "set_shares",
+    "set_counts",
+    "types",
+    "placement",
+    "invaders",
+    "states",
+    "set",
+}
 _USERS_NAMES |= {"column_invaders"}
 
 
@@ -173,12 +181,19 @@ def _spell_out_objects(data: dict[str, Any]) -> None:
         data["game"] = {"payoffs": game}
 
 
-def _override(document: Document, dotted: str, value: Any) -> None:
-    """Set one dotted key. None removes it, which restores its default."""
+def _split(dotted: Any) -> list[str]:
     path: list[str] = []
-    for part in dotted.split("."):
+    for part in str(dotted).split("."):
         path.append(part if _USERS_NAMES.intersection(path) else part.lower())
-    *parents, key = path
+    if len(path) > 2 and path[0] in POPULATIONS and path[1] in ("shares", "counts"):
+        return [*path[:2], ".".join(path[2:])]
+    return path
+
+
+def _override(document: Document, path: list[str], value: Any) -> None:
+    """Set one key. None removes it, which restores its default."""
+    dotted = ".".join(path)
+    *parents, key = path if value is None else where_to_set(path, document.data)
     table = document.data
     for depth, parent in enumerate(parents, 1):
         table = table.setdefault(parent, {})
@@ -191,33 +206,7 @@ def _override(document: Document, dotted: str, value: Any) -> None:
         table.pop(key, None)
     else:
         table[key] = _copy_tables({key: value}, bool(_USERS_NAMES.intersection(parents)))[key]
-    document.overridden.add(".".join(path))
+    document.overridden.add(dotted)
     if path == ["population", "structure"] and hasattr(value, "is_directed"):
         document.overridden.add("population.graph")
     _spell_out_objects(document.data)
-
-
-def _make_room(document: Document, section: str) -> None:
-    """Adjust what a population's own keys say to the overrides beside them."""
-    table = document.data.get(section)
-    if not isinstance(table, dict):
-        return
-    paths = [key.split(".", 2)[1:] for key in document.overridden if key.startswith(f"{section}.")]
-    changed = {path[0] for path in paths}
-    if "size" in changed and "counts" not in changed and isinstance(table.get("counts"), dict):
-        counts = {k: exact(read_number(v, f"{section}.counts")) for k, v in table["counts"].items()}
-        table.setdefault("shares", {k: v / (sum(counts.values()) or 1) for k, v in counts.items()})
-        del table["counts"]
-    if "shares" in changed and "size" not in table and isinstance(table.get("counts"), dict):
-        table["size"] = sum(read_number(v, f"{section}.counts") for v in table["counts"].values())
-    for key in changed:
-        for other in _DISPLACES.get(key, ()):
-            if other not in changed:
-                table.pop(other, None)
-    fixed = {path[1] for path in paths if path[0] == "shares" and len(path) == 2}
-    if fixed:
-        shares = {k: exact(read_number(v, f"{section}.shares")) for k, v in table["shares"].items()}
-        others = sum(share for name, share in shares.items() if name not in fixed)
-        left = 1 - (sum(shares.values()) - others)
-        if others and left >= 0:
-            table["shares"] |= {k: v * left / others for k, v in shares.items() if k not in fixed}

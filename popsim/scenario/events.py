@@ -71,6 +71,8 @@ def _changes(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, 
         key = prefix + name
         if isinstance(value, Mapping):
             yield from _changes(value, f"{key}.")
+        elif hasattr(value, "columns"):
+            raise ScenarioError(f"{key}: give lists, in the order of the game's strategies.")
         elif key in _CHANGEABLE or key.startswith("game.parameters."):
             yield key, value
         else:

@@ -49,10 +49,12 @@ def load_scenario(
     network = build_network(keys.population, stated_size(keys.population), document)
     rule = read_rule(keys.revision, rule_needed)
 
+    without_events = replace(document, data=document.data | {"events": []})
+
     def play_with(changes: Mapping[str, Any]) -> tuple[AnyGame, Revision]:
         changed, changed_keys = document, keys
         if changes:
-            changed = read_document(document, changes)
+            changed = read_document(without_events, changes)
             changed_keys = check_keys(PopulationScenarioKeys, changed.data)
         game = _game_as_played(changed_keys, network)
         return game, build_revision(changed_keys.revision, rule, game, bool(network), changed)

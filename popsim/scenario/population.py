@@ -44,6 +44,11 @@ class PopulationScenario(Scenario):
         return self.phases[0].game
 
     @property
+    def last_game(self) -> AnyGame:
+        """The game as the run ends. Later events never take place."""
+        return [phase for phase in self.phases if phase.step <= self.clock.steps][-1].game
+
+    @property
     def revision(self) -> Revision:
         return self.phases[0].revision
 
@@ -119,6 +124,15 @@ class PopulationScenario(Scenario):
 
     def phases_with_beta(self, degrees: Range | None = None) -> tuple[Phase, ...]:
         """The phases with one valid beta, so that a change of payoffs does not change the clock."""
+        if degrees not in self._phases_by_degrees:
+            self._phases_by_degrees[degrees] = self._with_beta(degrees)
+        return self._phases_by_degrees[degrees]
+
+    @cached_property
+    def _phases_by_degrees(self) -> dict[Range | None, tuple[Phase, ...]]:
+        return {}
+
+    def _with_beta(self, degrees: Range | None) -> tuple[Phase, ...]:
         ranges = [self.fitness_ranges(phase, degrees) for phase in self.phases]
         for phase, fitness in zip(self.phases, ranges, strict=True):
             phase.revision.check_fertility(fitness)

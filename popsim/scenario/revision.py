@@ -49,6 +49,9 @@ def build_revision(
         if key not in (*used, "rule") and not outdated:
             raise ScenarioError(f"revision.{key} {_why_unused(key, rule)}")
     typed = {key: getattr(keys, key) for key in used if getattr(keys, key) is not None}
+    for key in {"beta", "selection"} - {*keys.given()}:
+        if isinstance(default := rule.arguments.get(key), int | float):
+            typed[key] = float(default)
     if not rule.uses("ties"):
         typed["ties"] = "random"
     revision = Revision(**vars(revision) | typed)

@@ -66,6 +66,9 @@ class ColumnPopulationKeys(Section):
     size: Annotated[Whole, Field(ge=2, le=MOST_AGENTS)] | None = None
     shares: dict[str, Probability] | None = None
     counts: dict[str, Count] | None = None
+    # Overrides of single strategies, to which the others give way.
+    set_shares: dict[str, Probability] = {}
+    set_counts: dict[str, Count] = {}
 
 
 class PopulationKeys(ColumnPopulationKeys):
@@ -147,6 +150,7 @@ def check_keys(schema: type[Keys], data: Any) -> Keys:
 def _explain(schema: type[Section], problem: Any) -> str:
     path = problem["loc"]
     key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in path)[1:]
+    key = key.replace("population.set_", "population.")
     if problem["type"] == "extra_forbidden":
         return f"{key} is not a key. {_where_it_belongs(schema, path)}"
     if problem["type"] == "missing":

@@ -56,14 +56,36 @@ def starting_counts(
         raise ScenarioError(f"{key} add up to {whole - rest:.10g}. Make it {whole:,}.{hint}")
     amounts[left_out] = rest / max(left_out.sum(), 1)
 
-    counts = _round_to_agents(amounts / amounts.sum() * size, size)
-    for name, amount, count in zip(strategies, amounts, counts, strict=True):
+    shares = _with_overridden(amounts / amounts.sum(), keys, section, strategies, size)
+    counts = _round_to_agents(shares * size, size)
+    for name, amount, count in zip(strategies, shares, counts, strict=True):
         if amount > 0 and count == 0:
             raise ScenarioError(
-                f"{key}: {name}'s share of {amount / whole:.3g} rounds to no agent. Raise "
-                f"{section}.size to {int(np.ceil(whole / amount)):,}, or give counts."
+                f"{key}: {name}'s share of {amount:.3g} rounds to no agent. Raise "
+                f"{section}.size to {int(np.ceil(1 / amount - 1e-9)):,}, or give counts."
             )
     return tuple(counts.tolist())
+
+
+def _with_overridden(
+    shares: Any, keys: ColumnPopulationKeys, section: str, strategies: tuple[str, ...], size: int
+) -> Any:
+    """The strategies that no override names keep their proportions."""
+    typed = keys.set_shares | {name: count / size for name, count in keys.set_counts.items()}
+    if not typed:
+        return shares
+    key = f"{section}.{'shares' if keys.set_shares else 'counts'}"
+    named = [index_of(name, strategies, key) for name in typed]
+    others = np.setdiff1d(np.arange(len(shares)), named)
+    rest = round(1 - sum(typed.values()), 12)
+    if rest < 0 or (rest > 0 and not len(others)):
+        raise ScenarioError(
+            f"{key} add up to {1 - rest:.1%} of the {size:,} agents. "
+            f"Make it 100%, or set {key} whole."
+        )
+    weights = shares[others] if shares[others].any() else np.ones(len(others))
+    shares[named], shares[others] = list(typed.values()), weights / (weights.sum() or 1) * rest
+    return shares
 
 
 def _round_to_agents(ideal: Any, size: int) -> Integers:

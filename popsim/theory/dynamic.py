@@ -9,7 +9,7 @@ import numpy as np
 
 from popsim.compiled import Floats, Integers
 from popsim.games.groups import GroupGame
-from popsim.games.tables import seats_of
+from popsim.games.tables import AnyGame, seats_of, without_offset
 from popsim.rules.revision import Range
 from popsim.scenario.population import PopulationScenario
 from popsim.theory.equations import Drift, Noise, derivatives, iterate, mean_fitnesses
@@ -22,6 +22,7 @@ MOST_STRATEGIES_WITH_BAND = 16
 _MOST_JACOBIAN_WORK = 25_000
 _MOST_OPPONENTS = 500  # beyond it, the number of orders in which they can be drawn overflows
 
+_FREE_EVALUATIONS = 100_000  # of a right-hand side, by the adaptive solver
 _FIXED_STEP = 1e-3  # times 1/alpha, for dynamics that jump
 _MOST_FIXED_WORK = 5e7
 _WORK_PER_CALL = 2e7  # keeps a kernel call short enough for Ctrl-C
@@ -47,6 +48,9 @@ class MeanDynamic:
             degrees = degrees or network.degree_range or (network.degree, network.degree)
         current = scenario.phases_with_beta(degrees)[phase]
         self.game, self.revision = current.game, current.revision
+        if self.revision.rule.built_in and self.revision.fitness_map != "linear":
+            current = replace(current, game=without_offset(self.game))  # only differences count
+        self._played = current.game
         if network:
             self.revision = replace(self.revision, candidates=max(round(network.degree), 1))
         self._fitness = scenario.fitness_ranges(current, degrees)
@@ -71,7 +75,7 @@ class MeanDynamic:
         self._in_logs = rule.imitative and not self.revision.mutation
         self._law: Any = None
         if rule.replicator:
-            means = self._means(per_game=self.revision.per_game)
+            means = self._means(self._played, self.revision.per_game)
             self._law = ReplicatorLaw(
                 means, self._sides, np.zeros((0, 0)), self.revision.beta or 0.0
             )
@@ -102,7 +106,7 @@ class MeanDynamic:
         """Each population's mean fitness, along a last axis that replaces that of the shares."""
         states = np.ascontiguousarray(shares, dtype=float).reshape(-1, self.count)
         spans = sorted({*zip(self._sides.first.tolist(), self._sides.end.tolist(), strict=True)})
-        means, out = self._means(per_game=False), np.empty((len(spans), len(states)))
+        means, out = self._means(self.game, per_game=False), np.empty((len(spans), len(states)))
         for (first, end), row in zip(spans, out, strict=True):
             mean_fitnesses(means, first, end, states, row)
         return out.T.reshape(*shares.shape[:-1], len(spans))
@@ -146,18 +150,18 @@ class MeanDynamic:
             states = self._integrate(noise, state, steps * dt, 1e-6, tolerance)
         return None if states is None else states[:, count:].reshape(-1, count, count)
 
-    def _means(self, per_game: bool) -> Any:
+    def _means(self, game: AnyGame, per_game: bool) -> Any:
         scenario, games = self.scenario, np.ones(self.count)
         if self.revision.fitness == "total" and not per_game:
             degrees = (scenario.network.degree,) * 2 if scenario.network else None
             games *= np.array(scenario.games_played(degrees))[scenario.side_of, 0]
-        return mean_prospects(self.game, self.revision, games, self._oneself)
+        return mean_prospects(game, self.revision, games, self._oneself)
 
     def _flow_law(self) -> Any:
         if self.revision.by_chance:
-            prospects = lottery(self.game, self.revision, self.count, self._oneself)
+            prospects = lottery(self._played, self.revision, self.count, self._oneself)
         else:
-            prospects = self._means(per_game=self.revision.per_game)
+            prospects = self._means(self._played, self.revision.per_game)
         return law_of(self.revision, prospects, self._sides, self._fitness)
 
     def _drift(self, in_logs: bool) -> Drift:
@@ -185,12 +189,17 @@ class MeanDynamic:
     def _integrate(
         self, equation: Any, state: Floats, times: Floats, relative: float, absolute: Any
     ) -> Floats | None:
-        """In ever longer stretches, to stop once the state rests. None if the solver gives up."""
+        """In ever longer stretches, to stop once the state rests, or with NaN once it has cost
+        more than the agents do. None if the solver gives up."""
         from scipy.integrate import ODEintWarning, odeint
 
         out, alpha = np.empty((1, len(state))), self.revision.alpha
+        revisions = self.scenario.size * self.scenario.replicates * alpha * times[-1]
+        budget = _FREE_EVALUATIONS + revisions / 500
 
         def derivative(state: Floats, _: float) -> Floats:
+            nonlocal budget
+            budget -= 1
             derivatives(equation, state[None], out)
             return out[0]
 
@@ -210,8 +219,13 @@ class MeanDynamic:
             to_come = np.ptp(found, axis=0) * (times[-1] - grid[-1]) / max(grid[-1] - now, 1e-300)
             if grid[-1] > now and (to_come < 300 * (relative * np.abs(state) + absolute)).all():
                 break
+            if not np.isfinite(found).all():
+                return None
+            if budget < 0:
+                states[end:] = np.nan
+                break
             state, done, now = found[-1], end, grid[-1]
-        return states if np.isfinite(states).all() else None
+        return states
 
 
 def _iterate(equation: Any, start: Floats, dt: float, steps: Integers, work: float) -> Floats:

@@ -73,7 +73,12 @@ class Prediction:
 
     @property
     def notes(self) -> list[str]:
-        return self._band[1]
+        unsolved = np.isnan(self.ode[:, 0])
+        if not unsolved[-1] or unsolved[0]:
+            return self._band[1]
+        until = self.clock.times(self.clock.recorded_steps)[unsolved.argmax()]
+        note = f"The equation stops at time {until:g}: it never rests, and costs more than the run."
+        return [*self._band[1], note]
 
     def mean_fitness(self, shares: Floats, finite: bool) -> Floats:
         """By population, for shares whose last two axes are recorded steps and strategies."""
@@ -130,6 +135,8 @@ class Prediction:
             replaced, arriving = self._invaded(phase)
             states = advance(self.dynamic(phase, finite), shares * (1 - replaced) + arriving, steps)
             path[rows], shares = states[:-1], states[-1]
+            if np.isnan(shares).any():
+                break
         return path
 
     def _why_no_band(self) -> str | None:
@@ -177,7 +184,16 @@ class Prediction:
             if found is None:
                 return self._nothing, ["There is no noise band: the mean dynamic all but jumps."]
             variance[rows], founders[rows] = found[:-1].diagonal(axis1=1, axis2=2), shares
-            bent[rows] = bends_within_band(dynamic, self.expected[rows], found[:-1], unmodeled_step)
+            known = rows.start + np.flatnonzero(
+                np.isfinite(variance[rows, 0] + self.expected[rows, 0])
+            )
+            found_known = found[: len(known)]
+            bent[known] = bends_within_band(
+                dynamic, self.expected[known], found_known, unmodeled_step
+            )
+            if len(known) < len(found) - 1 or np.isnan(found[-1]).any():
+                variance[rows.start + len(known) :] = np.nan
+                break
             advance = self._iterated if self._long_steps else self._solved
             if rows.stop < len(variance):
                 shares, covariance = advance(dynamic, shares, steps[-1:])[0], found[-1]

@@ -135,7 +135,8 @@ class Enumeration:
             ]
         payoffs = {k: self.payoff(state, games, a, k) for k in self.choices(a)}
         if rule in ("smith", "bnn"):
-            mean = fmean(fitness[b] for b in self.agents if (b < self.rows) == (a < self.rows))
+            alike = [b for b in self.agents if (b < self.rows) == (a < self.rows) and self.peers(b)]
+            mean = fmean(fitness[b] for b in alike)
             bar = fitness[a] if rule == "smith" else mean
             return [(k, revision.beta * max(p - bar, 0) / len(payoffs)) for k, p in payoffs.items()]
         best = max(payoffs.values())
@@ -159,9 +160,11 @@ class Enumeration:
     def events(self, state, games, fitness):
         """Who revises in one asynchronous event, how likely that is, and what it may take."""
         if self.revision.rule.name == "moran" and self.links is not None:
-            for parent, chance in self.fertility(fitness, self.agents).items():
-                places = self.peers(parent) or [parent]
-                yield from ((a, chance / len(places), [(state[parent], 1)]) for a in places)
+            linked = [a for a in self.agents if self.peers(a)]
+            yield from ((a, 1 / len(state), []) for a in self.agents if a not in linked)
+            for parent, chance in self.fertility(fitness, linked).items():
+                turn = chance * len(linked) / len(state) / len(self.peers(parent))
+                yield from ((a, turn, [(state[parent], 1)]) for a in self.peers(parent))
         else:
             for a in self.agents:
                 yield a, 1 / len(state), self.switches(state, games, fitness, a)

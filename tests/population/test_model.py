@@ -188,6 +188,7 @@ def test_misuse_is_refused():
 def test_a_model_with_agents_is_freed():
     model = PopulationModel("virus", size=100)
     assert len(model.agents) == 100
+    assert mesa.Agent(model).unique_id == 101
     reference = weakref.ref(model)
     del model
     gc.collect()

@@ -103,6 +103,8 @@ def test_edge_lists_as_people_save_them(text, tmp_path):
         ("a b c\nb a\n", "line 1 has more than two names"),
         ("a,b\nb,b\n", "'b' is linked to itself"),
         ("", "at least 2"),
+        ("1 2 3 4\n2 1 3\n3 1 2\n4 1", "line 1 has more than two names"),
+        ("0,1\na,b\nb,c", "line 1 could be a heading"),
         ("from,to\na,b\nSource: a survey", "line 3 does not name two nodes"),
         ("from,to\nAnn,Bo\nann,Cy", "may be one node"),
     ],
@@ -111,6 +113,14 @@ def test_ambiguous_edge_lists_are_refused(text, message, tmp_path):
     (tmp_path / "links.csv").write_text(text)
     with pytest.raises(ScenarioError, match=message):
         PopulationModel(GAME, file=tmp_path / "links.csv")
+
+
+@pytest.mark.parametrize(
+    "text", ["agent3,agent1\nagent1,agent2\nagent2,agent3", "to,from\n#a,b\nb,c\nc,#a"]
+)
+def test_nodes_may_look_like_headings_or_comments(text, tmp_path):
+    (tmp_path / "links.csv").write_text(text)
+    assert len(PopulationModel(GAME, file=tmp_path / "links.csv").spec.network.given.edges) == 3
 
 
 def test_the_rarer_strategy_starts_at_the_hub():

@@ -252,3 +252,31 @@ def test_strong_selection_negative_payoffs_and_extinct_strategies(rule):
     assert result.summary["final"] == {"A": 1, "B": 0, "C": 0}
     assert result.summary["ode_final"] == pytest.approx(result.summary["final"], abs=1e-6)
     assert result.fitness.notna().all(axis=None)
+
+
+def test_many_replicates_around_a_center_are_as_expected():
+    keys = {"population.size": 1_000, "run.replicates": 1_000}
+    assert popsim.run("rock-paper-scissors", keys).summary["as_expected"]
+
+
+@pytest.mark.parametrize("rule", ["imitation", "fermi"])
+def test_a_huge_constant_changes_neither_ode_nor_band(rule):
+    plain, shifted = (
+        popsim.run(CYCLE, {"game.payoffs": np.add(THREE["payoffs"], offset), "revision.rule": rule})
+        .comparison[["ode", "ode_sd"]]
+        .to_numpy()
+        for offset in (0, 10**9)
+    )
+    assert shifted == pytest.approx(plain, abs=1e-7)
+
+
+def test_an_event_after_the_end_does_not_name_the_ess():
+    summary = popsim.run("hawk-invasion", {"run.duration": 60, "run.replicates": 1}).summary
+    assert summary["ess"] == [["3/5", "2/5"]]
+
+
+def test_an_endless_cycle_is_not_followed_forever():
+    keys = {"population.size": 30, "run.replicates": 1, "run.duration": 3e5, "run.dt": 0.1}
+    result = popsim.run("rock-paper-scissors", keys)
+    assert "The equation stops at time" in result.report()
+    assert result.summary["max_gap"] > 0

@@ -66,7 +66,7 @@ def analyze(
         summary |= describe_rule(scenario, summary["notes"])
     if scenario.network:
         summary["notes"].append("All this is for a mixed population. A network can differ from it.")
-    if scenario.phases[-1].game != scenario.game:
+    if scenario.last_game != scenario.game:
         summary["notes"].append("This is the game at the start. An event changes it later.")
 
     parts: dict[str, Callable[[], Any]] = {"summary": lambda: summary}

@@ -19,7 +19,7 @@ class Ledger(NamedTuple):
     units: float
     averages: bool  # whether fitness is the mean over an agent's games, or their sum
     own_games: int  # games besides one for each neighbor
-    sum: Floats  # one number, the sum of `fitness`; empty if the rule does not need it
+    sum: Floats  # of `fitness` over agents with neighbors, and their number; empty if not needed
 
     def in_fitness(self, world: World, agent: int, total: int) -> float:
         games = max(world.structure.peers(agent) + self.own_games, 1) if self.averages else 1
@@ -27,7 +27,7 @@ class Ledger(NamedTuple):
 
     def enter(self, world: World, agent: int, total: int) -> None:
         row, fitness = unsigned(agent), self.in_fitness(world, agent, total)
-        if len(self.sum):
+        if len(self.sum) and world.structure.peers(agent):
             self.sum[0] += fitness - self.fitness[row]
         self.totals[row], self.fitness[row] = total, fitness
 
@@ -37,7 +37,7 @@ class Ledger(NamedTuple):
 
 def new_ledger(size: int, units: float, averages: bool, own_games: int, summed: bool) -> Ledger:
     totals = np.zeros(size, np.int64)
-    return Ledger(totals, np.zeros(size), units, averages, own_games, np.zeros(int(summed)))
+    return Ledger(totals, np.zeros(size), units, averages, own_games, np.zeros(2 * summed))
 
 
 class FromLedger(Earnings):
@@ -50,7 +50,10 @@ class FromLedger(Earnings):
         return self.ledger.fitness[unsigned(agent)]
 
     def mean_fitness(self, world: World, agent: int) -> float:
-        return self.ledger.sum[0] / world.structure.size
+        if not self.ledger.sum[1]:
+            for other in range(world.structure.size):
+                self.ledger.sum[1] += world.structure.peers(other) > 0
+        return self.ledger.sum[0] / self.ledger.sum[1]
 
 
 @implements(FromLedger)

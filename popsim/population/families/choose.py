@@ -28,7 +28,7 @@ def family_maker(
     if rule.family is Family.REPRODUCTION:
         fertility = revision.fertility
         if degrees and rule.parent_first:
-            return lambda: new_parents(fertility, fitness[0], scenario.size, groups)
+            return lambda: new_parents(fertility, fitness[0], scenario.size, not degrees[0], groups)
         if degrees:
             return lambda: LocalBirths(fertility, rule.own_offspring, np.zeros(degrees[1] + 1))
         if revision.by_chance:

@@ -1,4 +1,7 @@
-"""The Moran rule on a network: a parent drawn from all agents takes a neighbor's place."""
+"""The Moran rule on a network: a parent drawn from all agents takes a neighbor's place.
+
+An agent without neighbors has no fitness to compete with. It gets its 1/N of the events, to mutate.
+"""
 
 import math
 from typing import Any, NamedTuple
@@ -28,15 +31,21 @@ def _place_offspring(world: World, parent: int, stream: Stream) -> tuple[int, in
 @implements(Revising)
 class ParentByRejection(NamedTuple):
     fertility: Fertility
+    loners: bool  # whether any agent has no neighbors
     highest: float  # no fitness exceeds it
     least: float  # no relative fertility is below it
 
     def pick(self, world: World, stream: Stream) -> tuple[int, int, bool]:
+        graph = world.structure
+        parent = below(stream, graph.size)
+        if self.loners and not graph.peers(parent):
+            return parent, parent, False
         while True:
-            parent, luck = below(stream, world.structure.size), uniform(stream)
-            fitness = world.earnings.fitness_of(world, parent, stream)
-            if luck < self.least or luck < self.fertility.relative(fitness, self.highest):
-                return _place_offspring(world, parent, stream)
+            if not self.loners or graph.peers(parent):
+                luck, fitness = uniform(stream), world.earnings.fitness_of(world, parent, stream)
+                if luck < self.least or luck < self.fertility.relative(fitness, self.highest):
+                    return _place_offspring(world, parent, stream)
+            parent = below(stream, graph.size)
 
 
 @implements(Revising)
@@ -47,6 +56,7 @@ class ParentByTree(NamedTuple):
     """
 
     fertility: Fertility
+    loners: bool
     nodes: Floats  # by node: its level and its mass
     in_groups: bool  # then a switch changes the fitness of the neighbors' neighbors too
 
@@ -63,6 +73,7 @@ class ParentByTree(NamedTuple):
     def set_leaf(self, world: World, agent: int, stream: Stream) -> int:
         leaf = world.structure.size + agent
         log_weight = self.fertility.log2(world.earnings.fitness_of(world, agent, stream))
+        log_weight = log_weight if world.structure.peers(agent) else -1e300
         level = np.floor(log_weight)
         self.nodes[leaf, _LEVEL], self.nodes[leaf, _MASS] = level, math.exp2(log_weight - level)
         return leaf
@@ -74,6 +85,10 @@ class ParentByTree(NamedTuple):
             self.add_up(node)
 
     def pick(self, world: World, stream: Stream) -> tuple[int, int, bool]:
+        if self.loners:
+            agent = below(stream, world.structure.size)
+            if not world.structure.peers(agent):
+                return agent, agent, False
         level = self.nodes[1, _LEVEL]
         target, node = uniform(stream) * self.nodes[1, _MASS], 1
         while node < world.structure.size:
@@ -95,9 +110,8 @@ class ParentByTree(NamedTuple):
                     node //= 2
 
 
-def new_parents(fertility: Fertility, fitness: Range, size: int, in_groups: bool) -> Any:
-    lowest, highest = min(fitness[0], 0.0), max(fitness[1], 0.0)  # an agent alone earns nothing
-    least = fertility.relative(lowest, highest)
+def new_parents(fertility: Fertility, fitness: Range, size: int, loners: bool, groups: bool) -> Any:
+    least = fertility.relative(*fitness)
     if least >= _LEAST_ACCEPTED:
-        return ParentByRejection(fertility, highest, least)
-    return ParentByTree(fertility, np.zeros((2 * size, 2)), in_groups)
+        return ParentByRejection(fertility, loners, fitness[1], least)
+    return ParentByTree(fertility, loners, np.zeros((2 * size, 2)), groups)
