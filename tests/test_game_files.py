@@ -221,6 +221,28 @@ def test_a_written_game_reads_back(tmp_path_factory, data, rows, columns, suffix
     assert by_name(load_scenario(path).game) == by_name(game)
 
 
+@settings(max_examples=400)
+@given(st.data(), st.integers(2, 4), st.integers(2, 4), st.sampled_from(",;\t"), st.booleans())
+def test_a_table_of_small_numbers_is_never_misread(read, data, height, width, separator, zero_sum):
+    """Labels that are numbers, or none at all, beside payoffs that look just like them."""
+    width = width if zero_sum else height
+    payoffs = data.draw(st.tuples(*[st.tuples(*[st.integers(0, 3)] * width)] * height))
+    names = data.draw(st.sampled_from(["0123", "1234", "ABCD"]))
+    rows = [list(row) for row in payoffs]
+    if data.draw(st.booleans()):
+        rows = [
+            ["", *names[:width]],
+            *([name, *row] for name, row in zip(names, rows, strict=False)),
+        ]
+    text = data.draw(st.sampled_from(["", "A title\n\n"]))
+    text += "\n".join(separator.join(map(str, row)) for row in rows)
+    try:
+        found = read(text, zero_sum=zero_sum).payoffs
+    except ScenarioError as refusal:
+        found = payoffs if "could be" in str(refusal) else refusal
+    assert found == payoffs
+
+
 def by_name(game):
     game = game.with_two_roles()
     return {

@@ -125,7 +125,8 @@ def find_table(rows: list[Row], reader: ValueReader, any_shape: bool) -> Table:
     labels = list(takewhile(holds_labels, columns))
     # Words to the right are remarks, or else the rows' labels.
     while len(columns) > len(labels) + 1 and not any(
-        _could_be_payoff(cell_in(row, columns[-1]), above) for row in body
+        reader.is_value(cell) or _could_be_payoff(cell, above)
+        for cell in (cell_in(row, columns[-1]) for row in body)
     ):
         last_words = columns.pop()
         words = {_label(cell_in(row, last_words)) for row in body}

@@ -267,7 +267,10 @@ def test_a_huge_constant_changes_neither_ode_nor_band(rule):
         .to_numpy()
         for offset in (0, 10**9)
     )
-    assert shifted == pytest.approx(plain, abs=1e-7)
+    assert shifted[:, 0] == pytest.approx(plain[:, 0], abs=1e-8)
+    assert shifted[:, 1] == pytest.approx(
+        plain[:, 1], rel=1e-4
+    )  # the band is solved to 1e-6 a step
 
 
 def test_an_event_after_the_end_does_not_name_the_ess():
