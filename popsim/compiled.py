@@ -17,7 +17,8 @@ import numba
 import numpy as np
 from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, overload_method
+from numba.core.typing.templates import AttributeTemplate
+from numba.extending import infer_getattr, intrinsic, overload_method
 from numpy.typing import NDArray
 from platformdirs import user_cache_path
 
@@ -95,6 +96,18 @@ def implements(protocol: type) -> Callable[[Class], Class]:
         return with_methods(cls)
 
     return complete
+
+
+for _kind in (types.NamedTuple, types.NamedUniTuple):
+
+    @infer_getattr
+    class _FieldsFirst(AttributeTemplate):
+        """Otherwise one class's method would hide every other class's field of that name."""
+
+        key = _kind
+
+        def generic_resolve(self, owner: Any, name: str) -> Any:
+            return owner[owner.fields.index(name)] if name in owner.fields else None
 
 
 def _register_method(name: str, example: Callable[..., Any]) -> None:
