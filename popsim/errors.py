@@ -19,8 +19,8 @@ def suggest(typed: str, choices: Collection[str]) -> str:
     return f"{guess}Choose from: {shown}{', ...' if len(choices) > _MOST_CHOICES_SHOWN else '.'}"
 
 
-def index_of(name: str, strategies: Collection[str], key: str) -> int:
+def index_of(name: str, strategies: Collection[str], key: str, what: str = "strategy") -> int:
     """The position of a strategy that the user named under `key`."""
     if name not in strategies:
-        raise ScenarioError(f"{key}: there is no strategy {name!r}. {suggest(name, strategies)}")
+        raise ScenarioError(f"{key}: there is no {what} {name!r}. {suggest(name, strategies)}")
     return list(strategies).index(name)

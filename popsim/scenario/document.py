@@ -144,6 +144,7 @@ _USERS_NAMES = {
     "set",
 }
 _USERS_NAMES |= {"column_invaders"}
+_USERS_NAMES |= {"prior", "mix", "hypotheses", "policy"}
 
 
 def _copy_tables(tables: Mapping[Any, Any], users_names: bool = False) -> dict[str, Any]:
