@@ -20,7 +20,7 @@ def run_command(
         bool, Option("--animation", help="Also save a GIF of the lattice or network.")
     ] = False,
 ) -> None:
-    """Run a scenario's agents beside the equation that predicts them."""
+    """Run a population beside the equation that predicts it, or let learners play."""
     flags = {"run.record_agents": agents, "run.animation": animation}
     overrides = options.read_settings(settings) | {key: True for key, on in flags.items() if on}
     options.compute_and_save(lambda: popsim.run(source, overrides), out, figures, tables, as_json)

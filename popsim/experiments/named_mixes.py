@@ -6,7 +6,8 @@ import pandas as pd
 
 from popsim.errors import ScenarioError
 from popsim.games.matrix import Game
-from popsim.scenario.game import read_mix, read_parameters
+from popsim.scenario.game import read_parameters
+from popsim.scenario.mixes import read_mix
 from popsim.scenario.population import PopulationScenario
 from popsim.theory.equilibria.integers import Mix
 

@@ -1,22 +1,22 @@
 """From the keys under [game] to the game that is played."""
 
-import math
 from collections.abc import Mapping
 from fractions import Fraction
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from popsim.errors import ScenarioError, index_of
+from popsim.errors import ScenarioError
 from popsim.games.groups import GroupGame, PublicGood
 from popsim.games.matrix import Game, read_names
 from popsim.games.numbers import Number, exact, read_number
 from popsim.games.tables import AnyGame
+from popsim.scenario.mixes import read_mix
+from popsim.scenario.repeated import between_machines
 from popsim.scenario.schema import GameKeys
 
 _KEYS_OF = {
-    "payoffs": {"column_strategies", "column_payoffs", "zero_sum", "types"},
+    "payoffs": {"column_strategies", "column_payoffs", "zero_sum", "types", "repeated"},
     "table": set(),
     "kind": {"group_size", "multiplier", "cost", "threshold"},
 }
@@ -38,6 +38,10 @@ def build_game(keys: GameKeys, neighborhood: int | None = None) -> AnyGame:
     if keys.kind:
         return _public_good(keys, parameters, keys.group_size or neighborhood)
     game = base_game(keys)
+    if keys.repeated:
+        if keys.types:
+            raise ScenarioError("game has both types and repeated. Remove one.")
+        return between_machines(game, keys.repeated)
     return game.between_types(_read_types(game, keys.types, parameters)) if keys.types else game
 
 
@@ -58,38 +62,15 @@ def read_parameters(keys: GameKeys) -> dict[str, Number]:
     return {name: read_number(value, f"game.parameters.{name}") for name, value in typed}
 
 
-def read_mix(
-    typed: Any,
-    strategies: tuple[str, ...],
-    key: str,
-    parameters: Mapping[str, Number] | None = None,
-) -> list[Fraction]:
-    """Exact probabilities from a strategy's name, a list, or a table by name."""
-    if isinstance(typed, str):
-        typed = {typed: 1}
-    if isinstance(typed, list | tuple | np.ndarray) and len(typed) == len(strategies):
-        typed = dict(zip(strategies, typed, strict=True))
-    if not isinstance(typed, Mapping):
-        raise ScenarioError(
-            f"{key}: name a strategy, or give a probability for each of {', '.join(strategies)}."
-        )
-    mix = [Fraction(0)] * len(strategies)
-    for name, value in typed.items():
-        mix[index_of(str(name), strategies, key)] = exact(read_number(value, key, parameters))
-    if min(mix) < 0 or not math.isclose(sum(mix), 1, rel_tol=1e-12):
-        raise ScenarioError(
-            f"{key}: use probabilities from 0 up that add up to 1. Write thirds as '1/3'."
-        )
-    return [probability / sum(mix) for probability in mix]
-
-
 def game_settings(keys: GameKeys, game: AnyGame) -> dict[str, Any]:
     """The keys again, complete and in plain lists, with expressions kept as they were typed."""
     settings = {key: getattr(keys, key) for key in keys.given()}
     if isinstance(game, GroupGame):
         defaults = {"group_size": game.group_size, "cost": 1} if game.public_good else {}
         return {"strategies": game.strategies, **defaults, **settings}
-    base = base_game(keys) if keys.types else game
+    if keys.repeated:
+        settings["repeated"] = dict(keys.repeated)
+    base = base_game(keys) if keys.types or keys.repeated else game
     settings = {"strategies": None, **settings} | {"strategies": base.strategies}
     if keys.zero_sum or keys.column_payoffs is not None:
         settings["column_strategies"] = base.column_strategies

@@ -28,6 +28,7 @@ Real = Annotated[float, BeforeValidator(_number)]
 Whole = Annotated[int, BeforeValidator(_number)]
 Positive = Annotated[Real, Field(gt=0)]
 Probability = Annotated[Real, Field(ge=0, le=1)]
+Discount = Annotated[Real, Field(ge=0, lt=1)]
 Count = Annotated[Whole, Field(ge=0, le=MOST_AGENTS)]
 AnyCase = BeforeValidator(_lower_case)
 Listed = BeforeValidator(_listed)
@@ -46,6 +47,14 @@ class Section(BaseModel):
         return [key for key, value in self if key in self.model_fields_set and value is not None]
 
 
+class RepeatedKeys(Section):
+    strategies: list[Any]
+    column_strategies: list[Any] | None = None
+    discount: Any = None
+    rounds: Annotated[Whole, Field(ge=1, le=10**13)] | None = None
+    errors: Probability = 0.0
+
+
 class GameKeys(Section):
     strategies: Annotated[list[Any], Listed] | None = None
     payoffs: Any = None
@@ -54,6 +63,7 @@ class GameKeys(Section):
     column_payoffs: Any = None
     zero_sum: bool = False
     types: dict[str, Any] | None = None
+    repeated: RepeatedKeys | None = None
     kind: Annotated[Literal["public-goods", "stag-hunt"], AnyCase] | None = None
     group_size: Annotated[Whole, Field(ge=2, le=LARGEST_GROUP)] | None = None
     multiplier: Any = None
@@ -100,15 +110,27 @@ class RevisionKeys(Section):
     ties: Annotated[Literal["first", "random", "keep"], AnyCase] = "first"
 
 
-class RunKeys(Section):
-    duration: Positive | None = None
-    dt: Positive | None = None
+class PlayerKeys(Section):
+    """What every learner and fixed strategy takes."""
+
+    learner: Any = None
+    errors: Probability = 0.0
+
+
+class ReplicatesKeys(Section):
+    """What [run] has in every kind of scenario."""
+
     replicates: Annotated[Whole, Field(ge=1, le=10_000_000)] = 1
     seed: Annotated[Whole, Field(ge=0, lt=2**63)] | None = None
     record_every: Annotated[Whole, Field(ge=1)] | None = None
+    workers: Annotated[Whole, Field(ge=1, le=1_024)] | None = None
+
+
+class RunKeys(ReplicatesKeys):
+    duration: Positive | None = None
+    dt: Positive | None = None
     record_agents: bool = False
     animation: bool = False
-    workers: Annotated[Whole, Field(ge=1, le=1_024)] | None = None
 
 
 class EventKeys(Section):
@@ -139,18 +161,19 @@ class PopulationScenarioKeys(ScenarioKeys):
 Keys = TypeVar("Keys", bound=Section)
 
 
-def check_keys(schema: type[Keys], data: Any) -> Keys:
+def check_keys(schema: type[Keys], data: Any, place: str = "") -> Keys:
+    """`place` is the dotted key of `data`, if that is not a whole scenario."""
     try:
         return schema.model_validate(data)
     except ValidationError as error:
-        problems = [_explain(schema, problem) for problem in error.errors()[:5]]
+        problems = [_explain(schema, problem, place) for problem in error.errors()[:5]]
         raise ScenarioError("\n".join(problems)) from None
 
 
-def _explain(schema: type[Section], problem: Any) -> str:
+def _explain(schema: type[Section], problem: Any, place: str) -> str:
     path = problem["loc"]
-    key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in path)[1:]
-    key = key.replace("population.set_", "population.")
+    key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in path)
+    key = f"{place}{key}".removeprefix(".").replace("population.set_", "population.")
     if problem["type"] == "extra_forbidden":
         return f"{key} is not a key. {_where_it_belongs(schema, path)}"
     if problem["type"] == "missing":
@@ -173,4 +196,7 @@ def _where_it_belongs(schema: type[Section], path: tuple[Any, ...]) -> str:
     for name, section in sections.items():
         if section and path[-1] in section.model_fields:
             return f"It belongs under [{name}], as {name}.{path[-1]}."
-    return suggest(str(path[-1]), ((len(path) > 1 and sections[path[0]]) or schema).model_fields)
+    for part in path[:-1]:
+        if part in schema.model_fields:
+            schema = _subsection(schema.model_fields[part].annotation) or schema
+    return suggest(str(path[-1]), schema.model_fields)

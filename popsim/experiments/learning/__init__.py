@@ -1,0 +1,1 @@
+"""Running and analyzing scenarios of learners."""

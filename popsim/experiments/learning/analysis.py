@@ -1,0 +1,54 @@
+"""`popsim.analyze` for a scenario of learners."""
+
+from collections.abc import Callable
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+from popsim.experiments.analysis.result import Analysis, analyze
+from popsim.experiments.learning.cournot import run_cournot
+from popsim.experiments.learning.repeated_analysis import describe_repetition, repetition_lines
+from popsim.experiments.learning.result import RoundsResult
+from popsim.experiments.result import Result
+from popsim.learning.cournot import CournotScenario
+from popsim.learning.load import load_learning
+from popsim.learning.scenario import LearningScenario
+from popsim.scenario.load import load_scenario
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+def analyze_learners(source: Any, **options: Any) -> Result:
+    """`options` are those of `popsim.analyze`, for the stage game."""
+    scenario = load_learning(source, learners_needed=False)
+    if isinstance(scenario, CournotScenario):
+        return run_cournot(scenario)
+    stage = analyze(_stage_alone(scenario), **options)
+    summary = stage.summary | describe_repetition(scenario, stage.summary)
+    return RepeatedAnalysis(scenario, {**stage._parts, "summary": lambda: summary})
+
+
+def _stage_alone(scenario: LearningScenario) -> dict[str, Any]:
+    return {"title": scenario.title, "game": scenario.game.stage}
+
+
+class RepeatedAnalysis(RoundsResult):
+    """The stage game's analysis, and what repetition adds to it."""
+
+    kind = "repeated analysis"
+    scenario: LearningScenario
+
+    def _stage(self) -> Analysis:
+        return Analysis(load_scenario(_stage_alone(self.scenario)), self._parts)
+
+    def _repetition(self) -> str:
+        return "\n".join(repetition_lines(self.scenario, self.summary))
+
+    def report(self) -> str:
+        return f"{self._stage().report()}\n\n{self._repetition()}"
+
+    def _repr_html_(self) -> str:
+        return f"{self._stage()._repr_html_()}<pre>{escape(self._repetition())}</pre>"
+
+    def figures(self) -> dict[str, Callable[[], "Figure"]]:
+        return self._stage().figures()

@@ -1,0 +1,120 @@
+"""Playing the replicates of a learning scenario, and keeping what results are made from."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+from popsim.compiled import Integers
+from popsim.experiments.workers import Progress, all_cores, run_tasks
+from popsim.learning.match import Match
+from popsim.learning.python_learner import PythonLearner
+from popsim.learning.scenario import LearningScenario
+from popsim.population.memory import check_memory
+
+TEXTBOOK_ROUNDS = 20
+_EVERY_ROUND_UP_TO = 200
+_CHECKPOINTS = 200
+_MOST_NUMBERS_KEPT = 20_000_000  # in a replicate's checkpoints; a large game gets fewer of them
+_BYTES_PER_TABLE_ROW = 80  # with the copy made while saving
+_SECONDS_PER_CALL = 0.1
+
+
+class Pace:
+    """Splits long work into calls short enough to show progress and to stop between."""
+
+    def __init__(self, progress: Progress) -> None:
+        self._progress, self._stride = progress, 64
+
+    def advance(self, step: Callable[[int], Any], start: int, until: int) -> None:
+        while start < until:
+            began, stride = time.perf_counter(), self._stride
+            end = min(start + stride, until)
+            step(end)
+            if end - start == stride and time.perf_counter() - began < _SECONDS_PER_CALL / 4:
+                self._stride = 4 * stride
+            self._progress.add(end - start)
+            start = end
+
+
+def spaced_checkpoints(scenario: LearningScenario) -> Integers:
+    """The rounds after which the learners are looked at, evenly spaced on a log scale."""
+    room = max(_MOST_NUMBERS_KEPT // _numbers_per_checkpoint(scenario), 2)
+    if scenario.rounds <= min(_EVERY_ROUND_UP_TO, room):
+        return np.arange(scenario.rounds + 1)
+    count = min(_CHECKPOINTS, room)
+    spaced = np.geomspace(TEXTBOOK_ROUNDS, scenario.rounds, count).round().astype(np.int64)
+    return np.union1d(np.arange(TEXTBOOK_ROUNDS), spaced).clip(max=scenario.rounds)
+
+
+def _numbers_per_checkpoint(scenario: LearningScenario) -> int:
+    return len(scenario.game.rewards) + 2 * int(scenario.game.counts.sum())
+
+
+class Recording:
+    """`log` is by replicate and recorded round; `seen` and `final` hold arrays by name.
+
+    Those in `seen` are by replicate and checkpoint, and those in `final` by replicate. A name is
+    text, or for what one player has, such as its beliefs, text and the player's number.
+    """
+
+    def __init__(self, scenario: LearningScenario, progress: Progress | None = None) -> None:
+        self.scenario, run, game = scenario, scenario.run, scenario.game
+        self.checkpoints = spaced_checkpoints(scenario)
+        every = run.checkpoint_every or scenario.rounds
+        rows = scenario.rounds // scenario.record_every * len(game.players)
+        numbers = (len(self.checkpoints) + scenario.rounds // every) * _numbers_per_checkpoint(
+            scenario
+        )
+        check_memory(
+            {
+                "run.replicates, or raise run.record_every": (
+                    run.replicates * rows * _BYTES_PER_TABLE_ROW
+                ),
+                "run.replicates, or raise run.checkpoint_every": run.replicates * numbers * 48,
+            }
+        )
+        self.checkpoints = np.union1d(self.checkpoints, np.arange(0, scenario.rounds, every))
+        self.log = np.empty((run.replicates, len(scenario.recorded_rounds)), np.int64)
+        self._progress = progress or Progress(scenario.rounds * run.replicates)
+        self._pace = Pace(self._progress)
+        self._looks: list[Any] = [None] * run.replicates
+        self._ends: list[Any] = [None] * run.replicates
+        in_python = any(isinstance(player.learner, PythonLearner) for player in scenario.players)
+        workers = 1 if in_python else min(run.workers or all_cores(), run.replicates)
+        run_tasks(self._record, run.replicates, workers, self._progress)
+        self.seen, self.final = _stacked(self._looks), _stacked(self._ends)
+        del self._looks, self._ends
+
+    def _record(self, replicate: int) -> None:
+        match, looks = Match(self.scenario, replicate, self.log[replicate]), []
+        for stop in self.checkpoints.tolist():
+            self._pace.advance(match.advance, match.played, stop)
+            looks.append(look_at(match))
+        self.log[replicate, -1] = match.cell
+        self._looks[replicate] = _stacked(looks)
+        self._ends[replicate] = {
+            "discounted": match.discounted,
+            "unchanged_since": match.unchanged_since,
+            "episodes": match.episodes,
+        } | {("counts", k): match.action_counts(k) for k in range(len(match.learners))}
+
+
+def look_at(match: Match) -> dict[Any, Any]:
+    """Copies of everything that the learners show."""
+    look: dict[Any, Any] = {"cell": match.cell, "visits": match.visits.copy()}
+    for index, (learner, player) in enumerate(
+        zip(match.learners, match.scenario.players, strict=True)
+    ):
+        shown = {
+            "beliefs": learner.beliefs(),
+            "policy": learner.policy(player.seat),
+            "values": learner.values(player.seat),
+        }
+        look |= {(name, index): array.copy() for name, array in shown.items() if array is not None}
+    return look
+
+
+def _stacked(records: list[dict[Any, Any]]) -> dict[Any, Any]:
+    return {name: np.array([record[name] for record in records]) for name in records[0]}

@@ -1,0 +1,56 @@
+"""The result of a run of learners."""
+
+from collections.abc import Callable
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from popsim.experiments.learning import report
+from popsim.experiments.result import Result
+from popsim.learning.load import load_saved
+from popsim.learning.scenario import LearningScenario, RoundsScenario
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class RoundsResult(Result):
+    """A result whose scenario is played in rounds."""
+
+    @classmethod
+    def saved_scenario(cls, path: Path) -> RoundsScenario:
+        return load_saved(path)
+
+
+class LearningResult(RoundsResult):
+    """Has the DataFrames `rounds` and `curves`, and `beliefs` or `policies` if a learner has them.
+
+    A repeated game adds `textbook`, `frequencies` and `joint`.
+    """
+
+    kind = "learning"
+    scenario: LearningScenario
+
+    def figures(self) -> dict[str, Callable[[], "Figure"]]:
+        from popsim.plots import learning as plots
+
+        title = f"{self.scenario.title}: {self.scenario.describe()}"
+        figures: dict[str, Callable[[], Figure]] = {
+            "learning": lambda: plots.learning_figure(title, self.frequencies, self.curves),
+            "joint": lambda: plots.joint_figure(title, self.joint),
+        }
+        for name, column in (("beliefs", "about"), ("policies", "action")):
+            if name in self._parts:
+                figures[name] = partial(self._probabilities_figure, title, name, column)
+        return figures
+
+    def _probabilities_figure(self, title: str, name: str, column: str) -> "Figure":
+        from popsim.plots.learning import probabilities_figure
+
+        return probabilities_figure(title, getattr(self, name), column)
+
+    def report(self) -> str:
+        scenario, summary = self.scenario, self.summary
+        lines = [scenario.title, f"{scenario.describe()}, seed {summary['seed']}", ""]
+        lines += report.repeated_lines(scenario, summary, self.textbook)
+        return "\n".join([*lines, *summary["notes"]])

@@ -1,0 +1,94 @@
+"""Every learner by name, and reading a player's section into one."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from popsim.errors import ScenarioError, suggest
+from popsim.games.machines import Machine
+from popsim.learning.learners.bayesian import BayesianKeys
+from popsim.learning.learners.fictitious import FictitiousPlayKeys, SmoothPlayKeys
+from popsim.learning.learners.fixed import RunningMachine, Teacher
+from popsim.learning.learners.q_learning import QLearningKeys, WolfKeys
+from popsim.learning.learners.regret import ConditionalRegretKeys, RegretMatchingKeys
+from popsim.learning.protocol import LearnerKeys, Seat
+from popsim.learning.python_learner import PythonKeys
+from popsim.scenario.document import Document
+from popsim.scenario.machines import FIXED, Fixed
+from popsim.scenario.schema import PlayerKeys, check_keys
+
+LEARNERS: dict[str, type[LearnerKeys] | type[Fixed]] = {
+    "fictitious-play": FictitiousPlayKeys,
+    "smooth-fictitious-play": SmoothPlayKeys,
+    "bayesian": BayesianKeys,
+    "regret-matching": RegretMatchingKeys,
+    "conditional-regret-matching": ConditionalRegretKeys,
+    "q-learning": QLearningKeys,
+    "wolf-phc": WolfKeys,
+    "teacher": Teacher,
+    **FIXED,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Player:
+    seat: Seat
+    learner_name: str
+    keys: PlayerKeys
+    learner: Any  # before the first round; None for a user's class that a saved file only names
+    believed: tuple[str, ...] = ()
+    machine: Machine | None = None  # of a fixed strategy
+
+    def settings(self) -> dict[str, Any]:
+        return dict(self.keys) | {"learner": self.learner_name}
+
+
+def learners_for(seat: Seat) -> list[str]:
+    """The names of those that can play in this seat."""
+    if seat.game.stage:
+        return list(LEARNERS)
+    return [
+        name
+        for name, keys in LEARNERS.items()
+        if issubclass(keys, LearnerKeys) and keys.any_states
+        if keys.any_players or len(seat.game.players) == 2
+    ]
+
+
+def read_player(typed: dict[str, Any], seat: Seat, document: Document, needed: bool) -> Player:
+    """Unless the learner is `needed`, a user's class may be known by its name alone."""
+    learner = typed.get("learner", "fictitious-play")
+    name, schema = _identify(learner, seat, needed)
+    typed = {
+        key: value
+        for key, value in typed.items()
+        if key in schema.model_fields
+        or not document.outdated(f"{seat.name}.{key}", by=f"{seat.name}.learner")
+    }
+    keys: Any = check_keys(schema, typed, seat.name)
+    if isinstance(keys, Fixed):
+        machine = keys.machine(seat.stage, seat.name)
+        return Player(seat, name, keys, RunningMachine.of(machine), machine=machine)
+    if schema is PythonKeys and isinstance(learner, str):
+        return Player(seat, name, keys, None)
+    return Player(seat, name, keys, keys.build(seat), keys.believed(seat))
+
+
+def _identify(learner: Any, seat: Seat, needed: bool) -> tuple[str, type[PlayerKeys]]:
+    key = f"{seat.name}.learner"
+    if not isinstance(learner, str):
+        return f"python:{getattr(learner, '__name__', type(learner).__name__)}", PythonKeys
+    if learner.startswith("python:"):
+        if needed:
+            raise ScenarioError(
+                f"{key}: this scenario ran the class {learner.removeprefix('python:')}, and files "
+                f"never hold code. Supply it again: popsim.run(path, {{'{key}': MyLearner}})."
+            )
+        return learner, PythonKeys
+    name, able = learner.strip().lower(), learners_for(seat)
+    if name not in LEARNERS:
+        raise ScenarioError(f"{key}: there is no learner {name!r}. {suggest(name, able)}")
+    if name not in able:
+        raise ScenarioError(
+            f"{key}: {name} cannot play this game ({seat.game}). Choose from: {', '.join(able)}."
+        )
+    return name, LEARNERS[name]

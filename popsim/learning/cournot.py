@@ -1,0 +1,128 @@
+"""Cournot competition: firms choose quantities, and the price is `intercept - slope * total`."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from popsim.compiled import Floats, Integers, kernel
+from popsim.errors import ScenarioError
+from popsim.games.numbers import read_number
+from popsim.learning.scenario import RoundsKeys, RoundsScenario
+from popsim.scenario.schema import Listed, Positive, Section, Whole, check_keys
+
+RULES = ("fictitious-play", "best-response")
+
+
+class _MarketKeys(Section):
+    kind: str
+    firms: Annotated[Whole, Field(ge=1, le=100_000)] = 2
+    intercept: Positive = 100.0
+    slope: Positive = 1.0
+    cost: Annotated[Any, Listed] = 0
+    start: Annotated[Any, Listed] = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Market:
+    keys: _MarketKeys
+    costs: Floats
+    start: Floats  # the quantities of the first round
+
+    @cached_property
+    def break_even(self) -> Floats:
+        """By firm: the total output at which the price falls to its cost."""
+        return (self.keys.intercept - self.costs) / self.keys.slope
+
+    @cached_property
+    def equilibrium(self) -> Floats:
+        """The total is the greatest that any number of the cheapest firms would make alone."""
+        cheapest = np.sort(self.break_even)[::-1]
+        total = max((cheapest.cumsum() / np.arange(2, len(cheapest) + 2)).max(), 0)
+        return np.maximum(self.break_even - total, 0)
+
+    def profits(self, quantities: Floats) -> Floats:
+        """Firms are on the last axis. The price never falls below 0."""
+        price = self.keys.intercept - self.keys.slope * quantities.sum(axis=-1, keepdims=True)
+        return quantities * (np.maximum(price, 0) - self.costs)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class CournotScenario(RoundsScenario):
+    market: Market
+
+    @cached_property
+    def record_every(self) -> int:
+        """Odd by default, so that a swing between two outputs stays visible."""
+        rows = self.rounds * len(self.market.costs)
+        return min(self.run.record_every or rows // 200_000 | 1, self.rounds)
+
+    def describe(self) -> str:
+        return f"{len(self.market.costs):,} firms, {self.rounds:,} rounds"
+
+    def settings(self) -> dict[str, Any]:
+        return {"game": dict(self.market.keys), "run": self._run_settings()}
+
+
+def read_market(typed: Any, run: RoundsKeys) -> Market:
+    keys = check_keys(_MarketKeys, typed, "game")
+    if run.replicates > 1 or run.restarts or run.checkpoint_every:
+        raise ScenarioError(
+            "run: Cournot competition has no chance in it, and takes only rounds and record_every. "
+            "Remove replicates, restarts and checkpoint_every."
+        )
+
+    def by_firm(key: str) -> Floats:
+        typed = getattr(keys, key)
+        listed = typed if isinstance(typed, list | tuple) else [typed]
+        numbers = np.array([read_number(number, f"game.{key}") for number in listed], float)
+        if len(numbers) not in (1, keys.firms) or numbers.min() < 0:
+            raise ScenarioError(
+                f"game.{key}: give one number from 0 up, or one for each of {keys.firms} firms."
+            )
+        return np.resize(numbers, keys.firms)
+
+    return Market(keys, by_firm("cost"), by_firm("start"))
+
+
+class Competition:
+    """The same market under each of `RULES`. Arrays are by rule and firm."""
+
+    def __init__(self, market: Market) -> None:
+        self.market, self.played = market, 0
+        self.quantities = np.tile(market.start, (len(RULES), 1))  # of the last round
+        self.expected = self.quantities.copy()  # the mean of all rounds, or the last round
+
+    def advance(self, stops: Integers) -> Floats:
+        """Play up to each of these rounds, and return their quantities."""
+        seen = np.empty((len(stops), *self.quantities.shape))
+        _compete(self.market.break_even, self.quantities, self.expected, self.played, stops, seen)
+        self.played = int(stops[-1])
+        return seen
+
+
+@kernel
+def _compete(
+    break_even: Floats,
+    quantities: Floats,
+    expected: Floats,
+    played: int,
+    stops: Integers,
+    seen: Floats,
+) -> None:
+    for row in range(len(stops)):
+        for number in range(max(played + 1, 2), stops[row] + 1):
+            for rule in range(2):
+                total, news = 0.0, 1.0 if rule else 1.0 / number
+                for output in expected[rule]:
+                    total += output
+                for firm in range(len(break_even)):
+                    others = total - expected[rule, firm]
+                    quantities[rule, firm] = max((break_even[firm] - others) / 2, 0.0)
+                    expected[rule, firm] += news * (quantities[rule, firm] - expected[rule, firm])
+        played = stops[row]
+        for rule in range(2):
+            for firm in range(len(break_even)):
+                seen[row, rule, firm] = quantities[rule, firm]

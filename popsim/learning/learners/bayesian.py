@@ -1,0 +1,102 @@
+"""Bayesian learning over the other's repeated-game strategies (Kalai and Lehrer 1993)."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from popsim.compiled import Floats, Integers, implements
+from popsim.errors import ScenarioError
+from popsim.games.numbers import read_number
+from popsim.learning.learners.planning import MOST_PATIENT, Hypotheses, plan_against
+from popsim.learning.protocol import LearnerKeys, Learning, Outcome, Seat, Turn
+from popsim.scenario.machines import Entry, read_entries, read_machine
+from popsim.scenario.schema import Probability
+
+_TIE = 1e-9  # plans' values are scaled to [0, 1]
+
+
+@implements(Learning)
+class Bayesian(NamedTuple):
+    log_chances: Floats  # by hidden state and the other's action
+    following: Integers  # by hidden state, own action and the other's
+    plans: Floats  # by plan and hidden state: its value
+    openings: Integers  # by plan: its first action, in rising order
+    hidden: Integers  # by hypothesis: its present state
+    log_weights: Floats  # by hypothesis; logarithms, so that only the impossible is ruled out
+    weights: Floats
+    exact: bool  # the plans cover every belief that can arise
+
+    def act(self, turn: Turn) -> int:
+        if not self.weights[0] >= 0.0:
+            return -1
+        chosen, best = 0, -1.0
+        for plan in range(len(self.plans)):
+            value = 0.0
+            for k in range(len(self.hidden)):
+                value += self.weights[k] * self.plans[plan, self.hidden[k]]
+            if value > best + _TIE:
+                chosen, best = self.openings[plan], value
+        return chosen
+
+    def learn(self, outcome: Outcome) -> None:
+        greatest = -math.inf
+        for k in range(len(self.hidden)):
+            self.log_weights[k] += self.log_chances[self.hidden[k], outcome.other]
+            self.hidden[k] = self.following[self.hidden[k], outcome.own, outcome.other]
+            greatest = max(greatest, self.log_weights[k])
+        for k in range(len(self.hidden)):
+            self.log_weights[k] -= greatest  # NaN if nothing is left
+            self.weights[k] = math.exp(self.log_weights[k])
+
+    def check(self, seat: Seat, played: int) -> None:
+        if np.isnan(self.weights[0]):
+            raise ScenarioError(
+                f"{seat.name}.hypotheses: every hypothesis rules out what the opponent played in "
+                f"round {played:,}, so Bayes' rule has no answer. Add one that allows it, or set "
+                f"{seat.name}.assumed_errors above 0."
+            )
+
+    def beliefs(self) -> Floats:
+        return self.weights / self.weights.sum()
+
+
+class BayesianKeys(LearnerKeys):
+    hypotheses: Any = None
+    assumed_errors: Probability = 0.0
+
+    def believed(self, seat: Seat) -> tuple[str, ...]:
+        return tuple(entry.name for entry in self._entries(seat))
+
+    def _entries(self, seat: Seat) -> list[Entry]:
+        other_side = seat.stage.swapped()
+        if self.hypotheses is None:  # the uniform mix keeps every observation possible
+            self.hypotheses = [*other_side.strategies, {"learner": "stationary", "name": "uniform"}]
+            if len(other_side.strategies) == 2:
+                self.hypotheses += ["tit-for-tat", "grim-trigger"]
+        typed = self.hypotheses
+        if isinstance(typed, dict):
+            typed = [{"learner": name, "weight": weight} for name, weight in typed.items()]
+        return read_entries(typed, other_side, f"{seat.name}.hypotheses")
+
+    def build(self, seat: Seat) -> Bayesian:
+        key, entries = f"{seat.name}.hypotheses", self._entries(seat)
+        prior = np.array([read_number(e.keys.pop("weight", 1), key) for e in entries], float)
+        if prior.min() < 0 or not prior.any():
+            raise ScenarioError(
+                f"{key}: weights that are negative or all zero are no prior. "
+                "Use weights from 0 up, at least one of them positive."
+            )
+        if seat.game.discount > MOST_PATIENT:
+            raise ScenarioError(f"game.discount: a Bayesian plans for at most {MOST_PATIENT}.")
+        other_side, errors = seat.stage.swapped(), {"errors": self.assumed_errors}
+        machines = [read_machine(errors | entry.keys, other_side, key) for entry in entries]
+        hypotheses = Hypotheses.of(machines, seat.stage.matrix.shape, key)
+        prior /= prior.max()
+        plans, openings, exact = plan_against(
+            hypotheses, prior, seat.stage.matrix, seat.game.discount
+        )
+        with np.errstate(divide="ignore"):
+            log_chances, log_prior = np.log(hypotheses.chances), np.log(prior)
+        following, hidden = hypotheses.following, hypotheses.starts
+        return Bayesian(log_chances, following, plans, openings, hidden, log_prior, prior, exact)

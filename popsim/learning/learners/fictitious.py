@@ -1,0 +1,146 @@
+"""Fictitious play, exact and smooth: respond to how often the other has played each action."""
+
+import math
+from typing import Annotated, Any, Literal, NamedTuple, get_args
+
+import numpy as np
+from pydantic import Field
+
+from popsim.compiled import Floats, Integers, implements, unsigned, with_methods
+from popsim.errors import ScenarioError, index_of
+from popsim.games.numbers import read_number
+from popsim.games.tables import in_whole_units
+from popsim.learning.protocol import LearnerKeys, Learning, Outcome, Seat, Turn
+from popsim.scenario.schema import AnyCase, Listed, Positive, Real
+from popsim.stream import below, weighted
+
+Ties = Literal["first", "last", "random", "keep"]
+_FIRST, _LAST, _RANDOM, _KEEP = range(4)
+
+
+@with_methods
+class Ledger(NamedTuple):
+    """Weights on the other's actions, and what each own action earns against them."""
+
+    prior: Floats
+    seen: Integers
+    gains: Floats  # by the other's action and one's own
+    scores: Floats  # by own action
+
+    def count_in(self, other: int) -> None:
+        self.seen[unsigned(other)] += 1
+        for action in range(len(self.scores)):
+            self.scores[action] += self.gains[unsigned(other), action]
+
+
+@implements(Learning)
+class FictitiousPlay(NamedTuple):
+    ledger: Ledger
+    ties: int
+    last: Integers  # its one item is the last action
+
+    def act(self, turn: Turn) -> int:
+        scores = self.ledger.scores
+        chosen, best, equals = 0, scores[0], 1
+        for action in range(1, len(scores)):
+            if scores[action] > best:
+                chosen, best, equals = action, scores[action], 1
+            elif self.ties != _FIRST and scores[action] == best:
+                equals += 1
+                if (
+                    self.ties == _LAST
+                    or (self.ties == _KEEP and action == self.last[0])
+                    or (self.ties == _RANDOM and below(turn.stream, equals) == 0)
+                ):
+                    chosen = action
+        return chosen
+
+    def learn(self, outcome: Outcome) -> None:
+        self.ledger.count_in(outcome.other)
+        self.last[0] = outcome.own
+
+    def beliefs(self) -> Floats:
+        return self.ledger.prior + self.ledger.seen
+
+
+@implements(Learning)
+class SmoothPlay(NamedTuple):
+    ledger: Ledger
+    prior_weight: float
+    temperature: float  # in the units of the scores
+    cooling: float
+    weights: Floats  # by action, in the last round
+
+    def act(self, turn: Turn) -> int:
+        scores, total = self.ledger.scores, 0.0
+        heat = self.temperature * (self.prior_weight + turn.played)
+        if self.cooling > 0.0:
+            heat *= (1.0 + turn.played) ** -self.cooling
+        best = scores[0]
+        for score in scores:
+            best = max(best, score)
+        for action in range(len(scores)):
+            behind = scores[action] - best
+            self.weights[action] = math.exp(behind / heat) if behind < 0.0 else 1.0
+            total += self.weights[action]
+        return weighted(turn.stream, self.weights, total)
+
+    def learn(self, outcome: Outcome) -> None:
+        self.ledger.count_in(outcome.other)
+
+    def beliefs(self) -> Floats:
+        return self.ledger.prior + self.ledger.seen
+
+    def policy(self, seat: Seat) -> Floats:
+        return self.weights / self.weights.sum()
+
+
+class _CountingKeys(LearnerKeys):
+    prior: Annotated[Any, Listed] = None
+
+    def believed(self, seat: Seat) -> tuple[str, ...]:
+        return seat.stage.column_strategies
+
+    def _ledger(self, seat: Seat) -> tuple[Ledger, float]:
+        """Also how many units of score make a payoff of 1."""
+        names, key = self.believed(seat), f"{seat.name}.prior"
+        typed = self.prior = [1] * len(names) if self.prior is None else self.prior
+        if isinstance(typed, dict):
+            by_place = {index_of(name, names, key): weight for name, weight in typed.items()}
+            typed = [by_place.get(place, 0) for place in range(len(names))]
+        if not isinstance(typed, list | tuple) or len(typed) != len(names):
+            raise ScenarioError(
+                f"{key}: give a weight for each of the opponent's actions: {', '.join(names)}."
+            )
+        prior = tuple(read_number(weight, key) for weight in typed)
+        if min(prior) < 0 or not any(prior):
+            raise ScenarioError(
+                f"{key}: weights that are negative or all zero are no belief to respond to. "
+                "Use weights from 0 up, at least one of them positive."
+            )
+        (gains, units), (weights, per_round) = seat.whole_payoffs, in_whole_units((prior,), 1)
+        shrink = 2.0 ** -math.frexp(per_round)[1]  # exact, and keeps the scores from overflowing
+        scores, per_round = (weights[0] * shrink) @ gains, per_round * shrink
+        seen = np.zeros(len(names), np.int64)
+        return Ledger(np.array(prior, float), seen, gains * per_round, scores), units * per_round
+
+
+class FictitiousPlayKeys(_CountingKeys):
+    ties: Annotated[Ties, AnyCase] = "first"
+
+    def build(self, seat: Seat) -> FictitiousPlay:
+        ties = get_args(Ties).index(self.ties)
+        return FictitiousPlay(self._ledger(seat)[0], ties, np.zeros(1, np.int64))
+
+
+class SmoothPlayKeys(_CountingKeys):
+    temperature: Positive | None = None
+    cooling: Annotated[Real, Field(ge=0, le=10)] = 0.0
+
+    def build(self, seat: Seat) -> SmoothPlay:
+        ledger, units = self._ledger(seat)
+        self.temperature = self.temperature or float(np.ptp(seat.stage.matrix)) / 20 or 1.0
+        weights = np.ones(len(ledger.scores))
+        return SmoothPlay(
+            ledger, ledger.prior.sum(), self.temperature * units, self.cooling, weights
+        )

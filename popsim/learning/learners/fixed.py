@@ -1,0 +1,45 @@
+"""Players that do not learn: finite-state strategies, and the teacher."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from popsim.compiled import Floats, Integers, implements
+from popsim.games.machines import Machine, always
+from popsim.games.matrix import Game
+from popsim.learning.protocol import Learning, Outcome, Seat, Turn
+from popsim.scenario.machines import Fixed
+from popsim.stream import weighted
+from popsim.theory.repeated.commitment import pure_commitment
+
+
+@implements(Learning)
+class RunningMachine(NamedTuple):
+    mixes: Floats
+    following: Integers
+    state: Integers  # its one item is the machine's state
+
+    @classmethod
+    def of(cls, machine: Machine) -> "RunningMachine":
+        following = np.ascontiguousarray(machine.following, np.int64)
+        return cls(np.array(machine.mixes, float), following, np.zeros(1, np.int64))
+
+    def act(self, turn: Turn) -> int:
+        return weighted(turn.stream, self.mixes[self.state[0]], 1.0)
+
+    def learn(self, outcome: Outcome) -> None:
+        states, owns, others = self.following.shape
+        self.state[0] = self.following[
+            min(self.state[0], states - 1),
+            min(outcome.own, owns - 1),
+            min(outcome.other, others - 1),
+        ]
+
+    def policy(self, seat: Seat) -> Floats | None:
+        return self.mixes[0] if len(self.mixes) == 1 else None
+
+
+class Teacher(Fixed):
+    def intended(self, stage: Game, key: str) -> Machine:
+        action = pure_commitment(stage).mix.index(1)
+        return Machine.stationary(always(action, len(stage.strategies)))

@@ -1,0 +1,116 @@
+"""A discounted best response to an opponent that is one of several finite-state strategies.
+
+The opponent's *hidden state* is which strategy it is, and in which of its states. A *plan* is a
+way to play on, and its value is linear in the belief about the hidden state. Point-based value
+iteration (Pineau, Gordon and Thrun 2003) finds the best plan at each belief that play can lead to,
+counting what an action would reveal and how the opponent would answer it.
+"""
+
+import heapq
+from collections.abc import Sequence
+from itertools import count, product
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.sparse import csr_array
+
+from popsim.compiled import Floats, Integers
+from popsim.errors import ScenarioError
+from popsim.games.machines import Machine
+from popsim.games.stochastic import offsets
+
+MOST_PATIENT = 0.999  # planning takes about 25 / (1 - discount) sweeps
+_MOST_HIDDEN_STATES = 6_000
+_MOST_BELIEFS = 5_000
+_MOST_RANDOM_BELIEFS = 400  # random hypotheses lead to endlessly many, so the likeliest stand in
+_SETTLED = 1e-11
+
+
+class Hypotheses(NamedTuple):
+    starts: Integers  # by hypothesis: its first hidden state
+    chances: Floats  # by hidden state and the other's action
+    following: Integers  # by hidden state, own action and the other's
+
+    @classmethod
+    def of(cls, machines: Sequence[Machine], shape: tuple[int, ...], key: str) -> "Hypotheses":
+        starts = offsets(np.array([len(machine.mixes) for machine in machines]))
+        if starts[-1] > _MOST_HIDDEN_STATES:
+            raise ScenarioError(
+                f"{key} have {starts[-1]:,} states in all. Keep to {_MOST_HIDDEN_STATES:,}."
+            )
+        following = [
+            start + np.broadcast_to(machine.following.swapaxes(1, 2), (len(machine.mixes), *shape))
+            for start, machine in zip(starts, machines, strict=False)
+        ]
+        chances = np.array([mix for machine in machines for mix in machine.played], float)
+        return cls(starts[:-1].copy(), chances, np.ascontiguousarray(np.concatenate(following)))
+
+
+def plan_against(
+    hypotheses: Hypotheses, prior: Floats, payoffs: Floats, discount: float
+) -> tuple[Floats, Integers, bool]:
+    """The plans' values per round, their first actions, and whether the response is exact."""
+    _, chances, following = hypotheses
+    rewards = (payoffs - payoffs.min()) / (np.ptp(payoffs) or 1) @ chances.T
+    openings = np.arange(len(rewards))
+    if (following == following[:, :1]).all():  # nothing reacts, so only this round is at stake
+        return np.ascontiguousarray(rewards), openings, True
+
+    beliefs, exact = _beliefs(hypotheses, prior, discount)
+    plans, values = np.zeros_like(rewards), np.zeros(beliefs.shape[0])
+    while True:
+        offers = [
+            _backed_up(hypotheses, action, plans, beliefs, (1 - discount) * reward, discount)
+            for action, reward in enumerate(rewards)
+        ]
+        # The old plans stay on offer, so values only rise and the loop ends.
+        openings = np.append(np.repeat(np.arange(len(offers)), list(map(len, offers))), openings)
+        plans = np.concatenate([*offers, plans])
+        worth = beliefs @ plans.T
+        kept = np.unique(worth.argmax(axis=1))
+        kept = kept[np.argsort(openings[kept], kind="stable")]
+        plans, openings, before, values = plans[kept], openings[kept], values, worth.max(axis=1)
+        if (values - before).max() <= _SETTLED * (1 - discount):
+            return plans, openings, exact
+
+
+def _backed_up(
+    hypotheses: Hypotheses, action: int, plans: Floats, beliefs: Any, now: Floats, discount: float
+) -> Floats:
+    """The plans that open with `action`, and go on as is best at one of the beliefs."""
+    sequels = [
+        chances * plans[:, hypotheses.following[:, action, other]]
+        for other, chances in enumerate(hypotheses.chances.T)
+    ]
+    best = np.array([(beliefs @ sequel.T).argmax(axis=1) for sequel in sequels])
+    distinct = np.array(list(dict.fromkeys(zip(*best.tolist(), strict=True)))).T
+    return now + discount * sum(s[picks] for s, picks in zip(sequels, distinct, strict=True))
+
+
+def _beliefs(hypotheses: Hypotheses, prior: Floats, discount: float) -> tuple[Any, bool]:
+    """Those that play can lead to, by hidden state and likeliest first; and whether that is all."""
+    starts, chances, following = hypotheses
+    random = ((chances > 0) & (chances < 1)).any()
+    most = _MOST_RANDOM_BELIEFS if random else _MOST_BELIEFS
+    found: dict[bytes, tuple[Integers, Floats]] = {}
+    order = count()
+    waiting = [(-1.0, next(order), starts[prior > 0], prior[prior > 0] / prior.sum())]
+    while waiting and len(found) < most:
+        reach, _, hidden, belief = heapq.heappop(waiting)
+        name = hidden.tobytes() + np.round(np.log(belief), 9).tobytes()
+        if name in found:
+            continue
+        found[name] = hidden, belief
+        for own, other in product(*map(range, following.shape[1:])):
+            joint = belief * chances[hidden, other]
+            if chance := joint.sum():
+                later = following[hidden, own, other][joint > 0], joint[joint > 0] / chance
+                heapq.heappush(waiting, (reach * chance * discount, next(order), *later))
+
+    points = list(found.values())
+    if waiting:  # evidence may in the end single out any hypothesis, in any of its states
+        spaced = range(0, len(chances), len(chances) // most + 1)
+        points += [(np.array([hidden]), np.ones(1)) for hidden in spaced]
+    columns, weights = map(np.concatenate, zip(*points, strict=True))
+    rows = offsets(np.array([len(hidden) for hidden, _ in points]))
+    return csr_array((weights, columns, rows), (len(points), len(chances))), not waiting

@@ -1,0 +1,159 @@
+"""Learners that need only their own reward: Q-learning, and WoLF-PHC on top of it."""
+
+from typing import Annotated, Any, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from popsim.compiled import Floats, Integers, implements, unsigned
+from popsim.errors import ScenarioError
+from popsim.learning.learners.schedule import (
+    Schedule,
+    default_exploration,
+    default_rate,
+    read_schedule,
+)
+from popsim.learning.protocol import LearnerKeys, Learning, Outcome, Seat, Turn
+from popsim.scenario.mixes import read_mix
+from popsim.scenario.schema import Real
+from popsim.stream import below, uniform, weighted
+
+
+@implements(Learning)
+class QLearning(NamedTuple):
+    starts: Integers  # by state: its first slot
+    q: Floats  # by slot
+    tries: Integers  # by slot
+    visits: Integers  # by state
+    discount: float
+    rate: Schedule
+    exploration: Schedule
+
+    def slots_of(self, state: int) -> tuple[int, int]:
+        return self.starts[unsigned(state)], self.starts[unsigned(state + 1)]
+
+    def explores(self, turn: Turn) -> bool:
+        return uniform(turn.stream) < self.exploration.after_visits(self.visits[turn.state])
+
+    def best_action(self, turn: Turn) -> int:
+        """Ties are broken at random."""
+        first, end = self.slots_of(turn.state)
+        chosen, equals = first, 1
+        for slot in range(first + 1, end):
+            if self.q[slot] > self.q[chosen]:
+                chosen, equals = slot, 1
+            elif self.q[slot] == self.q[chosen]:
+                equals += 1
+                chosen = slot if below(turn.stream, equals) == 0 else chosen
+        return chosen - first
+
+    def act(self, turn: Turn) -> int:
+        first, end = self.slots_of(turn.state)
+        return below(turn.stream, end - first) if self.explores(turn) else self.best_action(turn)
+
+    def learn(self, outcome: Outcome) -> None:
+        first, end = self.slots_of(outcome.next_state)
+        ahead = self.q[first] if end > first else 0.0
+        for slot in range(first + 1, end):
+            ahead = max(ahead, self.q[slot])
+        slot = self.starts[outcome.state] + outcome.own
+        surprise = outcome.reward + self.discount * ahead - self.q[slot]
+        self.q[slot] += self.rate.after_visits(self.tries[slot]) * surprise
+        self.tries[slot] += 1
+        self.visits[outcome.state] += 1
+
+    def policy(self, seat: Seat) -> Floats:
+        return seat.game.greedy(self.q, seat.index)
+
+    def values(self, seat: Seat) -> Floats:
+        return seat.game.greatest(self.q, seat.index)
+
+
+@implements(Learning)
+class WolfPhc(NamedTuple):
+    """Win or learn fast, with policy hill climbing (Bowling and Veloso 2002)."""
+
+    critic: QLearning
+    mix: Floats  # by slot
+    mean_mix: Floats
+    winning_step: Schedule
+    losing_factor: float
+
+    def act(self, turn: Turn) -> int:
+        first, end = self.critic.slots_of(turn.state)
+        if self.critic.explores(turn):
+            return below(turn.stream, end - first)
+        return weighted(turn.stream, self.mix[first:end], 1.0)
+
+    def learn(self, outcome: Outcome) -> None:
+        self.critic.learn(outcome)
+        q, visits = self.critic.q, self.critic.visits[outcome.state]
+        first, end = self.critic.slots_of(outcome.state)
+        best, lead = first, 0.0
+        for slot in range(first, end):
+            self.mean_mix[slot] += (self.mix[slot] - self.mean_mix[slot]) / visits
+            lead += (self.mix[slot] - self.mean_mix[slot]) * (q[slot] - q[first])
+            best = slot if q[slot] > q[best] else best
+        step = self.winning_step.after_visits(visits) * (1.0 if lead > 0.0 else self.losing_factor)
+        for slot in range(first, end):
+            if q[slot] < q[best]:
+                moved = min(self.mix[slot], step / (end - first - 1))
+                self.mix[slot] -= moved
+                self.mix[best] += moved
+
+    def policy(self, seat: Seat) -> Floats:
+        return seat.game.normalized(self.mix, seat.index)
+
+    def values(self, seat: Seat) -> Floats:
+        return self.critic.values(seat)
+
+
+class ValueKeys(LearnerKeys):
+    """Those of every learner that estimates values."""
+
+    any_states = True
+
+    rate: Any = None
+    exploration: Any = None
+    initial_value: Real = 0.0
+
+    def _default_schedules(self, seat: Seat) -> tuple[Schedule, Schedule]:
+        return default_rate(seat.game.discount), default_exploration(not seat.game.stage)
+
+    def _schedules(self, seat: Seat) -> tuple[Schedule, Schedule]:
+        rate, exploration = self._default_schedules(seat)
+        return (
+            read_schedule(self, "rate", seat.name, rate),
+            read_schedule(self, "exploration", seat.name, exploration),
+        )
+
+
+class QLearningKeys(ValueKeys):
+    any_players = True
+
+    def build(self, seat: Seat) -> Any:
+        rate, exploration = self._schedules(seat)
+        starts = seat.game.slot_starts[seat.index].copy()
+        q, tries = np.full(starts[-1], float(self.initial_value)), np.zeros(starts[-1], np.int64)
+        visits = np.zeros(len(seat.game.states), np.int64)
+        return QLearning(starts, q, tries, visits, float(seat.game.discount), rate, exploration)
+
+
+class WolfKeys(QLearningKeys):
+    mix: Any = None  # where it starts, in a repeated game
+    step: Any = None
+    losing_factor: Annotated[Real, Field(ge=1)] = 4.0
+
+    def _default_schedules(self, seat: Seat) -> tuple[Schedule, Schedule]:
+        """The values must follow a moving opponent, so their rate falls slower than the step."""
+        return Schedule(1.0, 10.0, 0.5), default_exploration(at_length=True)
+
+    def build(self, seat: Seat) -> WolfPhc:
+        step = read_schedule(self, "step", seat.name, Schedule(0.001, 1_000.0, 1.0))
+        critic = super().build(seat)
+        mix = seat.game.normalized(np.zeros(len(critic.q)), seat.index)
+        if self.mix is not None:
+            if not seat.game.stage:
+                raise ScenarioError(f"{seat.name}.mix is for a repeated game. Remove it.")
+            mix[:] = read_mix(self.mix, seat.stage.strategies, f"{seat.name}.mix")
+        return WolfPhc(critic, mix, mix.copy(), step, float(self.losing_factor))

@@ -1,0 +1,97 @@
+"""Regret matching (Hart and Mas-Colell 2000), unconditional and conditional."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from popsim.compiled import Floats, implements, unsigned
+from popsim.learning.protocol import LearnerKeys, Learning, Outcome, Seat, Turn
+from popsim.stream import below, uniform, weighted
+
+_LEAK = 1e-12  # as a share of the greatest regret; it gives the chain one stationary distribution
+
+
+@implements(Learning)
+class RegretMatching(NamedTuple):
+    gains: Floats  # by the other's action and one's own
+    regrets: Floats  # summed over rounds
+
+    def act(self, turn: Turn) -> int:
+        total = 0.0
+        for action in range(len(self.regrets)):
+            total += max(self.regrets[action], 0.0)
+        if total == 0.0:
+            return below(turn.stream, len(self.regrets))
+        # Counting, unlike stopping at the drawn action, has no branch to mispredict.
+        target, reached, chosen = uniform(turn.stream) * total, 0.0, 0
+        for action in range(len(self.regrets) - 1):
+            reached += max(self.regrets[action], 0.0)
+            chosen += reached <= target
+        return chosen
+
+    def learn(self, outcome: Outcome) -> None:
+        gains = self.gains[unsigned(outcome.other)]
+        earned = gains[unsigned(outcome.own)]
+        for action in range(len(gains)):
+            self.regrets[action] += gains[action] - earned
+
+    def policy(self, seat: Seat) -> Floats:
+        return seat.game.normalized(np.maximum(self.regrets, 0), seat.index)
+
+
+@implements(Learning)
+class ConditionalRegretMatching(NamedTuple):
+    """Plays the stationary distribution of switching from `j` to `k` at the rate `R(j, k)+`."""
+
+    gains: Floats
+    regrets: Floats  # by the action played and its alternative
+    rates: Floats  # scratch
+    weights: Floats  # by action, in the last round
+
+    def act(self, turn: Turn) -> int:
+        count, rates, weights = len(self.weights), self.rates, self.weights
+        greatest = 1.0  # regrets are in whole units
+        for regret in self.regrets.flat:
+            greatest = max(greatest, regret)
+        for j in range(count):
+            for k in range(count):
+                rates[j, k] = max(self.regrets[j, k], 0.0) + _LEAK * greatest
+        # Grassmann, Taksar and Heyman's elimination never subtracts, so tiny rates are safe.
+        for last in range(count - 1, 0, -1):
+            leaving = 0.0
+            for k in range(last):
+                leaving += rates[last, k]
+            for j in range(last):
+                rates[j, last] /= leaving
+                for k in range(last):
+                    rates[j, k] += rates[j, last] * rates[last, k]
+        weights[0] = total = 1.0
+        for k in range(1, count):
+            weights[k] = 0.0
+            for j in range(k):
+                weights[k] += weights[j] * rates[j, k]
+            total += weights[k]
+        return weighted(turn.stream, weights, total)
+
+    def learn(self, outcome: Outcome) -> None:
+        gains = self.gains[outcome.other]
+        for action in range(len(gains)):
+            self.regrets[outcome.own, action] += gains[action] - gains[outcome.own]
+
+    def policy(self, seat: Seat) -> Floats:
+        return self.weights / self.weights.sum()
+
+
+class RegretMatchingKeys(LearnerKeys):
+    def build(self, seat: Seat) -> RegretMatching:
+        gains, _ = seat.whole_payoffs
+        return RegretMatching(gains, np.zeros(gains.shape[1]))
+
+
+class ConditionalRegretKeys(LearnerKeys):
+    def build(self, seat: Seat) -> ConditionalRegretMatching:
+        gains, _ = seat.whole_payoffs
+        square = gains.shape[1], gains.shape[1]
+        return ConditionalRegretMatching(
+            gains, np.zeros(square), np.zeros(square), np.ones(square[0])
+        )

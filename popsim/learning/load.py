@@ -1,0 +1,111 @@
+"""Loading a scenario that is played in rounds, and telling it from a population's."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from pydantic import Field
+
+from popsim.errors import ScenarioError
+from popsim.games.matrix import Game
+from popsim.games.stochastic import StochasticGame
+from popsim.learning.catalog import read_player
+from popsim.learning.cournot import CournotScenario, read_market
+from popsim.learning.protocol import Seat
+from popsim.learning.scenario import LearningScenario, RoundsKeys, RoundsScenario
+from popsim.scenario.document import Document, read_document
+from popsim.scenario.game import build_game, game_settings
+from popsim.scenario.kinds import game_kind, player_sections
+from popsim.scenario.load import fresh_seed
+from popsim.scenario.schema import Discount, GameKeys, ScenarioKeys, check_keys
+
+_OF_POPULATIONS = (
+    *("population", "column_population", "revision", "events"),
+    *("run.duration", "run.dt", "run.record_agents", "run.animation"),
+)
+
+
+class _StageKeys(GameKeys):
+    discount: Discount = 0.9
+
+
+class _Keys(ScenarioKeys):
+    game: Any
+    row: Any = None  # players' sections are read apart, and stand here to be suggested
+    column: Any = None
+    run: RoundsKeys = Field(default_factory=RoundsKeys)
+
+
+def load_learning(
+    source: Any, overrides: Mapping[str, Any] | None = None, *, learners_needed: bool = True
+) -> LearningScenario | CournotScenario:
+    """Without `learners_needed`, a scenario that only names a user's class loads, to look at."""
+    runnable = all(player.learner is not None for player in getattr(source, "players", ()))
+    if isinstance(source, LearningScenario | CournotScenario) and runnable and not overrides:
+        return source
+    document = read_document(source, overrides)
+    _leave_populations(document)
+    sections = {name: document.data[name] for name in player_sections(document)}
+    keys = check_keys(_Keys, {k: v for k, v in document.data.items() if k not in sections})
+    seed = fresh_seed() if keys.run.seed is None else keys.run.seed
+    if game_kind(document) == "cournot":
+        if sections:
+            raise ScenarioError(
+                f"{next(iter(sections))}: Cournot's firms always learn both ways. Remove it."
+            )
+        title = keys.title or "Cournot competition"
+        return CournotScenario(document, title, keys.run, seed, read_market(keys.game, keys.run))
+
+    game, settings = _read_game(keys.game, document)
+    for name, section in sections.items():
+        if name not in game.players:
+            raise ScenarioError(f"{name}: the players are {', '.join(game.players)}. Remove it.")
+        if not isinstance(section, dict):
+            raise ScenarioError(f"{name} should be a table. Name the learner as {name}.learner.")
+    if keys.run.restarts and game.stage:
+        raise ScenarioError("run.restarts has no meaning in a game of one state. Remove it.")
+    players = tuple(
+        read_player(sections.get(name, {}), Seat(game, index), document, learners_needed)
+        for index, name in enumerate(game.players)
+    )
+    title = keys.title or ("Repeated game" if game.stage else "Stochastic game")
+    return LearningScenario(document, title, keys.run, seed, game, settings, players)
+
+
+def load_saved(path: Any) -> RoundsScenario:
+    return load_learning(path, learners_needed=False)
+
+
+def _leave_populations(document: Document) -> None:
+    """An override that seats a learner replaces the population that a file was written for."""
+    seated = {key.split(".")[0] for key in document.overridden} & {"row", "column"}
+    if seated and document.data.keys() & {"population", "revision"}:
+        inherited = ["run.record_every", "run.replicates"]
+        for key in {*inherited} - document.overridden:
+            _section(document, "run").pop(key.removeprefix("run."), None)
+    for key in _OF_POPULATIONS:
+        *parent, name = key.split(".")
+        table = _section(document, "run") if parent else document.data
+        if name not in table:
+            continue
+        if not seated or any(f"{typed}.".startswith(f"{key}.") for typed in document.overridden):
+            raise ScenarioError(
+                f"{key} belongs to a population, but this scenario has learners, who play "
+                "run.rounds rounds. Remove it."
+            )
+        del table[name]
+
+
+def _section(document: Document, name: str) -> dict[str, Any]:
+    section = document.data.get(name)
+    return section if isinstance(section, dict) else {}
+
+
+def _read_game(typed: Any, document: Document) -> tuple[StochasticGame, dict[str, Any]]:
+    """The game, and its keys in full."""
+    keys = check_keys(_StageKeys, typed, "game")
+    stage_keys = GameKeys(**{key: getattr(keys, key) for key in keys.given() if key != "discount"})
+    stage = build_game(stage_keys)
+    if not isinstance(stage, Game):
+        raise ScenarioError("game: learners play in pairs, not in groups. Give game.payoffs.")
+    settings = game_settings(stage_keys, stage) | {"discount": keys.discount}
+    return StochasticGame.repeating(stage, keys.discount), settings

@@ -1,0 +1,136 @@
+"""The Mesa model of learners in a game."""
+
+from collections.abc import Mapping
+from functools import partial
+from numbers import Integral
+from typing import Any
+
+import mesa
+import numpy as np
+import pandas as pd
+
+from popsim.errors import ScenarioError
+from popsim.learning.load import load_learning
+from popsim.learning.match import Match
+from popsim.learning.scenario import LearningScenario, RoundsKeys
+from popsim.scenario.load import fresh_seed
+
+
+class LearningAgent(mesa.Agent):
+    """A view on one player of the model's match."""
+
+    model: "LearningModel"
+
+    def __init__(self, model: "LearningModel", index: int) -> None:
+        self.index, self.player = index, model.spec.game.players[index]
+        super().__init__(model)
+
+    @property
+    def action(self) -> str | None:
+        """What it played in the last round; None before the first."""
+        game, cell = self.model.spec.game, self.model.match.cell
+        label = game.labels[self.index][game.slot_of_cell[self.index][cell]]
+        return None if cell < 0 else game.actions[self.index][label]
+
+    @property
+    def payoff(self) -> float | None:
+        cell = self.model.match.cell
+        return None if cell < 0 else self.model.spec.game.rewards.item(cell, self.index)
+
+    @property
+    def frequencies(self) -> pd.Series:
+        """The share of rounds in which it has played each action."""
+        counts = self.model.match.action_counts(self.index)
+        return pd.Series(counts / max(counts.sum(), 1), self.model.spec.game.actions[self.index])
+
+    @property
+    def beliefs(self) -> pd.Series | None:
+        """Fictitious play's weights, or a Bayesian's posterior."""
+        weights = self.model.match.learners[self.index].beliefs()
+        about = self.model.spec.players[self.index].believed
+        return None if weights is None else pd.Series(weights, about)
+
+    @property
+    def policy(self) -> pd.Series:
+        """Its mix in the present state. For a learner that has none, its frequencies there."""
+        game, match = self.model.spec.game, self.model.match
+        first, end = game.slot_starts[self.index, match.state : match.state + 2]
+        mix = match.policy(self.index)[first:end]
+        return pd.Series(mix, game.actions_in(match.state, self.index), copy=True)
+
+    def __repr__(self) -> str:
+        return f"<{self.player}: {self.model.spec.players[self.index].learner_name}>"
+
+
+class LearningModel(mesa.Model):
+    """Agents that learn as they play. A step is a round.
+
+    `source` and `overrides` are as for `popsim.run`. The keywords `row` and `column` name learners,
+    and any other overrides that key of [run], game parameter or dotted key. `rng` and `replicate`
+    are as for `PopulationModel`.
+    """
+
+    def __init__(
+        self,
+        source: Any = "matching-pennies",
+        overrides: Mapping[str, Any] | None = None,
+        *,
+        rng: Any = None,
+        replicate: int | None = None,
+        **keys: Any,
+    ) -> None:
+        overrides = {**(overrides or {}), **{_dotted(key): value for key, value in keys.items()}}
+        if rng is not None:
+            drawn = isinstance(rng, np.random.Generator | np.random.SeedSequence)
+            overrides["run.seed"] = np.random.default_rng(rng).integers(10**12) if drawn else rng
+        elif replicate is None:
+            overrides.setdefault("run.seed", fresh_seed())
+        if not isinstance(replicate, Integral | None) or (replicate or 0) < 0:
+            raise ScenarioError(f"replicate = {replicate!r}: use a whole number, from 0.")
+        spec = load_learning(source, overrides)
+        if not isinstance(spec, LearningScenario):
+            raise ScenarioError("Cournot's firms choose quantities, not actions. Use popsim.run.")
+        self.spec, self.seed, self.replicate = spec, spec.seed, int(replicate or 0)
+        super().__init__(rng=self.seed + (self.replicate << 63))
+        self.match = Match(spec, self.replicate)
+        self.players = [LearningAgent(self, index) for index in range(len(spec.players))]
+        # Mesa 3.3 keeps every model in this table, so none would ever be freed.
+        getattr(mesa.Agent, "_ids", {}).pop(self, None)
+        reporters = {"round": partial(_read, "round")}
+        reporters |= {"state": partial(_read, "state")} if spec.has_states else {}
+        self.datacollector = mesa.DataCollector(
+            reporters, {name: partial(_read, name) for name in ("player", "action", "payoff")}
+        )
+        self.datacollector.collect(self)
+
+    def step(self) -> None:
+        """Play one round, then collect data."""
+        self.match.advance(self.round + 1)
+        self.datacollector.collect(self)
+        if self.round == self.spec.rounds:
+            self.running = False
+
+    @property
+    def round(self) -> int:
+        """The rounds played so far."""
+        return self.match.played
+
+    @property
+    def state(self) -> str:
+        """The state in which the next round is played."""
+        return self.spec.game.states[self.match.state]
+
+
+def _dotted(keyword: str) -> str:
+    if keyword in ("row", "column"):
+        return f"{keyword}.learner"
+    if keyword in RoundsKeys.model_fields:
+        return f"run.{keyword}"
+    if keyword == "discount":
+        return "game.discount"
+    return keyword if "." in keyword else f"game.parameters.{keyword}"
+
+
+def _read(name: str, source: Any) -> Any:
+    """Mesa takes a partial as a reporter, and unlike a lambda it can be pickled."""
+    return getattr(source, name)

@@ -1,0 +1,100 @@
+"""What a learner is told, and what it provides. Actions and states are numbered from 0."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from popsim.compiled import Floats
+from popsim.games.matrix import Game
+from popsim.games.stochastic import StochasticGame
+from popsim.games.tables import in_whole_units
+from popsim.scenario.schema import PlayerKeys
+from popsim.stream import Stream
+
+
+@dataclass(frozen=True, eq=False)
+class Seat:
+    """One player's place in a game."""
+
+    game: StochasticGame
+    index: int
+
+    @property
+    def name(self) -> str:
+        return self.game.players[self.index]
+
+    @cached_property
+    def stage(self) -> Game:
+        """The stage game of a repeated game, with this player in the rows."""
+        assert self.game.stage
+        return self.game.stage.swapped() if self.index else self.game.stage
+
+    @cached_property
+    def whole_payoffs(self) -> tuple[Floats, float]:
+        """By the other's action and one's own, in units whose sums tie where payoffs tie on paper.
+
+        Also how many of these units make 1.
+        """
+        payoffs, units = in_whole_units(self.stage.payoffs, 1)
+        return np.ascontiguousarray((payoffs - payoffs.min(axis=0)).T, float), units
+
+
+class Turn(NamedTuple):
+    state: int
+    played: int  # the rounds so far
+    signal: float  # uniform in [0, 1), and the same for all players
+    stream: Stream  # the player's own
+
+
+class Outcome(NamedTuple):
+    """One round. The `other` fields are -1 and 0 unless there are exactly two players."""
+
+    state: int
+    own: int  # the action as it was played, which after an error is not the one chosen
+    other: int
+    reward: float
+    other_reward: float
+    next_state: int
+
+
+class Learning:
+    """`act` and `learn` are compiled. The other methods run in Python, between rounds."""
+
+    def act(self, turn: Turn) -> int:
+        """The action to play, or -1 to stop the run, in which case `check` says why."""
+        raise NotImplementedError
+
+    def learn(self, outcome: Outcome) -> None:
+        """Take in a round."""
+
+    def check(self, seat: Seat, played: int) -> None:
+        """Raise an error if the learner cannot go on."""
+
+    def beliefs(self) -> Floats | None:
+        """Weights on what `LearnerKeys.believed` names."""
+        return None
+
+    def policy(self, seat: Seat) -> Floats | None:
+        """By slot, the chance of each action, leaving exploration and errors aside."""
+        return None
+
+    def values(self, seat: Seat) -> Floats | None:
+        """By state, the discounted payoff that it expects."""
+        return None
+
+
+class LearnerKeys(PlayerKeys):
+    """The scenario keys of a learner."""
+
+    any_states: ClassVar[bool] = False  # it also plays games other than repeated ones
+    any_players: ClassVar[bool] = False
+
+    def build(self, seat: Seat) -> Any:
+        """The learner before its first round. Defaults that depend on the game are filled in."""
+        raise NotImplementedError
+
+    def believed(self, seat: Seat) -> tuple[str, ...]:
+        """What its beliefs are about."""
+        return ()

@@ -1,0 +1,105 @@
+"""Learners that users write as Python classes. The compiled loop calls back into them."""
+
+import ctypes
+from copy import deepcopy
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from popsim.compiled import Floats
+from popsim.errors import ScenarioError, index_of
+from popsim.learning.binding import Binding
+from popsim.learning.protocol import LearnerKeys, Learning, Outcome, Seat
+
+_WHOLE, _REAL = ctypes.c_int64, ctypes.c_double
+_ACT = ctypes.CFUNCTYPE(_WHOLE, _WHOLE, _WHOLE, _WHOLE, _REAL, _WHOLE)
+_LEARN = ctypes.CFUNCTYPE(_WHOLE, _WHOLE, _WHOLE, _WHOLE, _WHOLE, _REAL, _REAL, _WHOLE)
+
+
+class Learner:
+    """The base of a user's learner. Only `act` is required; actions and states count from 0.
+
+    Each replicate gets a copy of its own, with these attributes set before `start` is called.
+    """
+
+    game: Any  # the StochasticGame
+    player: int
+    actions: tuple[str, ...]  # in the first state; see `game.actions_in(state, player)`
+    payoffs: Floats | None  # in a repeated game: by own action and the other's
+    rng: np.random.Generator  # draw from this, and the seed fixes the run
+
+    def start(self) -> None:
+        """Get ready for the first round."""
+
+    def act(self, state: int) -> int | str:
+        """The number or name of the action to play."""
+        raise NotImplementedError
+
+    def learn(self, outcome: Outcome) -> None:
+        """Take in a round's `state`, `own`, `other`, `reward`, `other_reward` and `next_state`."""
+
+
+class PythonKeys(LearnerKeys):
+    any_states = True
+    any_players = True
+
+    def build(self, seat: Seat) -> "PythonLearner":
+        kind = self.learner if isinstance(self.learner, type) else type(self.learner)
+        if not issubclass(kind, Learner) or kind.act is Learner.act:
+            raise ScenarioError(
+                f"{seat.name}.learner: give a learner's name, or a subclass of popsim.Learner "
+                "that has the method act(self, state)."
+            )
+        return PythonLearner(self.learner, seat)
+
+
+class PythonLearner(Learning):
+    def __init__(self, learner: Any, seat: Seat) -> None:
+        self.learner, self._seat = learner, seat
+        self._counts = seat.game.counts[seat.index].tolist()
+        self._error: BaseException | None = None
+
+    def started(self, rng: np.random.Generator) -> "PythonLearner":
+        game, index = self._seat.game, self._seat.index
+        learner = self.learner() if isinstance(self.learner, type) else deepcopy(self.learner)
+        learner.game, learner.player, learner.rng = game, index, rng
+        learner.actions = game.actions_in(game.live[0], index)
+        learner.payoffs = self._seat.stage.matrix.copy() if game.stage else None
+        learner.start()
+        return PythonLearner(learner, self._seat)
+
+    def bind(self) -> Binding:
+        callbacks = _ACT(self._act), _LEARN(self._learn)
+        act, learn = (ctypes.cast(each, ctypes.c_void_p).value or 0 for each in callbacks)
+        return Binding(0, act, learn, callbacks)
+
+    def check(self, seat: Seat, played: int) -> None:
+        if self._error:
+            raise self._error
+
+    # An exception cannot cross the compiled loop, so these keep it for `check`.
+    def _act(self, _: int, state: int, played: int, signal: float, stream: int) -> int:
+        try:
+            return -1 if self._error else self._number(self.learner.act(state), state)
+        except BaseException as error:
+            self._error = error
+            return -1
+
+    def _learn(self, _: int, *outcome: Any) -> int:
+        try:
+            self.learner.learn(Outcome(*outcome))
+        except BaseException as error:
+            self._error = error
+        return 0
+
+    def _number(self, action: Any, state: int) -> int:
+        if isinstance(action, int | Integral) and 0 <= int(action) < self._counts[state]:
+            return int(action)
+        key = f"{self._seat.name}.learner"
+        if isinstance(action, str):
+            return index_of(action, self._seat.game.actions_in(state, self._seat.index), key)
+        raise ScenarioError(
+            f"{key}: act returned {action!r}. Return an action's name, or its number from 0 to "
+            f"{self._counts[state] - 1}."
+        )

@@ -1,0 +1,81 @@
+"""A checked scenario of learners in a game."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Annotated, Any
+
+import numpy as np
+from pydantic import Field
+
+from popsim.compiled import Integers
+from popsim.games.stochastic import StochasticGame
+from popsim.learning.catalog import Player
+from popsim.learning.rounds import Arena
+from popsim.scenario.scenario import Scenario
+from popsim.scenario.schema import Probability, ReplicatesKeys, Whole
+
+_MOST_ROUNDS_RECORDED = 100_000  # by default, in all replicates together
+_FEWEST_ROUNDS_RECORDED = 100
+
+
+class RoundsKeys(ReplicatesKeys):
+    rounds: Annotated[Whole, Field(ge=1, le=10**13)] = 1_000
+    checkpoint_every: Annotated[Whole, Field(ge=1)] | None = None
+    restarts: Probability = 0.0
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RoundsScenario(Scenario):
+    """Any scenario that is played in rounds."""
+
+    run: RoundsKeys
+    seed: int
+
+    @property
+    def rounds(self) -> int:
+        return self.run.rounds
+
+    @property
+    def replicates(self) -> int:
+        return self.run.replicates
+
+    @cached_property
+    def record_every(self) -> int:
+        room = max(_MOST_ROUNDS_RECORDED // self.replicates, _FEWEST_ROUNDS_RECORDED)
+        return min(self.run.record_every or -(-self.rounds // room), self.rounds)
+
+    @cached_property
+    def recorded_rounds(self) -> Integers:
+        """The first, the multiples of `record_every`, and the last."""
+        between = np.arange(max(self.record_every, 2), self.rounds, self.record_every)
+        return np.concatenate([[1], between, [self.rounds]])[: self.rounds]
+
+    def _run_settings(self) -> dict[str, Any]:
+        filled = {"record_every": self.record_every, "seed": self.seed}
+        return self.run.model_dump(exclude={"workers"}) | filled
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LearningScenario(RoundsScenario):
+    game: StochasticGame
+    game_settings: dict[str, Any]
+    players: tuple[Player, ...]
+
+    @property
+    def has_states(self) -> bool:
+        """Whether the game was given by its states, and not as a matrix to repeat."""
+        return "payoffs" not in self.game_settings
+
+    @cached_property
+    def arena(self) -> Arena:
+        return Arena.of(self.game, self.run.restarts)
+
+    def describe(self) -> str:
+        """The set-up in one line."""
+        who = " against ".join(p.learner_name.removeprefix("python:") for p in self.players)
+        runs = f", {self.replicates:,} replicates" * (self.replicates > 1)
+        return f"{who}, {self.rounds:,} round{'s' * (self.rounds > 1)}{runs}"
+
+    def settings(self) -> dict[str, Any]:
+        players = {player.seat.name: player.settings() for player in self.players}
+        return {"game": self.game_settings, **players, "run": self._run_settings()}

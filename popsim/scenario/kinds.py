@@ -1,0 +1,38 @@
+"""Telling a scenario of learners from one of a population, before either is checked."""
+
+import re
+from collections.abc import Mapping
+from typing import Any
+
+from popsim.scenario.document import Document, read_document
+
+_PLAYER = re.compile(r"row|column|player\d+")
+_LEARNERS_GAMES = ("cournot",)
+
+
+def player_sections(document: Document) -> list[str]:
+    return [name for name in document.data if _PLAYER.fullmatch(name)]
+
+
+def game_kind(document: Document) -> str:
+    game = document.data.get("game")
+    return str(game.get("kind", "")).strip().lower() if isinstance(game, dict) else ""
+
+
+def has_learners(document: Document) -> bool:
+    game, run = document.data.get("game"), document.data.get("run")
+    if player_sections(document) or game_kind(document) in _LEARNERS_GAMES:
+        return True
+    if document.data.keys() & {"population", "revision"}:
+        return False
+    return (isinstance(game, dict) and "discount" in game) or (
+        isinstance(run, dict) and "rounds" in run
+    )
+
+
+def route(source: Any, overrides: Mapping[str, Any] | None) -> tuple[Any, bool]:
+    """A source that needs no overrides and no second reading, and whether it has learners."""
+    if not overrides and isinstance(document := getattr(source, "document", None), Document):
+        return source, has_learners(document)
+    document = read_document(source, overrides)
+    return document, has_learners(document)

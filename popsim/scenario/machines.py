@@ -1,0 +1,217 @@
+"""The fixed strategies of a repeated game, from their keys. Each sees the game as the row does."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from fractions import Fraction
+from itertools import product
+from typing import Annotated, Any, Literal, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from popsim.errors import ScenarioError, index_of, suggest
+from popsim.games.machines import Machine, always
+from popsim.games.matrix import Game
+from popsim.games.numbers import exact, read_number
+from popsim.scenario.mixes import read_mix
+from popsim.scenario.schema import AnyCase, Listed, PlayerKeys, Section, Whole, check_keys
+
+_Rounds = Annotated[Whole, Field(ge=0, le=100_000)]
+_MOST_STRATEGIES_LISTED = 1_000
+
+
+class Fixed(PlayerKeys):
+    """The keys of a fixed strategy. `key` is where the user wrote them."""
+
+    def intended(self, stage: Game, key: str) -> Machine:
+        raise NotImplementedError
+
+    def machine(self, stage: Game, key: str) -> Machine:
+        return replace(self.intended(stage, key), errors=exact(self.errors))
+
+
+class Stationary(Fixed):
+    mix: Any = None
+
+    def intended(self, stage: Game, key: str) -> Machine:
+        count = len(stage.strategies)
+        if self.mix is None:
+            return Machine.stationary([Fraction(1, count)] * count)
+        return Machine.stationary(read_mix(self.mix, stage.strategies, f"{key}.mix"))
+
+
+class Scripted(Fixed):
+    actions: Annotated[list[Any], Field(min_length=1), Listed]
+    repeat: bool = True
+
+    def intended(self, stage: Game, key: str) -> Machine:
+        names = stage.strategies
+        pure = {
+            name: always(index_of(name, names, f"{key}.actions"), len(names))
+            for name in dict.fromkeys(map(str, self.actions))
+        }
+        following = np.arange(1, len(self.actions) + 1)
+        following[-1] = 0 if self.repeat else len(self.actions) - 1
+        return Machine([pure[str(name)] for name in self.actions], following.reshape(-1, 1, 1))
+
+
+class LastBestResponse(Fixed):
+    """It opens with its first action, and takes the first of equally good replies."""
+
+    def intended(self, stage: Game, key: str) -> Machine:
+        count = len(stage.strategies)
+        replies = stage.matrix.argmax(axis=0).reshape(1, 1, -1)
+        return Machine([always(action, count) for action in range(count)], replies)
+
+
+class Reciprocal(Fixed):
+    cooperate: str | None = None
+    defect: str | None = None
+
+    def _moves(self, stage: Game, key: str) -> tuple[Any, Any, Any, Any]:
+        """The two pure mixes, and which of one's own and the other's actions are defections."""
+        names, others = stage.strategies, stage.column_strategies
+        if len(names) < 2:
+            raise ScenarioError(f"{key}: this strategy needs two actions. Use 'stationary'.")
+        self.cooperate = self.cooperate or next(name for name in names if name != self.defect)
+        self.defect = self.defect or next(name for name in names if name != self.cooperate)
+        good = index_of(self.cooperate, names, f"{key}.cooperate")
+        bad = index_of(self.defect, names, f"{key}.defect")
+        if good == bad:
+            raise ScenarioError(f"{key}: cooperate and defect are the same action. Change one.")
+        theirs = others.index(self.cooperate) if self.cooperate in others else good % len(others)
+        own, other = np.arange(len(names)) != good, np.arange(len(others)) != theirs
+        mixes = always(good, len(names)), always(bad, len(names))
+        return *mixes, own.reshape(1, -1, 1), other.reshape(1, 1, -1)
+
+
+class TitForTat(Reciprocal):
+    def intended(self, stage: Game, key: str) -> Machine:
+        good, bad, _, other = self._moves(stage, key)
+        return Machine([good, bad], other.astype(np.int64))
+
+
+class WinStayLoseShift(Reciprocal):
+    def intended(self, stage: Game, key: str) -> Machine:
+        good, bad, own, other = self._moves(stage, key)
+        return Machine([good, bad], (own != other).astype(np.int64))
+
+
+class MemoryOne(Reciprocal):
+    chances: Annotated[list[Any], Field(min_length=4, max_length=4), Listed]
+    opening: Any = 1
+
+    def intended(self, stage: Game, key: str) -> Machine:
+        good, bad, own, other = self._moves(stage, key)
+        chances = [exact(read_number(p, f"{key}.chances")) for p in (self.opening, *self.chances)]
+        if not all(0 <= p <= 1 for p in chances):
+            raise ScenarioError(f"{key}: keep opening and chances between 0 and 1.")
+        mixes = [[p * c + (1 - p) * d for c, d in zip(good, bad, strict=True)] for p in chances]
+        return Machine(mixes, 1 + 2 * own + other)
+
+
+class GrimTrigger(Reciprocal):
+    trigger: Annotated[Literal["either", "opponent"], AnyCase] = "either"
+
+    def _triggers(self, stage: Game, key: str) -> tuple[Any, Any, Any]:
+        good, bad, own, other = self._moves(stage, key)
+        return good, bad, own | other if self.trigger == "either" else other
+
+    def intended(self, stage: Game, key: str) -> Machine:
+        good, bad, provoked = self._triggers(stage, key)
+        return Machine([good, bad], np.maximum(provoked, np.arange(2).reshape(2, 1, 1)))
+
+
+class LimitedPunishment(GrimTrigger):
+    length: _Rounds = 1
+
+    def intended(self, stage: Game, key: str) -> Machine:
+        good, bad, provoked = self._triggers(stage, key)
+        left = np.arange(self.length + 1).reshape(-1, 1, 1)
+        following = np.where(left, left - 1, provoked * self.length)
+        return Machine([good] + [bad] * self.length, following)
+
+
+class KalaiLehrer(GrimTrigger):
+    until: _Rounds
+
+    def intended(self, stage: Game, key: str) -> Machine:
+        good, bad, provoked = self._triggers(stage, key)
+        later = np.minimum(np.arange(1, self.until + 2), self.until).reshape(-1, 1, 1)
+        return Machine([good] * self.until + [bad], np.where(provoked, self.until, later))
+
+
+class _StateKeys(Section):
+    play: Any
+    next: dict[str, str] | str = Field(default_factory=dict)
+
+
+class Automaton(Fixed):
+    states: Annotated[dict[str, Any], Field(min_length=1)]
+
+    def intended(self, stage: Game, key: str) -> Machine:
+        others, mixes = stage.column_strategies, []
+        following = np.empty((len(self.states), 1, len(others)), np.int64)
+        for state, (name, typed) in enumerate(self.states.items()):
+            place = f"{key}.states.{name}"
+            keys = check_keys(_StateKeys, typed, place)
+            mixes.append(read_mix(keys.play, stage.strategies, f"{place}.play"))
+            following[state] = state
+            moves = dict.fromkeys(others, keys.next) if isinstance(keys.next, str) else keys.next
+            for action, target in moves.items():
+                column = index_of(action, others, f"{place}.next")
+                following[state, 0, column] = index_of(target, self.states, place, "state")
+        return Machine(mixes, following)
+
+
+FIXED: dict[str, type[Fixed]] = {
+    "stationary": Stationary,
+    "sequence": Scripted,
+    "best-response": LastBestResponse,
+    "tit-for-tat": TitForTat,
+    "win-stay-lose-shift": WinStayLoseShift,
+    "memory-one": MemoryOne,
+    "grim-trigger": GrimTrigger,
+    "limited-punishment": LimitedPunishment,
+    "kalai-lehrer": KalaiLehrer,
+    "automaton": Automaton,
+}
+
+
+class Entry(NamedTuple):
+    name: str
+    keys: dict[str, Any]
+
+
+def read_entries(typed: Any, stage: Game, key: str) -> list[Entry]:
+    """A list of players: learners' names, actions to play always, or tables of keys.
+
+    A list under `length` or `until` stands for one entry with each of its values.
+    """
+    if not isinstance(typed, list | tuple) or not typed:
+        raise ScenarioError(f"{key}: write a list, such as ['tit-for-tat', 'grim-trigger'].")
+    entries = []
+    for item in typed:
+        keys = dict(item) if isinstance(item, Mapping) else {"learner": item}
+        learner = keys.get("learner")
+        name = keys.pop("name", None) or getattr(learner, "__name__", learner)
+        if isinstance(learner, str) and learner in stage.strategies:
+            keys |= {"learner": "stationary", "mix": learner}
+        varied = [k for k in ("length", "until") if isinstance(keys.get(k), list | tuple | range)]
+        for values in product(*(keys[k] for k in varied)):
+            label = " ".join(map(str, (name, *values)))
+            entries.append(Entry(label, keys | dict(zip(varied, values, strict=True))))
+            if len(entries) > _MOST_STRATEGIES_LISTED:
+                raise ScenarioError(f"{key}: list at most {_MOST_STRATEGIES_LISTED:,}.")
+    names = [entry.name for entry in entries]
+    if len(set(names)) < len(names) or not names:
+        raise ScenarioError(f"{key}: list at least one, and give each a `name` of its own.")
+    return entries
+
+
+def read_machine(keys: Mapping[str, Any], stage: Game, key: str) -> Machine:
+    name = str(keys.get("learner", "")).strip().lower()
+    if name not in FIXED:
+        remedy = suggest(name, [*FIXED, *stage.strategies])
+        raise ScenarioError(f"{key}: {name!r} is neither a fixed strategy nor an action. {remedy}")
+    return check_keys(FIXED[name], keys, key).machine(stage, key)

@@ -1,0 +1,1 @@
+"""Exact analysis of repeated games."""

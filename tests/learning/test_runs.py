@@ -1,0 +1,140 @@
+import copy
+import json
+import pickle
+import tracemalloc
+
+import mesa
+import numpy as np
+import pytest
+
+import popsim
+from tests.learning.playing import DILEMMA, ROCK, actions, play, scenario
+
+NOISY = scenario(ROCK, "regret-matching", {"learner": "wolf-phc", "errors": 0.1}, 500, replicates=3)
+
+
+def test_summaries_are_exact_whatever_is_recorded_and_by_how_many_workers():
+    full = popsim.run(NOISY, {"run.workers": 1})
+    thin = popsim.run(NOISY, {"run.record_every": 7, "run.checkpoint_every": 3, "run.workers": 2})
+    assert thin.summary == full.summary
+    kept = full.rounds.query("round in (1, 500) or round % 7 == 0").reset_index(drop=True)
+    assert thin.rounds.equals(kept)
+    assert list(kept) == ["replicate", "round", "player", "action", "payoff"]
+
+
+def test_measures_agree_with_the_rounds():
+    result = popsim.run(NOISY, {"run.replicates": 1})
+    own, other = (np.array(["ABC".index(a) for a in actions(result, p)]) for p in ("row", "column"))
+    payoffs, row = np.array(ROCK["payoffs"]), result.summary["row"]
+    earned = payoffs[own, other]
+    assert row["discounted_payoff"] == pytest.approx(earned @ 0.9 ** np.arange(500))
+    assert row["regret"] == pytest.approx(payoffs[:, other].mean(axis=1).max() - earned.mean())
+    swaps = sum((payoffs[:, other] - earned)[:, own == a].sum(axis=1).max() for a in range(3))
+    assert row["conditional_regret"] == pytest.approx(swaps / 500)
+    assert row["exploitability"] == pytest.approx(-payoffs[own].mean(axis=0).min())
+    assert result.joint["count"].tolist() == np.bincount(3 * own + other).tolist()
+
+
+def test_memory_does_not_grow_with_the_rounds():
+    def peak(rounds):
+        tracemalloc.start()
+        assert popsim.run("shapley", {"run.rounds": rounds}).summary["rounds"] == rounds
+        found = tracemalloc.get_traced_memory()[1]
+        tracemalloc.stop()
+        return found
+
+    peak(1)
+    assert peak(10**7) < 1.2 * peak(10**5)
+
+
+def test_the_mesa_model_plays_the_same_run_and_its_copies_go_their_own_way():
+    expected = popsim.run(NOISY).rounds.query("replicate == 2")
+    model = popsim.LearningModel(NOISY, replicate=2)
+    for _ in range(100):
+        model.step()
+    for each in (pickle.loads(pickle.dumps(model)), copy.deepcopy(model), model):
+        while each.running:
+            each.step()
+        table = each.datacollector.get_agent_vars_dataframe().dropna()
+        assert table["action"].tolist() == expected["action"].tolist()
+    assert [agent.policy.sum() for agent in model.agents] == pytest.approx([1, 1])
+
+
+def test_batch_run_sweeps_learners():
+    keys = {"source": "stackelberg", "row": ["teacher", "fictitious-play"], "rounds": 20}
+    rows = mesa.batch_run(popsim.LearningModel, keys, display_progress=False)
+    last = {row["row"]: row["payoff"] for row in rows if row["player"] == "row"}
+    assert last == {"teacher": 3, "fictitious-play": 2}
+
+
+@pytest.mark.parametrize("name", ["rational-learning", "cournot"])
+def test_the_command_saves_what_load_reads_back(name, command):
+    done = command("run", name, "--out", "here", "--json")
+    loaded, result = popsim.load("here"), popsim.run(name)
+    assert json.loads(done.stdout) == result.summary == loaded.summary
+    assert loaded.rounds.equals(result.rounds)
+    assert loaded.report() == result.report()
+    assert popsim.run("here").rounds.equals(result.rounds)
+
+
+def test_learners_can_take_over_a_populations_game():
+    seats = {"row.learner": "tit-for-tat", "column.learner": "grim-trigger", "run.rounds": 5}
+    assert popsim.run("prisoners-dilemma", seats).summary["row"]["regret"] == 2
+
+
+@pytest.mark.parametrize(
+    ("overrides", "message"),
+    [
+        ({"row.learner": "fictitous-play"}, "Did you mean 'fictitious-play'"),
+        ({"row.temperature": 1}, r"row\.temperature is not a key"),
+        ({"run.duration": 5}, r"run\.duration belongs to a population"),
+        ({"population.size": 5, "row.errors": 0.1}, "population belongs to a population"),
+        ({"game.discount": 1}, r"game\.discount = 1"),
+        ({"row.errors": 2}, r"row\.errors"),
+        ({"row": "teacher"}, r"row\.learner"),
+        ({"player3.learner": "teacher"}, "the players are row, column"),
+        ({"row.learner": "q-learning", "row.rate": {"powr": 1}}, r"row\.rate\.powr"),
+        ({"run.rounds": 1e12, "run.record_every": 1}, r"run\.record_every"),
+    ],
+)
+def test_bad_input_is_named(overrides, message):
+    with pytest.raises(popsim.ScenarioError, match=message):
+        popsim.run("matching-pennies", overrides)
+
+
+@pytest.mark.parametrize("firms", [1, 2, 3, 4, 30])
+def test_cournot(firms):
+    summary = popsim.run("cournot", {"game.firms": firms, "run.rounds": 20_000}).summary
+    assert summary["equilibrium"] == pytest.approx([80 / (firms + 1)] * firms)
+    assert summary["fictitious-play"]["quantities"] == pytest.approx(summary["equilibrium"], 1e-3)
+    assert summary["best-response"]["settled"] == (firms < 3)
+
+
+def test_cournot_with_a_firm_too_costly_to_enter():
+    result = popsim.run(
+        "cournot", {"game.firms": 3, "game.cost": [10, 20, 70], "run.rounds": 10**6}
+    )
+    assert result.summary["equilibrium"] == pytest.approx([100 / 3, 70 / 3, 0])
+    assert result.summary["fictitious-play"]["settled"]
+    assert result.rounds.query("round == 1")["payoff"].tolist() == [375, 325, 75] * 2
+
+
+def test_a_tournament_is_a_game_that_evolves(command):
+    entrants = ["D", "tit-for-tat", {"learner": "limited-punishment", "length": [2]}]
+    table = popsim.tournament({"game": DILEMMA, "run": {"rounds": 10}}, learners=entrants)
+    assert table.game.matrix == pytest.approx(np.array([[1, 1.2, 1.8], [0.9, 2, 2], [0.6, 2, 2]]))
+    assert ["1", "0", "0"] in popsim.analyze(table.game).summary["ess"]
+    assert (
+        command(
+            "tournament", "stackelberg", "--learners", "teacher,fictitious-play", "--out", "t"
+        ).returncode
+        == 0
+    )
+    assert popsim.load("t").game == popsim.run("t/game.toml", {"run.duration": 1}).scenario.game
+
+
+def test_fictitious_play_in_a_game_with_one_action_each():
+    assert (
+        play({"payoffs": [[2]]}, "fictitious-play", "regret-matching", 1).summary["row"]["regret"]
+        == 0
+    )
