@@ -17,6 +17,7 @@ from popsim.scenario.clock import build_clock
 from popsim.scenario.document import Document, read_document
 from popsim.scenario.events import build_phases
 from popsim.scenario.game import build_game
+from popsim.scenario.kinds import has_learners
 from popsim.scenario.network import Network, build_network
 from popsim.scenario.population import Phase, PopulationScenario
 from popsim.scenario.revision import build_revision, read_rule
@@ -45,6 +46,11 @@ def load_scenario(
     if isinstance(source, PopulationScenario) and not overrides and source.revision.rule.runnable:
         return source
     document = read_document(source, overrides)
+    if has_learners(document):
+        raise ScenarioError(
+            f"{document.name} is a scenario of learners, and this needs a population. "
+            "Use popsim run or popsim.LearningModel, or give [game] alone."
+        )
     keys = check_keys(PopulationScenarioKeys, document.data)
     network = build_network(keys.population, stated_size(keys.population), document)
     rule = read_rule(keys.revision, rule_needed)

@@ -16,6 +16,7 @@ from popsim.experiments.analysis.tables import TABLES
 from popsim.experiments.named_mixes import read_named_mix
 from popsim.experiments.result import Result
 from popsim.games.numbers import read_number
+from popsim.scenario.kinds import route
 from popsim.scenario.load import load_scenario
 from popsim.scenario.population import PopulationScenario
 from popsim.theory.equilibria.drawable import can_draw
@@ -38,7 +39,7 @@ def analyze(
     dynamics: bool | None = None,
     starts: int = 1_000,
     agents: bool = False,
-) -> "Analysis":
+) -> Any:
     """Find a game's equilibria and their stability, exactly. Writes no files.
 
     `source` and `overrides` are as for `popsim.run`. `strategy` is one more resident to test, in a
@@ -48,7 +49,12 @@ def analyze(
     for asymmetric games of more than 8 strategies in all. With `agents`, the scenario also runs,
     and the portrait shows its runs.
     """
-    scenario = load_scenario(source, overrides)
+    source, learners = route(source, overrides)
+    if learners:
+        from popsim.experiments.learning.analysis import analyze_learners
+
+        return analyze_learners(source, strategy=strategy, starts=starts, agents=agents)
+    scenario = load_scenario(source)
     if scenario.keys.run.seed is None and not agents:  # a game's analysis should never vary
         scenario = replace(scenario, seed=0)
     count = read_number(starts, "starts")
