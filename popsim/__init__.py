@@ -8,6 +8,8 @@ __version__ = "0.1.0"
 # Imported on first use, so that `popsim --help` never waits for Mesa, Numba or matplotlib.
 _HOMES = {
     "Game": "popsim.games.matrix",
+    "Learner": "popsim.learning.python_learner",
+    "LearningModel": "popsim.learning.model",
     "PopulationAgent": "popsim.population.agent",
     "PopulationModel": "popsim.population.model",
     "Rule": "popsim.rules.rule",
@@ -22,6 +24,7 @@ _HOMES = {
     "run": "popsim.experiments.run",
     "stationary": "popsim.experiments.stationary",
     "sweep": "popsim.experiments.sweeps.sweep",
+    "tournament": "popsim.experiments.learning.tournament",
 }
 __all__ = list(_HOMES)
 

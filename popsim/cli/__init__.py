@@ -5,7 +5,7 @@ import sys
 import typer
 
 from popsim import __version__
-from popsim.cli import analyze, converge, export, finite, invade, run, scenarios, sweep
+from popsim.cli import analyze, converge, export, finite, invade, run, scenarios, sweep, tournament
 from popsim.cli.browser import app_command
 from popsim.errors import ScenarioError
 
@@ -20,6 +20,7 @@ app.command("fixation")(finite.fixation_command)
 app.command("stationary")(finite.stationary_command)
 app.command("sweep")(sweep.sweep_command)
 app.command("app")(app_command)
+app.command("tournament")(tournament.tournament_command)
 
 
 def _show_version(asked: bool) -> None:

@@ -9,6 +9,10 @@ from popsim.experiments.converge import ConvergenceResult
 from popsim.experiments.fixation_result import FixationResult
 from popsim.experiments.folder import read_parts
 from popsim.experiments.invade import InvasionResult
+from popsim.experiments.learning.analysis import RepeatedAnalysis
+from popsim.experiments.learning.cournot import CournotResult
+from popsim.experiments.learning.result import LearningResult
+from popsim.experiments.learning.tournament import TournamentResult
 from popsim.experiments.population_result import PopulationResult
 from popsim.experiments.result import Result
 from popsim.experiments.stationary_result import StationaryResult
@@ -22,6 +26,10 @@ _RESULTS: tuple[type[Result], ...] = (
     PopulationResult,
     StationaryResult,
     SweepResult,
+    CournotResult,
+    LearningResult,
+    RepeatedAnalysis,
+    TournamentResult,
 )
 
 
