@@ -15,6 +15,7 @@ from popsim.errors import ScenarioError, suggest
 from popsim.files.cells import read_text
 from popsim.files.games import GAME_SUFFIXES, read_game_file
 from popsim.games.matrix import Game
+from popsim.games.stochastic import StochasticGame
 from popsim.scenario.adjustments import POPULATIONS, make_room, prepare, where_to_set
 from popsim.scenario.builtin import builtin_files
 
@@ -93,7 +94,7 @@ def _find(source: Any) -> Document:
         return _find(document)
     if isinstance(source, Mapping):
         return Document("scenario", _copy_tables(source))
-    if isinstance(source, Game | list | tuple | np.ndarray | pd.DataFrame):
+    if isinstance(source, Game | StochasticGame | list | tuple | np.ndarray | pd.DataFrame):
         return Document("game", {"game": source})
     if not isinstance(source, str | PathLike):
         raise ScenarioError(
@@ -144,7 +145,7 @@ _USERS_NAMES = {
     "set",
 }
 _USERS_NAMES |= {"column_invaders"}
-_USERS_NAMES |= {"prior", "mix", "hypotheses", "policy"}
+_USERS_NAMES |= {"prior", "mix", "hypotheses", "policy", "start"}
 
 
 def _copy_tables(tables: Mapping[Any, Any], users_names: bool = False) -> dict[str, Any]:
@@ -178,6 +179,8 @@ def _spell_out_objects(data: dict[str, Any]) -> None:
         if not game.symmetric:
             data["game"]["column_strategies"] = game.column_strategies
             data["game"]["column_payoffs"] = game.column_payoffs
+    elif isinstance(game, StochasticGame):
+        data["game"] = {"arrays": game}
     elif isinstance(game, list | tuple | np.ndarray | pd.DataFrame):
         data["game"] = {"payoffs": game}
 
