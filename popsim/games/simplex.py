@@ -71,12 +71,12 @@ class Tableau(NamedTuple):
                 return
             self.pivot_on(height, width, row, column)
 
-    def read_solution(self, height: int, width: int, first: int, mix: Floats) -> None:
-        """Write the variables from `first` on into `mix`, scaled to add up to 1."""
+    def read_solution(self, height: int, width: int, mix: Floats) -> None:
+        """Write `x` into `mix`, scaled to add up to 1."""
         mix[:] = 0.0
         for i in range(height):
-            if 0 <= self.basis[i] - first < len(mix):
-                mix[self.basis[i] - first] = max(self.table[i, width], 0.0)
+            if self.basis[i] < width:
+                mix[self.basis[i]] = max(self.table[i, width], 0.0)
         normalize(mix)
 
 
@@ -114,7 +114,7 @@ def maximin(tableau: Tableau, payoffs: Floats, row_mix: Floats, column_mix: Floa
     table[height, :width] = -1.0
     table[height, width] = 0.0
     tableau.maximize(height, width)
-    tableau.read_solution(height, width, 0, column_mix)
+    tableau.read_solution(height, width, column_mix)
     row_mix[:] = 0.0
     for j in range(width):
         if tableau.outside[j] >= width:

@@ -6,7 +6,7 @@ the last player's action changing fastest. A terminal state has neither.
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -24,6 +24,18 @@ def offsets(counts: Integers) -> Integers:
     return np.insert(np.cumsum(counts, axis=-1), 0, 0, axis=-1)
 
 
+def cell_payoffs(stage: Game) -> Floats:
+    return np.column_stack([stage.matrix.ravel(), stage.swapped().matrix.T.ravel()])
+
+
+class Board(NamedTuple):
+    """How to draw a game on squares, which are numbered row by row. Terminal states come last."""
+
+    rows: tuple[str, ...]  # a mark for each square
+    squares: Integers  # by state and player
+    ball: Integers  # by state: the player that has it, or -1
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class StochasticGame:
     states: tuple[str, ...]
@@ -35,11 +47,12 @@ class StochasticGame:
     start: Floats  # by state: the chance that play begins there
     discount: float
     stage: Game | None = None  # of a repeated game
+    board: Board | None = None
 
     @classmethod
     def repeating(cls, stage: Game, discount: float) -> "StochasticGame":
         actions = stage.strategies, stage.column_strategies
-        rewards = np.column_stack([stage.matrix.ravel(), stage.swapped().matrix.T.ravel()])
+        rewards = cell_payoffs(stage)
         counts = np.array(stage.matrix.shape).reshape(2, 1)
         labels = tuple(map(np.arange, stage.matrix.shape))
         again = csr_array(np.ones((len(rewards), 1)))

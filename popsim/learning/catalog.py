@@ -1,6 +1,7 @@
 """Every learner by name, and reading a player's section into one."""
 
 from dataclasses import dataclass
+from os import PathLike
 from typing import Any
 
 from popsim.errors import ScenarioError, suggest
@@ -8,6 +9,8 @@ from popsim.games.machines import Machine
 from popsim.learning.learners.bayesian import BayesianKeys
 from popsim.learning.learners.fictitious import FictitiousPlayKeys, SmoothPlayKeys
 from popsim.learning.learners.fixed import RunningMachine, Teacher
+from popsim.learning.learners.joint_q import CorrelatedQKeys, FriendQKeys, MinimaxQKeys, NashQKeys
+from popsim.learning.learners.policies import OptimalKeys, PolicyKeys, load_policy
 from popsim.learning.learners.q_learning import QLearningKeys, WolfKeys
 from popsim.learning.learners.regret import ConditionalRegretKeys, RegretMatchingKeys
 from popsim.learning.protocol import LearnerKeys, Seat
@@ -24,6 +27,11 @@ LEARNERS: dict[str, type[LearnerKeys] | type[Fixed]] = {
     "conditional-regret-matching": ConditionalRegretKeys,
     "q-learning": QLearningKeys,
     "wolf-phc": WolfKeys,
+    "minimax-q": MinimaxQKeys,
+    "nash-q": NashQKeys,
+    "friend-q": FriendQKeys,
+    "correlated-q": CorrelatedQKeys,
+    "optimal": OptimalKeys,
     "teacher": Teacher,
     **FIXED,
 }
@@ -48,7 +56,7 @@ def learners_for(seat: Seat) -> list[str]:
         return list(LEARNERS)
     return [
         name
-        for name, keys in LEARNERS.items()
+        for name, keys in (LEARNERS | {"stationary": PolicyKeys}).items()
         if issubclass(keys, LearnerKeys) and keys.any_states
         if keys.any_players or len(seat.game.players) == 2
     ]
@@ -56,8 +64,13 @@ def learners_for(seat: Seat) -> list[str]:
 
 def read_player(typed: dict[str, Any], seat: Seat, document: Document, needed: bool) -> Player:
     """Unless the learner is `needed`, a user's class may be known by its name alone."""
-    learner = typed.get("learner", "fictitious-play")
+    learner = typed.get("learner", "")
     name, schema = _identify(learner, seat, needed)
+    if name == "stationary" and ("policy" in typed or not seat.game.stage):
+        schema = PolicyKeys
+        if isinstance(typed.get("policy"), str | PathLike):
+            path = document.path_of(f"{seat.name}.policy", typed["policy"])
+            typed = typed | {"policy": load_policy(path, seat.name)}
     typed = {
         key: value
         for key, value in typed.items()

@@ -14,9 +14,10 @@ from popsim.learning.protocol import Seat
 from popsim.learning.scenario import LearningScenario, RoundsKeys, RoundsScenario
 from popsim.scenario.document import Document, read_document
 from popsim.scenario.game import build_game, game_settings
-from popsim.scenario.kinds import game_kind, player_sections
+from popsim.scenario.kinds import game_kind, has_states, player_sections
 from popsim.scenario.load import fresh_seed
 from popsim.scenario.schema import Discount, GameKeys, ScenarioKeys, check_keys
+from popsim.scenario.states import read_stochastic_game
 
 _OF_POPULATIONS = (
     *("population", "column_population", "revision", "events"),
@@ -55,16 +56,30 @@ def load_learning(
         title = keys.title or "Cournot competition"
         return CournotScenario(document, title, keys.run, seed, read_market(keys.game, keys.run))
 
-    game, settings = _read_game(keys.game, document)
+    if has_states(document):
+        game, settings = read_stochastic_game(document)
+        usual = "minimax-q" if game.zero_sum else "q-learning"
+    else:
+        (game, settings), usual = _read_repeated_game(keys.game), "fictitious-play"
     for name, section in sections.items():
         if name not in game.players:
             raise ScenarioError(f"{name}: the players are {', '.join(game.players)}. Remove it.")
         if not isinstance(section, dict):
             raise ScenarioError(f"{name} should be a table. Name the learner as {name}.learner.")
+        if "policy" in section and (
+            "learner" not in section or document.outdated(f"{name}.learner", by=f"{name}.policy")
+        ):
+            section["learner"] = "stationary"
+            document.overridden.add(f"{name}.learner")
     if keys.run.restarts and game.stage:
         raise ScenarioError("run.restarts has no meaning in a game of one state. Remove it.")
     players = tuple(
-        read_player(sections.get(name, {}), Seat(game, index), document, learners_needed)
+        read_player(
+            {"learner": usual} | sections.get(name, {}),
+            Seat(game, index),
+            document,
+            learners_needed,
+        )
         for index, name in enumerate(game.players)
     )
     title = keys.title or ("Repeated game" if game.stage else "Stochastic game")
@@ -100,7 +115,7 @@ def _section(document: Document, name: str) -> dict[str, Any]:
     return section if isinstance(section, dict) else {}
 
 
-def _read_game(typed: Any, document: Document) -> tuple[StochasticGame, dict[str, Any]]:
+def _read_repeated_game(typed: Any) -> tuple[StochasticGame, dict[str, Any]]:
     """The game, and its keys in full."""
     keys = check_keys(_StageKeys, typed, "game")
     stage_keys = GameKeys(**{key: getattr(keys, key) for key in keys.given() if key != "discount"})

@@ -2,12 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from pathlib import Path
 from typing import Annotated, Any
 
 import numpy as np
 from pydantic import Field
 
 from popsim.compiled import Integers
+from popsim.games.arrays import save_arrays
 from popsim.games.stochastic import StochasticGame
 from popsim.learning.catalog import Player
 from popsim.learning.rounds import Arena
@@ -75,6 +77,11 @@ class LearningScenario(RoundsScenario):
         who = " against ".join(p.learner_name.removeprefix("python:") for p in self.players)
         runs = f", {self.replicates:,} replicates" * (self.replicates > 1)
         return f"{who}, {self.rounds:,} round{'s' * (self.rounds > 1)}{runs}"
+
+    def save(self, folder: Path) -> None:
+        super().save(folder)
+        if "arrays" in self.game_settings:
+            save_arrays(self.game, folder / self.game_settings["arrays"])
 
     def settings(self) -> dict[str, Any]:
         players = {player.seat.name: player.settings() for player in self.players}

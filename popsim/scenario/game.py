@@ -57,7 +57,7 @@ def base_game(keys: GameKeys) -> Game:
     )
 
 
-def read_parameters(keys: GameKeys) -> dict[str, Number]:
+def read_parameters(keys: Any) -> dict[str, Number]:
     typed = keys.parameters.items()
     return {name: read_number(value, f"game.parameters.{name}") for name, value in typed}
 

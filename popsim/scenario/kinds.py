@@ -7,7 +7,6 @@ from typing import Any
 from popsim.scenario.document import Document, read_document
 
 _PLAYER = re.compile(r"row|column|player\d+")
-_LEARNERS_GAMES = ("cournot",)
 
 
 def player_sections(document: Document) -> list[str]:
@@ -19,9 +18,15 @@ def game_kind(document: Document) -> str:
     return str(game.get("kind", "")).strip().lower() if isinstance(game, dict) else ""
 
 
+def has_states(document: Document) -> bool:
+    game = document.data.get("game")
+    listed = isinstance(game, dict) and bool(game.keys() & {"states", "arrays"})
+    return listed or game_kind(document) in ("soccer", "grid")
+
+
 def has_learners(document: Document) -> bool:
     game, run = document.data.get("game"), document.data.get("run")
-    if player_sections(document) or game_kind(document) in _LEARNERS_GAMES:
+    if player_sections(document) or has_states(document) or game_kind(document) == "cournot":
         return True
     if document.data.keys() & {"population", "revision"}:
         return False

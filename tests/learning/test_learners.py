@@ -26,7 +26,7 @@ REQUIRED = {
 OBLONG = bimatrix([[3, 3], [2, 5], [0, 6]], [[3, 2], [2, 6], [3, 1]])
 
 
-@pytest.mark.parametrize("name", LEARNERS)
+@pytest.mark.parametrize("name", [name for name in LEARNERS if name != "optimal"])
 def test_every_learner_takes_either_seat_and_replays_from_its_file(name, tmp_path):
     keys = {"learner": name, "errors": 0.05, **REQUIRED.get(name, {})}
     result = play(OBLONG, keys, keys, 300, replicates=2)

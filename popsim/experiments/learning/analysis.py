@@ -4,10 +4,12 @@ from collections.abc import Callable
 from html import escape
 from typing import TYPE_CHECKING, Any
 
+from popsim.errors import ScenarioError
 from popsim.experiments.analysis.result import Analysis, analyze
 from popsim.experiments.learning.cournot import run_cournot
 from popsim.experiments.learning.repeated_analysis import describe_repetition, repetition_lines
 from popsim.experiments.learning.result import RoundsResult
+from popsim.experiments.learning.stochastic_analysis import analyze_states
 from popsim.experiments.result import Result
 from popsim.learning.cournot import CournotScenario
 from popsim.learning.load import load_learning
@@ -23,6 +25,12 @@ def analyze_learners(source: Any, **options: Any) -> Result:
     scenario = load_learning(source, learners_needed=False)
     if isinstance(scenario, CournotScenario):
         return run_cournot(scenario)
+    if scenario.has_states:
+        if options["strategy"] is not None or options["agents"]:
+            raise ScenarioError(
+                "strategy and agents are for populations. To test a policy, set row.policy."
+            )
+        return analyze_states(scenario)
     stage = analyze(_stage_alone(scenario), **options)
     summary = stage.summary | describe_repetition(scenario, stage.summary)
     return RepeatedAnalysis(scenario, {**stage._parts, "summary": lambda: summary})

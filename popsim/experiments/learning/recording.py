@@ -16,7 +16,7 @@ from popsim.population.memory import check_memory
 TEXTBOOK_ROUNDS = 20
 _EVERY_ROUND_UP_TO = 200
 _CHECKPOINTS = 200
-_MOST_NUMBERS_KEPT = 20_000_000  # in a replicate's checkpoints; a large game gets fewer of them
+_MOST_NUMBERS_KEPT = 10_000_000  # in a replicate's checkpoints; a large game gets fewer of them
 _BYTES_PER_TABLE_ROW = 80  # with the copy made while saving
 _SECONDS_PER_CALL = 0.1
 
@@ -41,6 +41,10 @@ class Pace:
 def spaced_checkpoints(scenario: LearningScenario) -> Integers:
     """The rounds after which the learners are looked at, evenly spaced on a log scale."""
     room = max(_MOST_NUMBERS_KEPT // _numbers_per_checkpoint(scenario), 2)
+    if scenario.has_states:  # each point of a curve takes an exact best reply
+        count, first = min(_CHECKPOINTS // 5, room), min(100, scenario.rounds // 10 + 1)
+        spaced = np.geomspace(scenario.rounds, first, count).round().astype(np.int64)
+        return np.union1d([0, scenario.rounds], spaced)
     if scenario.rounds <= min(_EVERY_ROUND_UP_TO, room):
         return np.arange(scenario.rounds + 1)
     count = min(_CHECKPOINTS, room)
@@ -49,7 +53,8 @@ def spaced_checkpoints(scenario: LearningScenario) -> Integers:
 
 
 def _numbers_per_checkpoint(scenario: LearningScenario) -> int:
-    return len(scenario.game.rewards) + 2 * int(scenario.game.counts.sum())
+    cells = 0 if scenario.has_states else len(scenario.game.rewards)
+    return cells + 2 * int(scenario.game.counts.sum())
 
 
 class Recording:
@@ -95,6 +100,7 @@ class Recording:
         self.log[replicate, -1] = match.cell
         self._looks[replicate] = _stacked(looks)
         self._ends[replicate] = {
+            "earned": match.visits @ match.game.rewards,
             "discounted": match.discounted,
             "unchanged_since": match.unchanged_since,
             "episodes": match.episodes,
@@ -103,13 +109,15 @@ class Recording:
 
 def look_at(match: Match) -> dict[Any, Any]:
     """Copies of everything that the learners show."""
-    look: dict[Any, Any] = {"cell": match.cell, "visits": match.visits.copy()}
+    look: dict[Any, Any] = {"cell": match.cell}
+    if not (has_states := match.scenario.has_states):
+        look["visits"] = match.visits.copy()
     for index, (learner, player) in enumerate(
         zip(match.learners, match.scenario.players, strict=True)
     ):
         shown = {
             "beliefs": learner.beliefs(),
-            "policy": learner.policy(player.seat),
+            "policy": match.policy(index) if has_states else learner.policy(player.seat),
             "values": learner.values(player.seat),
         }
         look |= {(name, index): array.copy() for name, array in shown.items() if array is not None}

@@ -3,13 +3,16 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from popsim.experiments.result import aligned
+from popsim.games.stochastic import StochasticGame
 from popsim.learning.scenario import LearningScenario
 
 _ROUNDS_PRINTED = 10
 _MOST_ACTIONS_LISTED = 6
+_MOST_STATES_LISTED = 8
 _BEHAVIORS = {
     "steady": "Play has reached a steady state",
     "converging": "Play keeps changing, but its frequencies converge",
@@ -94,3 +97,50 @@ def _textbook_lines(scenario: LearningScenario, textbook: pd.DataFrame) -> list[
         rows.append([str(row["round"]), *played, *beliefs])
     keys = [f"{p.seat.name.capitalize()}'s beliefs: ({', '.join(p.believed)})" for p in believers]
     return [*aligned(rows), *keys]
+
+
+def stochastic_lines(
+    game: StochasticGame, summary: Mapping[str, Any], values: pd.DataFrame, policies: pd.DataFrame
+) -> list[str]:
+    labels = {
+        "average_payoff": "Average payoff while learning",
+        "value": "Learned value of the start",
+        "value_error": "Largest error of a value",
+        "mean_value_error": "Mean error of a value",
+        "policy_value": "Exact value of these policies",
+        "regret": "  a best reply would gain",
+        "against_best_reply": "Value against its best reply",
+        "exploitability": "Exploitability",
+    }
+    lines = measures(summary, game.players, labels)
+    if "game_value" in summary:
+        lines.append(f"The game's value to the row player is {summary['game_value']:.6g}.")
+    first = (
+        table[table["replicate"] == 0].drop(columns="replicate") for table in (values, policies)
+    )
+    heading = ["The first replicate:"] * (summary["replicates"] > 1)
+    return [*lines, "", *heading, *state_lines(game, *first)]
+
+
+def state_lines(
+    game: StochasticGame, values: pd.DataFrame, policies: pd.DataFrame | None, digits: int = 4
+) -> list[str]:
+    """A line for each player in the starting states, and in a small game in all the others."""
+    listed = game.live if len(game.live) <= _MOST_STATES_LISTED else np.flatnonzero(game.start)
+    names = [game.states[state] for state in listed[:_MOST_STATES_LISTED]]
+    columns = list(values.drop(columns=["player", "state"]).dropna(axis=1, how="all"))
+    rows = [["State", "player", *(column.replace("_", " ") for column in columns)]]
+    mixes = ["policy" * (policies is not None)]
+    for row in values[values["state"].isin(names)].sort_values("state", kind="stable").itertuples():
+        numbers = (getattr(row, column) for column in columns)
+        rows.append(
+            [row.state, row.player, *(f"{n:.{digits}g}" if n == n else "-" for n in numbers)]
+        )
+        mix = {}
+        if policies is not None:
+            own = policies[(policies["state"] == row.state) & (policies["player"] == row.player)]
+            mix = own[own["probability"] > 0].set_index("action")["probability"].to_dict()
+        mixes.append(shares_text(mix))
+    lines = [f"{line}   {mix}".rstrip() for line, mix in zip(aligned(rows), mixes, strict=True)]
+    more = len(game.live) - len(names)
+    return lines + [f"... and {more:,} more states: see the tables."] * (more > 0)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from popsim.experiments.learning import report
 from popsim.experiments.result import Result
+from popsim.learning.learners.policies import save_policy
 from popsim.learning.load import load_saved
 from popsim.learning.scenario import LearningScenario, RoundsScenario
 
@@ -25,7 +26,7 @@ class RoundsResult(Result):
 class LearningResult(RoundsResult):
     """Has the DataFrames `rounds` and `curves`, and `beliefs` or `policies` if a learner has them.
 
-    A repeated game adds `textbook`, `frequencies` and `joint`.
+    A repeated game adds `textbook`, `frequencies` and `joint`, and a game with states `values`.
     """
 
     kind = "learning"
@@ -35,6 +36,14 @@ class LearningResult(RoundsResult):
         from popsim.plots import learning as plots
 
         title = f"{self.scenario.title}: {self.scenario.describe()}"
+        if self.scenario.has_states:
+            from popsim.plots.stochastic import curves_figure, values_figure
+
+            game = self.scenario.game
+            return {
+                "learning": lambda: curves_figure(title, self.curves),
+                "values": lambda: values_figure(title, game, self.values, self.policies),
+            }
         figures: dict[str, Callable[[], Figure]] = {
             "learning": lambda: plots.learning_figure(title, self.frequencies, self.curves),
             "joint": lambda: plots.joint_figure(title, self.joint),
@@ -49,8 +58,16 @@ class LearningResult(RoundsResult):
 
         return probabilities_figure(title, getattr(self, name), column)
 
+    def _save_figures(self, folder: Path, formats: list[str]) -> None:
+        super()._save_figures(folder, formats)
+        for player in self.policies["player"].unique() if "policies" in self._parts else ():
+            save_policy(self.policies, player, folder)
+
     def report(self) -> str:
         scenario, summary = self.scenario, self.summary
         lines = [scenario.title, f"{scenario.describe()}, seed {summary['seed']}", ""]
-        lines += report.repeated_lines(scenario, summary, self.textbook)
+        if scenario.has_states:
+            lines += report.stochastic_lines(scenario.game, summary, self.values, self.policies)
+        else:
+            lines += report.repeated_lines(scenario, summary, self.textbook)
         return "\n".join([*lines, *summary["notes"]])

@@ -81,7 +81,7 @@ def common_summary(recording: Recording) -> dict[str, Any]:
     """Means over replicates. They come from counts of all rounds, whatever was recorded."""
     scenario, final = recording.scenario, recording.final
     game = scenario.game
-    average = recording.seen["visits"][:, -1] @ game.rewards / scenario.rounds
+    average = final["earned"] / scenario.rounds
     summary: dict[str, Any] = {
         "seed": scenario.seed,
         "rounds": scenario.rounds,

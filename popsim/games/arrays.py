@@ -1,0 +1,218 @@
+"""Stochastic games from arrays, and the checks that every stochastic game passes."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+from scipy import sparse
+
+from popsim.compiled import Floats
+from popsim.errors import ScenarioError, suggest
+from popsim.games.matrix import Game, read_names
+from popsim.games.numbers import LARGEST, read_number
+from popsim.games.stochastic import StochasticGame
+
+_ROUNDING = 1e-6  # in a row's sum; float32 probabilities are off by nearly this much
+
+
+def stochastic_game(
+    rewards: Any,
+    transitions: Any,
+    discount: float,
+    *,
+    zero_sum: bool = False,
+    states: Sequence[Any] | None = None,
+    actions: Sequence[Sequence[Any]] | None = None,
+    terminal: Sequence[Any] = (),
+    start: Any = 0,
+) -> StochasticGame:
+    """A game for `popsim.run` and `popsim.analyze`.
+
+    `rewards[s]` has an axis for each player's action, and a last one for the player paid. An MDP
+    and a `zero_sum` game leave that one out. `transitions[s]` has the same axes of actions, and a
+    last one for the next state. Both may be lists, if actions differ by state, with None for a
+    terminal state. `transitions` may also be a SciPy sparse matrix with a row for each state and
+    joint action in C order. `actions` has a list of names for each player.
+    """
+    if not isinstance(rewards, np.ndarray | list | tuple) or not getattr(rewards, "ndim", 1):
+        raise ScenarioError("rewards: give an array, or a list with one array for each state.")
+    names = read_names(range(len(rewards)) if states is None else states, len(rewards), "states")
+    counts, paid = _flat_rewards(rewards, zero_sum, names)
+    moves = _flat_transitions(transitions, counts, names)
+    numbers: dict[Any, int] = {name: k for k, name in enumerate(names)}
+    ending = np.zeros(len(names), bool)
+    ending[[state_number(state, numbers, "terminal") for state in terminal]] = True
+    if ending.any():
+        kept = ~np.repeat(ending, counts.prod(axis=0))
+        counts, paid, moves = counts * ~ending, paid[kept], moves[kept]
+    if actions is not None and (len(actions) != len(counts) or isinstance(actions[0], str)):
+        raise ScenarioError(f"actions: give a list of names for each of {len(counts)} players.")
+    named = tuple(
+        read_names(actions[player] if actions is not None else None, most, "actions")
+        for player, most in enumerate(counts.max(axis=1))
+    )
+    labels = tuple(np.arange(n.sum()) - np.repeat(n.cumsum() - n, n) for n in counts)
+    first = read_start(start, numbers, "start")
+    game = StochasticGame(names, named, counts, labels, paid, moves, first, discount)
+    return checked(game, "transitions[{state}]")
+
+
+def _floats(typed: Any, key: str) -> Floats:
+    try:
+        return np.array(typed, float)
+    except (TypeError, ValueError):
+        raise ScenarioError(f"{key}: use a rectangular array of numbers.") from None
+
+
+def _flat_rewards(rewards: Any, zero_sum: bool, names: Sequence[str]) -> tuple[Any, Floats]:
+    """The numbers of actions by player and state, and the rewards by cell and player."""
+    if isinstance(rewards, np.ndarray) and rewards.dtype != object:
+        blocks = [(slice(None), _floats(rewards, "rewards"))]
+    else:
+        blocks = [
+            (slice(k, k + 1), _floats(block, f"rewards[{names[k]}]")[None])
+            for k, block in enumerate(rewards)
+            if block is not None
+        ]
+    if not blocks:
+        raise ScenarioError("rewards: every state is terminal. Give at least one some actions.")
+    players = 2 if zero_sum else max(blocks[0][1].ndim - 2, 1)
+    counts, flat = np.zeros((players, len(names)), np.int64), []
+    for where, block in blocks:
+        if zero_sum:
+            block = np.stack([block, 0 - block], axis=-1)
+        elif block.ndim == 2:
+            block = block[..., None]
+        if block.ndim != players + 2 or block.shape[-1] != players or not block.size:
+            raise ScenarioError(
+                f"rewards[{names[where][0] if names else ''}] has the wrong shape. Give an axis "
+                "for each player's action and a last one for the player paid, or for one payoff "
+                "matrix set zero_sum=True."
+            )
+        counts[:, where] = np.array(block.shape[1:-1])[:, None]
+        flat.append(block.reshape(-1, players))
+    return counts, np.concatenate(flat)
+
+
+def _flat_transitions(transitions: Any, counts: Any, names: Sequence[str]) -> Any:
+    shape = int(counts.prod(axis=0).sum()), len(names)
+    if sparse.issparse(transitions):
+        if transitions.shape != shape:
+            raise ScenarioError(f"transitions has shape {transitions.shape}. Make it {shape}.")
+        return sparse.csr_array(transitions, dtype=float, copy=True)
+    if not isinstance(transitions, np.ndarray | list | tuple) or len(transitions) != len(names):
+        raise ScenarioError(f"transitions: give an array for each of {len(names):,} states.")
+    blocks = []
+    for state in np.flatnonzero(counts[0]):
+        key, wanted = f"transitions[{names[state]}]", (*counts[:, state].tolist(), len(names))
+        block = _floats(transitions[state], key)
+        if block.shape != wanted:
+            raise ScenarioError(f"{key} has shape {block.shape}. Make it {wanted}.")
+        blocks.append(sparse.csr_array(block.reshape(-1, len(names))))
+    return sparse.vstack(blocks, "csr")
+
+
+def state_number(state: Any, numbers: Mapping[str, int], key: str) -> int:
+    """From a state's name, or its position."""
+    if isinstance(state, str) and state in numbers:
+        return numbers[state]
+    if isinstance(state, int | np.integer) and 0 <= state < len(numbers):
+        return int(state)
+    raise ScenarioError(f"{key}: there is no state {state!r}. {suggest(str(state), numbers)}")
+
+
+def read_start(typed: Any, numbers: Mapping[str, int], key: str) -> Floats:
+    """From a state, or from chances by state as a table or list."""
+    if isinstance(typed, list | tuple | np.ndarray) and len(typed) == len(numbers):
+        return _floats(typed, key)
+    start = np.zeros(len(numbers))
+    for state, chance in typed.items() if isinstance(typed, Mapping) else [(typed, 1)]:
+        start[state_number(state, numbers, key)] = read_number(chance, key)
+    return start
+
+
+def checked(game: StochasticGame, moves_key: str) -> StochasticGame:
+    """The game with its chances adding up exactly. `moves_key` has a place for the {state}."""
+
+    def place(cell: int) -> tuple[str, str]:
+        played = zip(game.actions, game.labels, game.slot_of_cell, strict=True)
+        joint = ", ".join(names[labels[slots[cell]]] for names, labels, slots in played)
+        return game.states[game.state_of_cell[cell]], f"({joint})"
+
+    discount = float(read_number(game.discount, "game.discount"))
+    if not 0 <= discount < 1:
+        raise ScenarioError(f"game.discount = {discount:g}: use a number from 0 to below 1.")
+    if (unfit := ~(np.abs(game.rewards) <= LARGEST).all(axis=1)).any():
+        state, joint = place(unfit.argmax())
+        raise ScenarioError(f"rewards[{state}] at {joint} is not finite. Use a finite number.")
+    moves = game.transitions
+    moves.sum_duplicates()
+    moves.eliminate_zeros()
+    totals, cell_of_move = (
+        moves.sum(axis=1),
+        np.repeat(np.arange(moves.shape[0]), np.diff(moves.indptr)),
+    )
+    unfit = ~(np.abs(totals - 1) <= _ROUNDING)
+    unfit[cell_of_move[moves.data < 0]] = True
+    if unfit.any():
+        state, joint = place(cell := unfit.argmax())
+        raise ScenarioError(
+            f"{moves_key.format(state=state)} at {joint}: the chances add up to "
+            f"{totals[cell]:.9g}. Use chances from 0 up that add up to 1."
+        )
+    moves.data /= totals[cell_of_move]
+    live_start = game.start[game.live].sum()
+    if not (
+        game.start.min() >= 0 and abs(live_start - 1) + game.start.sum() - live_start <= _ROUNDING
+    ):
+        raise ScenarioError(
+            "game.start: play must begin in a state that is not terminal, or in several with "
+            "chances that add up to 1. The default is the first state."
+        )
+    game = replace(game, discount=discount, start=game.start / live_start)
+    if game.counts.shape == (2, 1) and not game.stage:
+        own, other = game.rewards.T.reshape(2, *game.counts[:, 0])
+        rows, columns = game.actions
+        return replace(game, stage=Game.of(own, other, strategies=rows, column_strategies=columns))
+    return game
+
+
+def save_arrays(game: StochasticGame, path: Path) -> None:
+    moves = game.transitions
+    arrays: dict[str, Any] = {
+        name: getattr(game, name) for name in ("states", "counts", "rewards", "start")
+    }
+    arrays |= {"chances": moves.data, "targets": moves.indices, "move_starts": moves.indptr}
+    for player, (names, labels) in enumerate(zip(game.actions, game.labels, strict=True)):
+        arrays |= {f"actions{player}": names, f"labels{player}": labels}
+    np.savez(path, **arrays)
+
+
+def load_arrays(path: Path, discount: float) -> StochasticGame:
+    try:
+        with np.load(path) as saved:
+            states, players = tuple(saved["states"].tolist()), range(len(saved["counts"]))
+            moves = saved["chances"], saved["targets"], saved["move_starts"]
+            game = StochasticGame(
+                states,
+                tuple(tuple(saved[f"actions{player}"].tolist()) for player in players),
+                saved["counts"],
+                tuple(saved[f"labels{player}"] for player in players),
+                saved["rewards"],
+                sparse.csr_array(moves, (len(saved["rewards"]), len(states))),
+                saved["start"],
+                discount,
+            )
+        game.transitions.check_format()
+        # Kernels do not check their indices.
+        sizes = game.rewards.shape, game.start.shape, game.counts.all(axis=0).sum()
+        if sizes != ((game.cell_starts[-1], len(players)), (len(states),), len(game.live)):
+            raise ValueError("its arrays do not fit together")
+    except (OSError, ValueError, KeyError, TypeError, BadZipFile) as error:
+        raise ScenarioError(
+            f"game.arrays: cannot read {path} ({error}). Name a game.npz that popsim saved."
+        ) from None
+    return checked(game, "game.arrays, state {state}")

@@ -1,0 +1,148 @@
+"""Q-learning over joint actions: minimax-Q, Nash-Q, friend-Q and correlated-Q.
+
+They differ only in how they value a state from its Q values.
+"""
+
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from popsim.compiled import Floats, Integers, implements
+from popsim.errors import ScenarioError
+from popsim.games.simplex import Tableau
+from popsim.games.stage_solvers import Correlated, Foe, Friend, Nash, Stage
+from popsim.learning.learners.q_learning import ValueKeys
+from popsim.learning.learners.schedule import Schedule
+from popsim.learning.protocol import Learning, Outcome, Seat, Turn
+from popsim.stream import below, uniform, weighted
+
+
+@implements(Learning)
+class JointQ(NamedTuple):
+    solver: Any
+    side: int  # 0 if its own actions are the rows of its tables
+    correlates: bool
+    slot_starts: Integers  # by side and state
+    cell_starts: Integers
+    q: Floats  # by side and cell
+    worth: Floats  # by side and state
+    mixes: Floats  # by side and slot
+    joint: Floats  # by cell, if it correlates
+    tries: Integers  # by cell
+    visits: Integers  # by state
+    discount: float
+    rate: Schedule
+    exploration: Schedule
+
+    def slots_on(self, side: int, state: int) -> slice:
+        return slice(self.slot_starts[side, state], self.slot_starts[side, state + 1])
+
+    def act(self, turn: Turn) -> int:
+        mix = self.mixes[self.side][self.slots_on(self.side, turn.state)]
+        visits = self.visits[turn.state]
+        if visits == 0 or uniform(turn.stream) < self.exploration.after_visits(visits):
+            return below(turn.stream, len(mix))
+        if not self.correlates:
+            return weighted(turn.stream, mix, 1.0)
+        first, left, cell = self.cell_starts[turn.state], turn.signal, 0
+        for candidate in range(self.cell_starts[turn.state + 1] - first):
+            cell = candidate if left >= 0.0 and self.joint[first + candidate] > 0.0 else cell
+            left -= self.joint[first + candidate]
+        width = self.slot_starts[1, turn.state + 1] - self.slot_starts[1, turn.state]
+        return cell % width if self.side else cell // width
+
+    def learn(self, outcome: Outcome) -> None:
+        state, (row, column) = outcome.state, (outcome.own, outcome.other)
+        if self.side:
+            row, column = column, row
+        rows = self.mixes[0][self.slots_on(0, state)]
+        columns = self.mixes[1][self.slots_on(1, state)]
+        first, end = self.cell_starts[state], self.cell_starts[state + 1]
+        cell = first + row * len(columns) + column
+        rate = self.rate.after_visits(self.tries[cell])
+        for side in range(2):
+            reward = outcome.reward if side == self.side else outcome.other_reward
+            target = reward + self.discount * self.worth[side, outcome.next_state]
+            self.q[side, cell] += rate * (target - self.q[side, cell])
+        self.tries[cell] += 1
+        self.visits[state] += 1
+        stage = Stage(
+            self.q[0][first:end], self.q[1][first:end], rows, columns, self.joint[first:end]
+        )
+        self.worth[0, state], self.worth[1, state] = self.solver.solve_stage(stage)
+
+    def policy(self, seat: Seat) -> Floats:
+        slots = self.slot_starts[self.side, -1]
+        return seat.game.normalized(self.mixes[self.side, :slots], seat.index)
+
+    def values(self, seat: Seat) -> Floats:
+        return self.worth[self.side]
+
+
+class _JointKeys(ValueKeys):
+    most_actions: ClassVar[int] = 1_024
+
+    def _solver(self, seat: Seat, height: int, width: int) -> Any:
+        raise NotImplementedError
+
+    def _side(self, seat: Seat) -> int:
+        """Two learners that keep their tables the same way round pick the same equilibrium."""
+        return seat.index
+
+    def build(self, seat: Seat) -> JointQ:
+        game, side = seat.game, self._side(seat)
+        if game.counts.max() > self.most_actions:
+            raise ScenarioError(
+                f"{seat.name}.learner: {self.learner} solves a game after every round, with at "
+                f"most {self.most_actions} actions a player. Use fewer, or q-learning."
+            )
+        order = [0, 1] if side == seat.index else [1, 0]
+        solver = self._solver(seat, *game.counts.max(axis=1)[order].tolist())
+        cells, correlates = len(game.rewards), isinstance(solver, Correlated)
+        q = np.zeros((2, cells))
+        if self.initial_value:  # untouched zeros take no memory
+            q += self.initial_value
+        return JointQ(
+            solver,
+            side,
+            correlates,
+            game.slot_starts[order],
+            game.cell_starts,
+            q,
+            np.where(game.counts > 0, float(self.initial_value), 0.0),
+            np.zeros((2, game.slot_starts.max())),
+            np.zeros(cells * correlates),
+            np.zeros(cells, np.int64),
+            np.zeros(len(game.states), np.int64),
+            float(game.discount),
+            *self._schedules(seat),
+        )
+
+
+class MinimaxQKeys(_JointKeys):
+    most_actions = 200
+
+    def _side(self, seat: Seat) -> int:
+        return 0
+
+    def _solver(self, seat: Seat, height: int, width: int) -> Foe:
+        return Foe(Tableau.of_size(height, width))
+
+
+class FriendQKeys(_JointKeys):
+    def _solver(self, seat: Seat, height: int, width: int) -> Friend:
+        return Friend(seat.index)
+
+
+class NashQKeys(_JointKeys):
+    most_actions = 50
+
+    def _solver(self, seat: Seat, height: int, width: int) -> Nash:
+        return Nash(Tableau.of_size(width, height), Tableau.of_size(height, width))
+
+
+class CorrelatedQKeys(_JointKeys):
+    most_actions = 12
+
+    def _solver(self, seat: Seat, height: int, width: int) -> Correlated:
+        return Correlated.of_size(height, width)

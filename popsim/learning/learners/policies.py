@@ -1,0 +1,104 @@
+"""Stationary policies: written by the user, saved from a run, or solved for."""
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+import rtoml
+
+from popsim.compiled import Floats, Integers, implements
+from popsim.errors import ScenarioError
+from popsim.games.arrays import state_number
+from popsim.learning.protocol import LearnerKeys, Learning, Seat, Turn
+from popsim.scenario.document import parse_toml, read_text
+from popsim.scenario.mixes import read_mix
+from popsim.stream import weighted
+from popsim.theory.markov import solve
+
+
+@implements(Learning)
+class Policy(NamedTuple):
+    starts: Integers  # by state: its first slot
+    chances: Floats  # by slot
+
+    def act(self, turn: Turn) -> int:
+        mix = self.chances[self.starts[turn.state] : self.starts[turn.state + 1]]
+        return weighted(turn.stream, mix, 1.0)
+
+    def policy(self, seat: Seat) -> Floats:
+        return self.chances
+
+
+class OptimalKeys(LearnerKeys):
+    any_states = True
+    any_players = True
+
+    def build(self, seat: Seat) -> Policy:
+        if not (solution := solve(seat.game)):
+            raise ScenarioError(
+                f"{seat.name}.learner: only an MDP or a zero-sum game has an optimal policy. "
+                "Choose a learner, such as q-learning."
+            )
+        return Policy(seat.game.slot_starts[seat.index].copy(), solution.policies[seat.index])
+
+
+class PolicyKeys(LearnerKeys):
+    any_states = True
+    any_players = True
+
+    policy: Any = None
+
+    def build(self, seat: Seat) -> Policy:
+        game, key = seat.game, f"{seat.name}.policy"
+        starts = game.slot_starts[seat.index].copy()
+        chances = np.zeros(starts[-1])
+        if isinstance(self.policy, pd.DataFrame):
+            self.policy = policy_by_state(self.policy, seat.name)
+        if not isinstance(self.policy, Mapping | None):
+            raise ScenarioError(f"{key}: give a table of mixes by state, a DataFrame or a path.")
+        if self.policy is not None:
+            numbers = {name: k for k, name in enumerate(game.states)}
+            for name, typed in self.policy.items():
+                state = state_number(name, numbers, key)
+                mix = read_mix(typed, game.actions_in(state, seat.index), f"{key}.{name}")
+                chances[starts[state] : starts[state + 1]] = mix
+            if missing := [game.states[k] for k in game.live if game.states[k] not in self.policy]:
+                raise ScenarioError(f"{key} has no mix for the state {missing[0]!r}. Add one.")
+        return Policy(starts, game.normalized(chances, seat.index))
+
+
+def policy_by_state(table: pd.DataFrame, player: str) -> dict[str, dict[str, float]]:
+    """From a table such as a result's `policies`: that player's last, in the first replicate."""
+    if not {"action", "probability"} <= set(table):
+        raise ScenarioError(f"{player}.policy: use the columns state, action and probability.")
+    if "player" in table and table["player"].nunique() > 1:
+        table = table[table["player"] == player]
+    for column, pick in (("replicate", "min"), ("round", "max")):
+        if column in table:
+            table = table[table[column] == table[column].agg(pick)]
+    table, mixes = table[table["probability"] != 0], dict[str, dict[str, float]]()
+    states = table["state"].tolist() if "state" in table else ["stage"] * len(table)
+    chosen = zip(states, table["action"].tolist(), table["probability"].tolist(), strict=True)
+    for state, action, chance in chosen:
+        mixes.setdefault(str(state), {})[str(action)] = chance
+    return mixes
+
+
+def save_policy(table: pd.DataFrame, player: str, folder: Path) -> None:
+    text = rtoml.dumps({"policy": policy_by_state(table, player)})
+    _in_folder(folder, player).write_text(text, encoding="utf-8")
+
+
+def load_policy(path: Path, player: str) -> Any:
+    """From a policy's file, or from the folder of a result."""
+    path = _in_folder(path, player) if path.is_dir() else path
+    saved = parse_toml(read_text(path), str(path))
+    if "policy" not in saved:
+        raise ScenarioError(f"{player}.policy: {path} has no [policy]. Name a saved policy.")
+    return saved["policy"]
+
+
+def _in_folder(folder: Path, player: str) -> Path:
+    return folder / f"policy-{player}.toml"
