@@ -24,6 +24,7 @@ _HOMES = {
     "run": "popsim.experiments.run",
     "stationary": "popsim.experiments.stationary",
     "sweep": "popsim.experiments.sweeps.sweep",
+    "stochastic_game": "popsim.games.arrays",
     "tournament": "popsim.experiments.learning.tournament",
 }
 __all__ = list(_HOMES)

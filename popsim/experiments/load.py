@@ -12,6 +12,7 @@ from popsim.experiments.invade import InvasionResult
 from popsim.experiments.learning.analysis import RepeatedAnalysis
 from popsim.experiments.learning.cournot import CournotResult
 from popsim.experiments.learning.result import LearningResult
+from popsim.experiments.learning.stochastic_analysis import StochasticAnalysis
 from popsim.experiments.learning.tournament import TournamentResult
 from popsim.experiments.population_result import PopulationResult
 from popsim.experiments.result import Result
@@ -29,6 +30,7 @@ _RESULTS: tuple[type[Result], ...] = (
     CournotResult,
     LearningResult,
     RepeatedAnalysis,
+    StochasticAnalysis,
     TournamentResult,
 )
 
