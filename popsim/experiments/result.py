@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 
 from popsim.errors import ScenarioError, suggest
 from popsim.experiments import folder as folders
+from popsim.scenario.kinds import route
 from popsim.scenario.load import load_scenario
 
 if TYPE_CHECKING:
@@ -34,7 +35,12 @@ class Result(ABC):
     @classmethod
     def saved_scenario(cls, path: Path) -> "Scenario":
         """The scenario of a saved result of this kind."""
-        return load_scenario(path, rule_needed=False)
+        document, learners = route(path, None)
+        if learners:
+            from popsim.learning.load import load_learning
+
+            return load_learning(document, learners_needed=False)
+        return load_scenario(document, rule_needed=False)
 
     @cached_property
     def summary(self) -> dict[str, Any]:

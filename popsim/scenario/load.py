@@ -28,6 +28,7 @@ from popsim.scenario.schema import (
     PopulationKeys,
     PopulationScenarioKeys,
     RevisionKeys,
+    RoundsKeys,
     RunKeys,
     check_keys,
 )
@@ -97,7 +98,14 @@ def dotted_keys(source: Any, keywords: Mapping[str, Any]) -> dict[str, Any]:
         "run": RunKeys,
     }
     homes = {key: f"{name}.{key}" for name, keys in sections.items() for key in keys.model_fields}
-    game = read_document(source).data.get("game")
+    document = read_document(source)
+    game = document.data.get("game")
+    if has_learners(document) or keywords.keys() & {"row", "column"}:
+        homes = {
+            key: f"game.{key}" for key in ["discount", *(game if isinstance(game, dict) else ())]
+        }
+        homes |= {key: f"run.{key}" for key in RoundsKeys.model_fields}
+        homes |= {player: f"{player}.learner" for player in ("row", "column")}
     parameters = game.get("parameters", {}) if isinstance(game, dict) else {}
     homes |= {name: f"game.parameters.{name}" for name in parameters if name != "size"}
     homes |= {name: name for name in keywords if "." in name or name == "events"}

@@ -29,7 +29,7 @@ class Scenario:
     def to_toml(self) -> str:
         """A self-contained file that gives the same run."""
         heading = {"title": self.title, "popsim": __version__, "format": FORMAT}
-        tables = _plain(heading | self.settings())
+        tables = plain(heading | self.settings())
         # One section at a time, since rtoml would move the events to the top.
         sections = [{key: tables.pop(key)} for key in list(tables) if key not in heading]
         return "\n".join(map(rtoml.dumps, [tables, *sections]))
@@ -41,14 +41,14 @@ class Scenario:
         return self.to_toml()
 
 
-def _plain(value: Any) -> Any:
+def plain(value: Any) -> Any:
     """The same value in the types that TOML has. Fractions become exact text."""
     if type(value) in (str, bool, float):
         return value
     if isinstance(value, Mapping):
-        return {str(key): _plain(item) for key, item in value.items() if item is not None}
+        return {str(key): plain(item) for key, item in value.items() if item is not None}
     if isinstance(value, list | tuple | np.ndarray):
-        return [_plain(item) for item in value]
+        return [plain(item) for item in value]
     if isinstance(value, str):
         return str(value)
     number = read_number(value, "")

@@ -133,6 +133,12 @@ class RunKeys(ReplicatesKeys):
     animation: bool = False
 
 
+class RoundsKeys(ReplicatesKeys):
+    rounds: Annotated[Whole, Field(ge=1, le=10**13)] = 1_000
+    checkpoint_every: Annotated[Whole, Field(ge=1)] | None = None
+    restarts: Probability = 0.0
+
+
 class EventKeys(Section):
     time: Annotated[Real, Field(ge=0)]
     invaders: dict[str, Count] = {}
