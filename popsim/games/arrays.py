@@ -106,7 +106,7 @@ def _flat_transitions(transitions: Any, counts: Any, names: Sequence[str]) -> An
     if not isinstance(transitions, np.ndarray | list | tuple) or len(transitions) != len(names):
         raise ScenarioError(f"transitions: give an array for each of {len(names):,} states.")
     blocks = []
-    for state in np.flatnonzero(counts[0]):
+    for state in np.flatnonzero(counts[0]).tolist():
         key, wanted = f"transitions[{names[state]}]", (*counts[:, state].tolist(), len(names))
         block = _floats(transitions[state], key)
         if block.shape != wanted:
@@ -137,7 +137,7 @@ def read_start(typed: Any, numbers: Mapping[str, int], key: str) -> Floats:
 def checked(game: StochasticGame, moves_key: str) -> StochasticGame:
     """The game with its chances adding up exactly. `moves_key` has a place for the {state}."""
 
-    def place(cell: int) -> tuple[str, str]:
+    def place(cell: Any) -> tuple[str, str]:
         played = zip(game.actions, game.labels, game.slot_of_cell, strict=True)
         joint = ", ".join(names[labels[slots[cell]]] for names, labels, slots in played)
         return game.states[game.state_of_cell[cell]], f"({joint})"
@@ -180,7 +180,8 @@ def checked(game: StochasticGame, moves_key: str) -> StochasticGame:
     return game
 
 
-def save_arrays(game: StochasticGame, path: Path) -> None:
+def as_arrays(game: StochasticGame) -> dict[str, Any]:
+    """All but the discount, as `load_arrays` reads it from a file of NumPy's."""
     moves = game.transitions
     arrays: dict[str, Any] = {
         name: getattr(game, name) for name in ("states", "counts", "rewards", "start")
@@ -188,7 +189,7 @@ def save_arrays(game: StochasticGame, path: Path) -> None:
     arrays |= {"chances": moves.data, "targets": moves.indices, "move_starts": moves.indptr}
     for player, (names, labels) in enumerate(zip(game.actions, game.labels, strict=True)):
         arrays |= {f"actions{player}": names, f"labels{player}": labels}
-    np.savez(path, **arrays)
+    return arrays
 
 
 def load_arrays(path: Path, discount: float) -> StochasticGame:

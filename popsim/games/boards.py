@@ -64,7 +64,7 @@ def _assemble(
     for number, joint in enumerate(joints):
         for chance, target, paid in branches(joint):
             rewards[:, number] += chance * paid
-            cells.append(np.arange(number, shape[0], len(joints), np.int32))
+            cells.append(np.arange(number, shape[0], len(joints), dtype=np.int32))
             targets.append(target.astype(np.int32))
             chances.append(np.full(live, chance))
     places = np.concatenate(cells), np.concatenate(targets)

@@ -54,9 +54,10 @@ def learners_for(seat: Seat) -> list[str]:
     """The names of those that can play in this seat."""
     if seat.game.stage:
         return list(LEARNERS)
+    with_states: dict[str, Any] = LEARNERS | {"stationary": PolicyKeys}
     return [
         name
-        for name, keys in (LEARNERS | {"stationary": PolicyKeys}).items()
+        for name, keys in with_states.items()
         if issubclass(keys, LearnerKeys) and keys.any_states
         if keys.any_players or len(seat.game.players) == 2
     ]

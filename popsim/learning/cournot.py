@@ -10,8 +10,8 @@ from pydantic import Field
 from popsim.compiled import Floats, Integers, kernel
 from popsim.errors import ScenarioError
 from popsim.games.numbers import read_number
-from popsim.learning.scenario import RoundsKeys, RoundsScenario
-from popsim.scenario.schema import Listed, Positive, Section, Whole, check_keys
+from popsim.learning.scenario import RoundsScenario
+from popsim.scenario.schema import Listed, Positive, RoundsKeys, Section, Whole, check_keys
 
 RULES = ("fictitious-play", "best-response")
 

@@ -11,12 +11,12 @@ from popsim.games.stochastic import StochasticGame
 from popsim.learning.catalog import read_player
 from popsim.learning.cournot import CournotScenario, read_market
 from popsim.learning.protocol import Seat
-from popsim.learning.scenario import LearningScenario, RoundsKeys, RoundsScenario
+from popsim.learning.scenario import LearningScenario
 from popsim.scenario.document import Document, read_document
 from popsim.scenario.game import build_game, game_settings
 from popsim.scenario.kinds import game_kind, has_states, player_sections
 from popsim.scenario.load import fresh_seed
-from popsim.scenario.schema import Discount, GameKeys, ScenarioKeys, check_keys
+from popsim.scenario.schema import Discount, GameKeys, RoundsKeys, ScenarioKeys, check_keys
 from popsim.scenario.states import read_stochastic_game
 
 _OF_POPULATIONS = (
@@ -84,10 +84,6 @@ def load_learning(
     )
     title = keys.title or ("Repeated game" if game.stage else "Stochastic game")
     return LearningScenario(document, title, keys.run, seed, game, settings, players)
-
-
-def load_saved(path: Any) -> RoundsScenario:
-    return load_learning(path, learners_needed=False)
 
 
 def _leave_populations(document: Document) -> None:

@@ -12,8 +12,8 @@ import pandas as pd
 from popsim.errors import ScenarioError
 from popsim.learning.load import load_learning
 from popsim.learning.match import Match
-from popsim.learning.scenario import LearningScenario, RoundsKeys
-from popsim.scenario.load import fresh_seed
+from popsim.learning.scenario import LearningScenario
+from popsim.scenario.load import dotted_keys, fresh_seed
 
 
 class LearningAgent(mesa.Agent):
@@ -66,7 +66,7 @@ class LearningModel(mesa.Model):
     """Agents that learn as they play. A step is a round.
 
     `source` and `overrides` are as for `popsim.run`. The keywords `row` and `column` name learners,
-    and any other overrides that key of [run], game parameter or dotted key. `rng` and `replicate`
+    and any other overrides the key or game parameter of that name. `rng` and `replicate`
     are as for `PopulationModel`.
     """
 
@@ -79,7 +79,7 @@ class LearningModel(mesa.Model):
         replicate: int | None = None,
         **keys: Any,
     ) -> None:
-        overrides = {**(overrides or {}), **{_dotted(key): value for key, value in keys.items()}}
+        overrides = {**(overrides or {}), **dotted_keys(source, keys)}
         if rng is not None:
             drawn = isinstance(rng, np.random.Generator | np.random.SeedSequence)
             overrides["run.seed"] = np.random.default_rng(rng).integers(10**12) if drawn else rng
@@ -119,16 +119,6 @@ class LearningModel(mesa.Model):
     def state(self) -> str:
         """The state in which the next round is played."""
         return self.spec.game.states[self.match.state]
-
-
-def _dotted(keyword: str) -> str:
-    if keyword in ("row", "column"):
-        return f"{keyword}.learner"
-    if keyword in RoundsKeys.model_fields:
-        return f"run.{keyword}"
-    if keyword == "discount":
-        return "game.discount"
-    return keyword if "." in keyword else f"game.parameters.{keyword}"
 
 
 def _read(name: str, source: Any) -> Any:

@@ -3,27 +3,20 @@
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
-from pydantic import Field
 
 from popsim.compiled import Integers
-from popsim.games.arrays import save_arrays
+from popsim.games.arrays import as_arrays
 from popsim.games.stochastic import StochasticGame
 from popsim.learning.catalog import Player
 from popsim.learning.rounds import Arena
 from popsim.scenario.scenario import Scenario
-from popsim.scenario.schema import Probability, ReplicatesKeys, Whole
+from popsim.scenario.schema import RoundsKeys
 
 _MOST_ROUNDS_RECORDED = 100_000  # by default, in all replicates together
 _FEWEST_ROUNDS_RECORDED = 100
-
-
-class RoundsKeys(ReplicatesKeys):
-    rounds: Annotated[Whole, Field(ge=1, le=10**13)] = 1_000
-    checkpoint_every: Annotated[Whole, Field(ge=1)] | None = None
-    restarts: Probability = 0.0
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -81,7 +74,7 @@ class LearningScenario(RoundsScenario):
     def save(self, folder: Path) -> None:
         super().save(folder)
         if "arrays" in self.game_settings:
-            save_arrays(self.game, folder / self.game_settings["arrays"])
+            np.savez(folder / self.game_settings["arrays"], **as_arrays(self.game))
 
     def settings(self) -> dict[str, Any]:
         players = {player.seat.name: player.settings() for player in self.players}

@@ -112,7 +112,7 @@ def best_reply(
 def shapley(game: StochasticGame) -> Solution:
     """The row's values in a zero-sum game, and both optimal policies (Shapley 1953)."""
     tableau = Tableau.of_size(*game.counts.max(axis=1))
-    policies = tuple(np.empty(slots) for slots in game.slot_starts[:, -1])
+    policies = np.empty(game.slot_starts[0, -1]), np.empty(game.slot_starts[1, -1])
     payoffs = np.empty(len(game.rewards))
 
     def sweep(values: Floats) -> Floats:

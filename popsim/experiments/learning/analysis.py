@@ -8,7 +8,6 @@ from popsim.errors import ScenarioError
 from popsim.experiments.analysis.result import Analysis, analyze
 from popsim.experiments.learning.cournot import run_cournot
 from popsim.experiments.learning.repeated_analysis import describe_repetition, repetition_lines
-from popsim.experiments.learning.result import RoundsResult
 from popsim.experiments.learning.stochastic_analysis import analyze_states
 from popsim.experiments.result import Result
 from popsim.learning.cournot import CournotScenario
@@ -40,7 +39,7 @@ def _stage_alone(scenario: LearningScenario) -> dict[str, Any]:
     return {"title": scenario.title, "game": scenario.game.stage}
 
 
-class RepeatedAnalysis(RoundsResult):
+class RepeatedAnalysis(Result):
     """The stage game's analysis, and what repetition adds to it."""
 
     kind = "repeated analysis"

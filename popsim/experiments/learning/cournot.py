@@ -10,9 +10,8 @@ import pandas as pd
 from popsim.compiled import Floats, Integers
 from popsim.experiments.learning.recording import Pace
 from popsim.experiments.learning.report import number
-from popsim.experiments.learning.result import RoundsResult
 from popsim.experiments.learning.tables import long_table
-from popsim.experiments.result import aligned
+from popsim.experiments.result import Result, aligned
 from popsim.experiments.workers import Progress, run_tasks
 from popsim.learning.cournot import RULES, Competition, CournotScenario
 from popsim.population.memory import check_memory
@@ -73,7 +72,7 @@ def rounds_table(scenario: CournotScenario, rounds: Integers, quantities: Floats
     )
 
 
-class CournotResult(RoundsResult):
+class CournotResult(Result):
     """In the DataFrame `rounds`, `action` is a firm's quantity under each `learner`."""
 
     kind = "cournot"

@@ -17,7 +17,7 @@ TEXTBOOK_ROUNDS = 20
 _EVERY_ROUND_UP_TO = 200
 _CHECKPOINTS = 200
 _MOST_NUMBERS_KEPT = 10_000_000  # in a replicate's checkpoints; a large game gets fewer of them
-_BYTES_PER_TABLE_ROW = 80  # with the copy made while saving
+_BYTES_PER_ROW, _BYTES_PER_NUMBER = 80, 48  # with the tables, and the copy made while saving
 _SECONDS_PER_CALL = 0.1
 
 
@@ -64,54 +64,73 @@ class Recording:
     text, or for what one player has, such as its beliefs, text and the player's number.
     """
 
-    def __init__(self, scenario: LearningScenario, progress: Progress | None = None) -> None:
-        self.scenario, run, game = scenario, scenario.run, scenario.game
-        self.checkpoints = spaced_checkpoints(scenario)
-        every = run.checkpoint_every or scenario.rounds
-        rows = scenario.rounds // scenario.record_every * len(game.players)
-        numbers = (len(self.checkpoints) + scenario.rounds // every) * _numbers_per_checkpoint(
-            scenario
-        )
-        check_memory(
-            {
-                "run.replicates, or raise run.record_every": (
-                    run.replicates * rows * _BYTES_PER_TABLE_ROW
-                ),
-                "run.replicates, or raise run.checkpoint_every": run.replicates * numbers * 48,
-            }
-        )
-        self.checkpoints = np.union1d(self.checkpoints, np.arange(0, scenario.rounds, every))
-        self.log = np.empty((run.replicates, len(scenario.recorded_rounds)), np.int64)
-        self._progress = progress or Progress(scenario.rounds * run.replicates)
+    def __init__(
+        self, scenario: LearningScenario, progress: Progress | None = None, ends_only: bool = False
+    ) -> None:
+        self.scenario, run = scenario, scenario.run
+        self.checkpoints = np.array([0, run.rounds]) if ends_only else _checkpoints(scenario)
+        logged = 1 if ends_only else len(scenario.recorded_rounds)
+        self.log = np.empty((run.replicates, logged), np.int64)
+        self.seen: dict[Any, Any] = {}
+        self.final: dict[Any, Any] = {}
+        self._progress = progress or Progress(run.rounds * run.replicates)
         self._pace = Pace(self._progress)
-        self._looks: list[Any] = [None] * run.replicates
-        self._ends: list[Any] = [None] * run.replicates
-        in_python = any(isinstance(player.learner, PythonLearner) for player in scenario.players)
-        workers = 1 if in_python else min(run.workers or all_cores(), run.replicates)
+        workers = min(workers_for(scenario), run.replicates)
         run_tasks(self._record, run.replicates, workers, self._progress)
-        self.seen, self.final = _stacked(self._looks), _stacked(self._ends)
-        del self._looks, self._ends
 
     def _record(self, replicate: int) -> None:
-        match, looks = Match(self.scenario, replicate, self.log[replicate]), []
-        for stop in self.checkpoints.tolist():
+        match, replicates = Match(self.scenario, replicate, self.log[replicate]), len(self.log)
+        for row, stop in enumerate(self.checkpoints.tolist()):
             self._pace.advance(match.advance, match.played, stop)
-            looks.append(look_at(match))
+            _keep(self.seen, (replicates, len(self.checkpoints)), (replicate, row), _look(match))
         self.log[replicate, -1] = match.cell
-        self._looks[replicate] = _stacked(looks)
-        self._ends[replicate] = {
-            "earned": match.visits @ match.game.rewards,
-            "discounted": match.discounted,
-            "unchanged_since": match.unchanged_since,
-            "episodes": match.episodes,
-        } | {("counts", k): match.action_counts(k) for k in range(len(match.learners))}
+        end: dict[Any, Any] = {
+            ("counts", k): match.action_counts(k) for k in range(len(match.learners))
+        }
+        end |= {
+            name: getattr(match, name) for name in ("discounted", "unchanged_since", "episodes")
+        }
+        end["earned"] = match.visits @ match.game.rewards
+        _keep(self.final, (replicates,), replicate, end)
 
 
-def look_at(match: Match) -> dict[Any, Any]:
-    """Copies of everything that the learners show."""
+def workers_for(scenario: LearningScenario) -> int:
+    """Threads would only take turns at a learner that is written in Python."""
+    in_python = any(isinstance(player.learner, PythonLearner) for player in scenario.players)
+    return 1 if in_python else scenario.run.workers or all_cores()
+
+
+def _checkpoints(scenario: LearningScenario) -> Integers:
+    """With those that the user asked for. Refuses a run whose records cannot fit."""
+    run, spaced = scenario.run, spaced_checkpoints(scenario)
+    every = run.checkpoint_every or run.rounds
+    rows = run.rounds // scenario.record_every * len(scenario.players)
+    numbers = (len(spaced) + run.rounds // every) * _numbers_per_checkpoint(scenario)
+    check_memory(
+        {
+            "run.replicates, or raise run.record_every": run.replicates * rows * _BYTES_PER_ROW,
+            "run.replicates, or raise run.checkpoint_every": (
+                run.replicates * numbers * _BYTES_PER_NUMBER
+            ),
+        }
+    )
+    return np.union1d(spaced, np.arange(0, run.rounds, every))
+
+
+def _keep(
+    arrays: dict[Any, Any], shape: tuple[int, ...], place: Any, values: dict[Any, Any]
+) -> None:
+    for name, value in values.items():
+        if name not in arrays:  # `setdefault` is atomic, so two threads agree on the array
+            arrays.setdefault(name, np.empty(shape + np.shape(value), np.asarray(value).dtype))
+        arrays[name][place] = value
+
+
+def _look(match: Match) -> dict[Any, Any]:
+    """Everything that the learners show."""
     look: dict[Any, Any] = {"cell": match.cell}
     if not (has_states := match.scenario.has_states):
-        look["visits"] = match.visits.copy()
+        look["visits"] = match.visits
     for index, (learner, player) in enumerate(
         zip(match.learners, match.scenario.players, strict=True)
     ):
@@ -120,9 +139,5 @@ def look_at(match: Match) -> dict[Any, Any]:
             "policy": match.policy(index) if has_states else learner.policy(player.seat),
             "values": learner.values(player.seat),
         }
-        look |= {(name, index): array.copy() for name, array in shown.items() if array is not None}
+        look |= {(name, index): array for name, array in shown.items() if array is not None}
     return look
-
-
-def _stacked(records: list[dict[Any, Any]]) -> dict[Any, Any]:
-    return {name: np.array([record[name] for record in records]) for name in records[0]}

@@ -13,11 +13,21 @@ from popsim.learning.scenario import LearningScenario
 _ROUNDS_PRINTED = 10
 _MOST_ACTIONS_LISTED = 6
 _MOST_STATES_LISTED = 8
-_BEHAVIORS = {
+BEHAVIORS = {
     "steady": "Play has reached a steady state",
     "converging": "Play keeps changing, but its frequencies converge",
     "cycling": "The frequencies cycle, and show no sign of converging",
     "undecided": "The run is too short to tell whether the frequencies converge",
+}
+STOCHASTIC_LABELS = {
+    "average_payoff": "Average payoff while learning",
+    "value": "Learned value of the start",
+    "value_error": "Largest error of a value",
+    "mean_value_error": "Mean error of a value",
+    "policy_value": "Exact value of these policies",
+    "regret": "  a best reply would gain",
+    "against_best_reply": "Value against its best reply",
+    "exploitability": "Exploitability",
 }
 
 
@@ -74,7 +84,7 @@ def repeated_lines(
 
 
 def verdict_lines(summary: Mapping[str, Any]) -> list[str]:
-    verdict, total = _BEHAVIORS[summary["behavior"]], summary["replicates"]
+    verdict, total = BEHAVIORS[summary["behavior"]], summary["replicates"]
     if total > 1:
         verdict += f" ({summary['behaviors'][summary['behavior']]:,} of {total:,} replicates)"
     if steady := summary.get("steady_state"):
@@ -102,17 +112,7 @@ def _textbook_lines(scenario: LearningScenario, textbook: pd.DataFrame) -> list[
 def stochastic_lines(
     game: StochasticGame, summary: Mapping[str, Any], values: pd.DataFrame, policies: pd.DataFrame
 ) -> list[str]:
-    labels = {
-        "average_payoff": "Average payoff while learning",
-        "value": "Learned value of the start",
-        "value_error": "Largest error of a value",
-        "mean_value_error": "Mean error of a value",
-        "policy_value": "Exact value of these policies",
-        "regret": "  a best reply would gain",
-        "against_best_reply": "Value against its best reply",
-        "exploitability": "Exploitability",
-    }
-    lines = measures(summary, game.players, labels)
+    lines = measures(summary, game.players, STOCHASTIC_LABELS)
     if "game_value" in summary:
         lines.append(f"The game's value to the row player is {summary['game_value']:.6g}.")
     first = (

@@ -8,22 +8,13 @@ from typing import TYPE_CHECKING
 from popsim.experiments.learning import report
 from popsim.experiments.result import Result
 from popsim.learning.learners.policies import save_policy
-from popsim.learning.load import load_saved
-from popsim.learning.scenario import LearningScenario, RoundsScenario
+from popsim.learning.scenario import LearningScenario
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class RoundsResult(Result):
-    """A result whose scenario is played in rounds."""
-
-    @classmethod
-    def saved_scenario(cls, path: Path) -> RoundsScenario:
-        return load_saved(path)
-
-
-class LearningResult(RoundsResult):
+class LearningResult(Result):
     """Has the DataFrames `rounds` and `curves`, and `beliefs` or `policies` if a learner has them.
 
     A repeated game adds `textbook`, `frequencies` and `joint`, and a game with states `values`.

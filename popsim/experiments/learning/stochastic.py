@@ -118,7 +118,7 @@ class StochasticPlay:
             parts["beliefs"] = partial(tables.beliefs_table, self.recording)
         return parts
 
-    def _measure(self, replicate: int, checkpoint: int) -> list[dict[str, float]]:
+    def _measure(self, replicate: Any, checkpoint: int) -> list[dict[str, float]]:
         seen, at = self.recording.seen, (replicate, checkpoint)
         policies = [seen["policy", k][at] for k in self._players]
         values = [seen["values", k][at] if ("values", k) in seen else None for k in self._players]
@@ -138,13 +138,19 @@ class StochasticPlay:
         return summary
 
     def curves(self) -> pd.DataFrame:
+        return self._table(range(len(self.recording.checkpoints)))
+
+    def ends(self) -> pd.DataFrame:
+        """The last rows of `curves`, with every measure."""
+        return self._table([-1])
+
+    def _table(self, checkpoints: Sequence[int]) -> pd.DataFrame:
+        rounds, players = self.recording.checkpoints, self.game.players
         return pd.DataFrame(
-            {"replicate": replicate, "round": played, "player": name, **own}
+            {"replicate": replicate, "round": rounds[checkpoint], "player": name, **own}
             for replicate in self._replicates
-            for checkpoint, played in enumerate(self.recording.checkpoints)
-            for name, own in zip(
-                self.game.players, self._measure(replicate, checkpoint), strict=True
-            )
+            for checkpoint in checkpoints
+            for name, own in zip(players, self._measure(replicate, checkpoint), strict=True)
         )
 
     def values(self) -> pd.DataFrame:

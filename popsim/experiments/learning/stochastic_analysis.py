@@ -9,8 +9,8 @@ import numpy as np
 
 from popsim.compiled import Floats
 from popsim.experiments.learning import report
-from popsim.experiments.learning.result import RoundsResult
 from popsim.experiments.learning.stochastic import Yardstick, policies_table, values_table
+from popsim.experiments.result import Result
 from popsim.games.stochastic import StochasticGame
 from popsim.learning.catalog import Player
 from popsim.learning.learners.policies import Policy
@@ -46,7 +46,9 @@ def analyze_states(scenario: LearningScenario) -> "StochasticAnalysis":
         "game_value": yardstick.game_value,
         "error_bound": max((float(each.error_bound) for each in solved if each), default=None),
     }
-    columns = {"value": solution and np.array([yardstick.exact_values(k) for k in players])}
+    columns: dict[str, Any] = {
+        "value": solution and np.array([yardstick.exact_values(k) for k in players])
+    }
     for key, group in found.items():
         summary[key] = {game.players[k]: by_state(each.values) for k, each in group.items()}
         blank = np.full(len(game.states), np.nan)
@@ -91,7 +93,7 @@ def _security(game: StochasticGame, player: int) -> markov.Solution:
     return hostile._replace(values=sign * hostile.values + 0.0)
 
 
-class StochasticAnalysis(RoundsResult):
+class StochasticAnalysis(Result):
     """Has the DataFrame `values`, and as the game allows `policies` and `best_replies`."""
 
     kind = "stochastic analysis"

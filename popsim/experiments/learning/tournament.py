@@ -10,17 +10,15 @@ import numpy as np
 import rtoml
 
 from popsim.errors import ScenarioError
-from popsim.experiments.learning.recording import Pace
+from popsim.experiments.learning.recording import Pace, workers_for
 from popsim.experiments.learning.report import number
-from popsim.experiments.learning.result import RoundsResult
 from popsim.experiments.learning.tables import long_table
-from popsim.experiments.result import aligned
-from popsim.experiments.workers import Progress, all_cores, run_tasks
+from popsim.experiments.result import Result, aligned
+from popsim.experiments.workers import Progress, run_tasks
 from popsim.games.matrix import Game
 from popsim.learning.catalog import Player, read_player
 from popsim.learning.load import load_learning
 from popsim.learning.match import Match
-from popsim.learning.python_learner import PythonLearner
 from popsim.learning.scenario import LearningScenario
 from popsim.scenario.document import Document, read_document
 from popsim.scenario.kinds import player_sections
@@ -61,9 +59,7 @@ def tournament(
         Pace(progress).advance(match.advance, 0, scenario.rounds)
         earned[pair, replicate] = match.visits @ match.game.rewards / scenario.rounds
 
-    in_python = any(isinstance(player.learner, PythonLearner) for player in rows.values())
-    workers = 1 if in_python else scenario.run.workers or all_cores()
-    run_tasks(play, earned.size // 2, workers, progress)
+    run_tasks(play, earned.size // 2, min(map(workers_for, pairs)), progress)
     earned = earned.reshape(len(rows), len(columns), -1, 2)
     own, other = np.moveaxis(earned.mean(axis=2), -1, 0)
     summary: dict[str, Any] = {"seed": scenario.seed, "learners": list(rows)}
@@ -88,7 +84,7 @@ def _entrants(listed: Sequence[Any], player: Player) -> dict[str, Player]:
     return {name: read_player(keys, player.seat, Document("", {}), True) for name, keys in entries}
 
 
-class TournamentResult(RoundsResult):
+class TournamentResult(Result):
     """`table` has each match's average payoffs, and `game` their means, as a game."""
 
     kind = "tournament"

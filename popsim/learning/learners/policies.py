@@ -10,9 +10,10 @@ import rtoml
 
 from popsim.compiled import Floats, Integers, implements
 from popsim.errors import ScenarioError
+from popsim.files.cells import read_text
 from popsim.games.arrays import state_number
 from popsim.learning.protocol import LearnerKeys, Learning, Seat, Turn
-from popsim.scenario.document import parse_toml, read_text
+from popsim.scenario.document import parse_toml
 from popsim.scenario.mixes import read_mix
 from popsim.stream import weighted
 from popsim.theory.markov import solve
