@@ -11,6 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from popsim.games.arrays import as_arrays
+from popsim.games.stochastic import StochasticGame
+from popsim.learning.python_learner import Learner
 from popsim.rules.rule import Rule
 from popsim.scenario.document import Document
 
@@ -29,6 +32,15 @@ def _content(value: Any, document: Document, key: str) -> Any:
     if key.endswith((".file", ".table")) and isinstance(value, str | PathLike):
         path = document.path_of(key, value)
         return hashlib.sha256(path.read_bytes()).hexdigest() if path.is_file() else str(path)
+    if key.endswith((".policy", ".arrays")) and isinstance(value, str | PathLike):
+        path = document.path_of(key, value)
+        files = sorted(path.glob("policy-*.toml")) if path.is_dir() else [path] * path.is_file()
+        return [hashlib.sha256(file.read_bytes()).hexdigest() for file in files]
+    if isinstance(value, StochasticGame):
+        arrays = [np.asarray(array).tobytes() for array in as_arrays(value).values()]
+        return [hashlib.sha256(b"".join(arrays)).hexdigest(), value.discount]
+    if isinstance(value, Learner):
+        return inner([type(value), vars(value)])
     if isinstance(value, str | int | float | None):
         return value
     if isinstance(value, Mapping):

@@ -30,6 +30,8 @@ class Plan:
         options: Mapping[str, Any],
     ) -> None:
         self.document = document = read_document(source, overrides)
+        for player in {"row", "column"}.intersection(key.split(".")[0] for key in grid.keys):
+            document.data.setdefault(player, {})  # a varied learner makes it a scenario of learners
         self.grid, self.measure, self.study = grid, measure, study_of(document, measure, options)
         self._dotted = {key: next(iter(dotted_keys(document, {key: None}))) for key in grid.keys}
         dotted = [self._dotted[key] for key in grid.keys]

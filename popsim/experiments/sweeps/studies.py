@@ -13,10 +13,13 @@ from popsim.experiments.fixation import Fixation
 from popsim.experiments.intervals import mean_interval
 from popsim.experiments.recording import Recording, effort, workers_for
 from popsim.experiments.stationary import Stationary
+from popsim.experiments.sweeps.learners import samples
 from popsim.experiments.workers import Progress
 from popsim.games.numbers import read_number
+from popsim.learning.load import load_learning
 from popsim.population.engine import Setting
 from popsim.scenario.document import Document
+from popsim.scenario.kinds import has_learners
 from popsim.scenario.load import load_scenario
 from popsim.scenario.population import PopulationScenario
 from popsim.theory.prediction import Prediction
@@ -157,14 +160,29 @@ class StationaryShares(Study):
         return rows
 
 
+@dataclass(frozen=True)
+class LearningRuns(Study):
+    def load(self, document: Document, overrides: Mapping[str, Any]) -> Any:
+        return load_learning(document, overrides)
+
+    def measure(self, scenario: Any, within: Progress) -> list[Row]:
+        return [
+            Row(
+                measure, player, action, *np.ravel(mean_interval(numbers[:, None])).tolist()
+            )._replace(samples=len(numbers))
+            for measure, player, action, numbers in samples(scenario, within)
+        ]
+
+
 STUDIES: dict[str, dict[str, type[Study]]] = {
     "population": {"run": PopulationRuns, "fixation": Fixations, "stationary": StationaryShares},
+    "learning": {"run": LearningRuns},
 }
 
 
 def kind_of(document: Document) -> str:
     """A key of `STUDIES`."""
-    return "population"
+    return "learning" if has_learners(document) else "population"
 
 
 def study_of(document: Document, measure: str, options: Mapping[str, Any]) -> Study:
