@@ -3,12 +3,14 @@
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
 
+from popsim.app.learning.session import open_learners
 from popsim.app.population.session import PopulationSession
 from popsim.app.session import Session
 from popsim.errors import ScenarioError
 from popsim.files.cells import read_text
 from popsim.files.games import GAME_SUFFIXES
 from popsim.scenario.document import Document, parse_toml, read_document
+from popsim.scenario.kinds import has_learners
 
 UPLOAD_SUFFIXES = (".toml", *GAME_SUFFIXES)
 LARGEST_UPLOAD = 2_000_000
@@ -16,7 +18,7 @@ LARGEST_UPLOAD = 2_000_000
 
 def open_session(document: Document) -> Session:
     """Another kind of scenario gets its own `Session`, chosen here."""
-    return PopulationSession(document)
+    return open_learners(document) if has_learners(document) else PopulationSession(document)
 
 
 def read_upload(name: str, content: bytes) -> Document:

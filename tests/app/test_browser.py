@@ -176,3 +176,37 @@ def test_the_server_is_local_and_answers_only_its_own_pages(url, headers, status
     connection.request("GET", "/readyz", headers=headers)
     assert connection.getresponse().status == status
     connection.close()
+
+
+def test_learners_show_the_textbooks_rounds_and_then_a_verdict(tab):
+    tab.enter("Scenario", "shapley")
+    for _ in range(5):
+        tab.press("Step")
+    expect(tab.card("Rounds").get_by_role("row").nth(1)).to_contain_text("0, 4, 1.5")
+    tab.top_speed()
+    tab.press("Play")
+    expect(tab.button("Play on")).to_be_visible()
+    expect(tab.card("Rounds")).to_contain_text("The frequencies cycle")
+    assert pixels(tab, "Frequencies", BLUE) > 100
+    tab.enter("Row prior", "[0, 0, 0]")
+    expect(tab.page.get_by_role("alert")).to_contain_text("all zero")
+
+
+def test_a_soccer_match_moves_beside_its_learning_curve(tab):
+    tab.enter("Scenario", "soccer")
+    tab.enter("Rounds", "2000")
+    tab.top_speed()
+    tab.press("Play")
+    expect(tab.button("Play on")).to_be_visible()
+    assert (
+        min(
+            pixels(tab, card, color)
+            for card in ("Match", "Exploitability")
+            for color in (BLUE, RED)
+        )
+        > 50
+    )
+    pitch = tab.card("Match").locator("canvas").last
+    before = pitch.evaluate("canvas => canvas.toDataURL()")
+    moved = "([canvas, before]) => canvas.toDataURL() !== before"
+    tab.page.wait_for_function(moved, arg=[pitch.element_handle(), before])

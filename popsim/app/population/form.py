@@ -76,8 +76,9 @@ def _colored(scenario: PopulationScenario, side: int) -> list[tuple[str, str]]:
 
 def _game(scenario: PopulationScenario, game: dict[str, Any]) -> Iterator[Control]:
     rows, columns = _colored(scenario, 0), _colored(scenario, len(scenario.populations) - 1)
-    if "types" in game:  # the matrix is between the strategies that the types mix
-        rows = columns = [(name, "") for name in game["strategies"]]
+    if game.keys() & {"types", "repeated"}:  # the matrix is between the actions that these play
+        rows = [(name, "") for name in game["strategies"]]
+        columns = [(name, "") for name in game.get("column_strategies", game["strategies"])]
     for key, label in (("payoffs", "Row earns"), ("column_payoffs", "Column earns")):
         if key in game:
             yield grid(f"game.{key}", label, game[key], rows, columns)

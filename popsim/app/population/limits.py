@@ -6,7 +6,9 @@ from typing import Any
 
 from popsim.errors import ScenarioError
 from popsim.scenario.document import Document
+from popsim.scenario.game import base_game
 from popsim.scenario.load import load_scenario
+from popsim.scenario.machines import read_entries
 from popsim.scenario.population import PopulationScenario
 from popsim.scenario.schema import PopulationScenarioKeys, check_keys
 from popsim.scenario.start import stated_size
@@ -27,29 +29,35 @@ def load_within_limits(document: Document) -> PopulationScenario:
     keys = check_keys(PopulationScenarioKeys, document.data)
     for section in ("population", "column_population"):
         if population := getattr(keys, section):
-            _check(f"{section}.size", stated_size(population) or 0, MOST_AGENTS, "agents")
-    _check("population.shape", math.prod(keys.population.shape or ()), MOST_AGENTS, "agents")
-    _check("events", len(keys.events), MOST_EVENTS, "events and invasions")
+            check_limit(f"{section}.size", stated_size(population) or 0, MOST_AGENTS, "agents")
+    check_limit("population.shape", math.prod(keys.population.shape or ()), MOST_AGENTS, "agents")
+    check_limit("events", len(keys.events), MOST_EVENTS, "events and invasions")
     for key in ("strategies", "column_strategies", "payoffs", "types"):
-        _check(f"game.{key}", _length(getattr(keys.game, key)), MOST_STRATEGIES, "strategies")
+        check_limit(f"game.{key}", _length(getattr(keys.game, key)), MOST_STRATEGIES, "strategies")
+    if repeated := keys.game.repeated:
+        for listed in filter(None, (repeated.strategies, repeated.column_strategies)):
+            plans = read_entries(listed, base_game(keys.game), "game.repeated")
+            check_limit("game.repeated", len(plans), MOST_STRATEGIES, "strategies")
     builds = 1 + sum(bool(event.set) for event in keys.events)
     letters = len(repr([keys.game, *(event.set for event in keys.events)]))
-    _check("game", letters * builds, LONGEST_GAME, "letters of payoffs over all events")
+    check_limit("game", letters * builds, LONGEST_GAME, "letters of payoffs over all events")
 
     scenario = load_scenario(document)
     revision, clock, network = scenario.revision, scenario.clock, scenario.network
     for population in scenario.populations:
-        _check("population.size", population.size, MOST_AGENTS, "agents")
-        _check("game", len(population.strategies), MOST_STRATEGIES, "strategies")
-    _check("game.strategies", max(map(len, scenario.strategies)), LONGEST_NAME, "letters a name")
+        check_limit("population.size", population.size, MOST_AGENTS, "agents")
+        check_limit("game", len(population.strategies), MOST_STRATEGIES, "strategies")
+    check_limit(
+        "game.strategies", max(map(len, scenario.strategies)), LONGEST_NAME, "letters a name"
+    )
     if network:
-        _check("population.degree", network.size * network.degree / 2, MOST_LINKS, "links")
-    _check("run.duration / run.dt", clock.steps, MOST_STEPS, "steps")
+        check_limit("population.degree", network.size * network.degree / 2, MOST_LINKS, "links")
+    check_limit("run.duration / run.dt", clock.steps, MOST_STEPS, "steps")
     each = revision.alpha * clock.dt * clock.steps * (1 - 1e-12)
-    _check("revision.alpha * run.duration", each, MOST_REVISIONS_EACH, "revisions an agent")
+    check_limit("revision.alpha * run.duration", each, MOST_REVISIONS_EACH, "revisions an agent")
     looks = max(revision.alpha * clock.dt * revision.candidates, 1)
     games = scenario.size * looks * revision.opponents
-    _check(
+    check_limit(
         "population.size, run.dt or revision.opponents", games, MOST_GAMES_A_STEP, "games a step"
     )
     return scenario
@@ -59,7 +67,7 @@ def _length(typed: Any) -> int:
     return len(typed) if isinstance(typed, Sized) and not isinstance(typed, str) else 0
 
 
-def _check(key: str, amount: float, most: int, what: str) -> None:
+def check_limit(key: str, amount: float, most: int, what: str) -> None:
     if amount > most:
         raise ScenarioError(
             f"{key}: the app takes up to {most:,} {what}, and this is {amount:,.0f}. "

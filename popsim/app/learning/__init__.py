@@ -1,0 +1,1 @@
+"""Learners in the app."""

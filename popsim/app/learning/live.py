@@ -1,0 +1,150 @@
+"""Runs as the app plays them: a step goes to the next of a few hundred stops on a log scale."""
+
+import time
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from popsim.compiled import Integers
+from popsim.experiments.learning.stochastic import Yardstick
+from popsim.learning.cournot import RULES, Competition, CournotScenario
+from popsim.learning.model import LearningModel
+from popsim.learning.scenario import LearningScenario, RoundsScenario
+from popsim.theory.repeated.play import distances, judge, standings
+
+Line = tuple[str, str]  # a player, or empty, and what is measured of it
+Point = dict[str, dict[Line, float]]  # by chart
+
+_STOPS = 300
+_EVERY_ROUND = 20
+_SECONDS_A_STEP = 0.1  # a step that takes longer ends early, and the next one carries on
+
+
+class Live:
+    """`points` holds what the charts show after each of `stops` that has been reached."""
+
+    def __init__(self, scenario: RoundsScenario) -> None:
+        rounds, self.seed = scenario.rounds, scenario.seed
+        spaced = np.geomspace(min(_EVERY_ROUND, rounds), rounds, _STOPS).round().astype(np.int64)
+        self.stops: Integers = np.union1d(np.arange(1, spaced[0]), spaced)
+        self.points: list[Point] = []
+        self.played, self._stride = 0, 16
+
+    def step(self) -> None:
+        stop, began = int(self.stops[len(self.points)]), time.perf_counter()
+        while self.played < stop:
+            until, before = min(self.played + self._stride, stop), time.perf_counter()
+            self._advance(until)
+            now, full, self.played = time.perf_counter(), until < stop, until
+            if full and now - before < _SECONDS_A_STEP / 10:
+                self._stride *= 2
+            if full and now - began > _SECONDS_A_STEP:
+                return
+        self.points.append(self.look())
+
+    def extend(self, rounds: int) -> None:
+        later = np.geomspace(self.stops[-1], rounds, _STOPS // 10).round().astype(np.int64)
+        self.stops = np.union1d(self.stops, later)
+
+    def _advance(self, until: int) -> None:
+        raise NotImplementedError
+
+    def look(self) -> Point:
+        raise NotImplementedError
+
+
+class _LiveMatch(Live):
+    def __init__(self, scenario: LearningScenario) -> None:
+        super().__init__(scenario)
+        self.model = LearningModel(scenario, replicate=0)
+        self.scenario, self.game, self.match = scenario, scenario.game, self.model.match
+
+    def _advance(self, until: int) -> None:
+        self.match.advance(until)
+
+
+class LiveRepeated(_LiveMatch):
+    def __init__(self, scenario: LearningScenario) -> None:
+        super().__init__(scenario)
+        self.table: list[list[Any]] = []  # by stop: the round, actions, payoffs and beliefs
+        self._note_round()
+
+    def step(self) -> None:
+        super().step()
+        if len(self.table) == len(self.points):
+            self._note_round()
+
+    def _note_round(self) -> None:
+        shown = ("action", "payoff", "beliefs")
+        self.table.append(
+            [self.played, *([getattr(a, k) for a in self.model.players] for k in shown)]
+        )
+
+    def look(self) -> Point:
+        stage, players = self.game.stage, self.game.players
+        assert stage
+        sides = standings(
+            stage, self.match.visits.reshape(stage.matrix.shape) / max(self.played, 1)
+        )
+        point: Point = {"frequencies": {}, "minds": {}, "payoffs": {}}
+        for agent, name, side in zip(self.model.players, players, sides, strict=True):
+            point["frequencies"] |= _lines(name, agent.frequencies)
+            point["payoffs"][name, "average"] = float(side.average_payoff)
+            if (weights := agent.beliefs) is not None:
+                point["minds"] |= _lines(name, weights / weights.sum())
+            elif not self.scenario.players[agent.index].machine:
+                point["minds"] |= _lines(name, agent.policy)
+        point["distances"] = {
+            ("", key.removesuffix("_distance").replace("_", " ").replace("nash", "Nash")): float(
+                gap
+            )
+            for key, gap in distances(*sides).items()
+        }
+        return point
+
+    def behavior(self) -> str:
+        if not self.points:
+            return "undecided"
+        shares = np.array([list(point["frequencies"].values()) for point in self.points])
+        return judge(self.stops[: len(shares)], shares, self.match.unchanged_since)
+
+
+class LiveStochastic(_LiveMatch):
+    def __init__(self, scenario: LearningScenario) -> None:
+        super().__init__(scenario)
+        self.yardstick = Yardstick(self.game)
+        self.look()
+
+    def look(self) -> Point:
+        players = range(len(self.game.players))
+        self.policies = list(map(self.match.policy, players))
+        self.measured = self.yardstick.measure(self.policies, list(map(self.match.values, players)))
+        keys = {
+            "values": "mean_value_error" if self.yardstick.solution else "value",
+            "losses": "exploitability" if self.game.zero_sum else "regret",
+        }
+        named = list(zip(self.game.players, self.measured, strict=True))
+        return {
+            chart: {(name, key): own[key] for name, own in named if key in own}
+            for chart, key in keys.items()
+        }
+
+
+class LiveCournot(Live):
+    def __init__(self, scenario: CournotScenario) -> None:
+        super().__init__(scenario)
+        self.scenario, self.competition = scenario, Competition(scenario.market)
+
+    def _advance(self, until: int) -> None:
+        self.competition.advance(np.array([until]))
+
+    def look(self) -> Point:
+        return {
+            rule: {("", f"firm{k}"): quantity for k, quantity in enumerate(quantities, 1)}
+            for rule, quantities in zip(RULES, self.competition.quantities.tolist(), strict=True)
+        }
+
+
+def _lines(player: str, by_name: Mapping[str, float]) -> dict[Line, float]:
+    return {(player, name): float(value) for name, value in by_name.items()}

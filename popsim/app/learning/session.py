@@ -1,0 +1,103 @@
+"""Learners in one tab."""
+
+from collections.abc import Callable, Mapping
+from io import BytesIO
+from typing import Any, ClassVar
+
+import pandas as pd
+
+from popsim.app.controls import Section
+from popsim.app.learning import form, views
+from popsim.app.learning.limits import MOST_ROUNDS, load_within_limits
+from popsim.app.learning.live import Live, LiveCournot, LiveRepeated, LiveStochastic
+from popsim.app.population.limits import check_limit
+from popsim.app.session import Session
+from popsim.experiments.folder import write_csv
+from popsim.learning.cournot import CournotScenario
+from popsim.learning.scenario import RoundsScenario
+from popsim.scenario.document import Document, read_document
+
+_SECONDS_A_RUN = 20  # at speed 1
+
+
+class LearningSession(Session):
+    live_class: ClassVar[Any]  # a subclass of Live
+    scenario: RoundsScenario
+    model: Live
+
+    def __init__(self, scenario: RoundsScenario) -> None:
+        self._start(scenario)
+
+    def _start(self, scenario: RoundsScenario) -> None:
+        self.model, self.scenario = self.live_class(scenario), scenario
+        self.pace = max(len(self.model.stops) / _SECONDS_A_RUN, 2)
+
+    def sections(self) -> list[Section]:
+        return form.sections(self.scenario)
+
+    def edit(self, key: str, typed: str) -> str:
+        overrides = {"run.seed": self.scenario.seed} | form.overrides_of(self.scenario, key, typed)
+        self._start(load_within_limits(read_document(self.scenario, overrides)))
+        return ""
+
+    def reset(self) -> None:
+        self._start(self.scenario)
+
+    def progress(self) -> tuple[int, int, str]:
+        live = self.model
+        return len(live.points), len(live.stops), f"Round {live.played:,} of {live.stops[-1]:,}"
+
+    def extend(self) -> None:
+        rounds = 2 * int(self.model.stops[-1])
+        check_limit("run.rounds", rounds, MOST_ROUNDS, "rounds")
+        self.model.extend(rounds)
+
+    def downloads(self) -> Mapping[str, tuple[str, Callable[[], bytes]]]:
+        files = {"Data": (".csv", self._csv), "Scenario": (".toml", self._toml)}
+        if "arrays" in self.scenario.document.data["game"]:  # they do not fit in the file
+            del files["Scenario"]
+        return files
+
+    def _toml(self) -> bytes:
+        so_far = {"run.rounds": max(self.model.played, 1), "run.seed": self.scenario.seed}
+        document = read_document(self.scenario, so_far | {"run.replicates": 1})
+        return load_within_limits(document).to_toml().encode()
+
+    def _csv(self) -> bytes:
+        rows = [
+            (played, chart, *line, value)
+            for played, point in zip(self.model.stops, self.model.points, strict=False)
+            for chart, lines in point.items()
+            for line, value in lines.items()
+        ]
+        file = BytesIO()
+        write_csv(pd.DataFrame(rows, columns=["round", "chart", "player", "line", "value"]), file)
+        return file.getvalue()
+
+
+class RepeatedSession(LearningSession):
+    live_class = LiveRepeated
+    views = (
+        ((views.Rounds, 13), (views.Frequencies, 11)),
+        ((views.Minds, 9), (views.Payoffs, 7), (views.Distances, 8)),
+    )
+
+
+class StochasticSession(LearningSession):
+    live_class = LiveStochastic
+    views = (
+        ((views.Exhibition, 11), (views.Losses, 13)),
+        ((views.Standing, 11), (views.Values, 13)),
+    )
+
+
+class CournotSession(LearningSession):
+    live_class = LiveCournot
+    views = (((views.Averaging, 24),), ((views.Reacting, 24),))
+
+
+def open_learners(document: Document) -> LearningSession:
+    scenario = load_within_limits(document)
+    if isinstance(scenario, CournotScenario):
+        return CournotSession(scenario)
+    return StochasticSession(scenario) if scenario.has_states else RepeatedSession(scenario)

@@ -1,0 +1,146 @@
+"""Live views of learners."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import solara
+from mesa.visualization.utils import update_counter
+
+from popsim.app.learning.exhibition import exhibition_frame, exhibition_scene
+from popsim.app.learning.live import Line, Live, LiveCournot, LiveRepeated, LiveStochastic
+from popsim.app.widgets import CanvasCard, TablesCard, floats, painter
+from popsim.experiments.learning.report import BEHAVIORS, STOCHASTIC_LABELS, number
+from popsim.plots.style import strategy_colors
+
+_MOST_NAMED = 8
+_ROUNDS_LISTED = 8
+_MOST_BELIEFS_LISTED = 3
+
+
+def _chart(live: Live, title: str, chart: str, **scene: Any) -> Any:
+    """A hook: call it once, from a component."""
+    update_counter.get()
+    end, lines = int(live.stops[-1]), solara.use_memo(lambda: list(live.look()[chart]), [live])
+    still = solara.use_memo(lambda: _styles(lines) | scene | {"end": end}, [live, end])
+    values = [list(point[chart].values()) for point in live.points]
+    frame = {"rounds": floats(live.stops[: len(values)]), "values": floats(values)}
+    return CanvasCard(title=title, painter=painter("curves"), scene=still, frame=frame)
+
+
+def _styles(lines: Sequence[Line]) -> dict[str, Any]:
+    """Colors tell apart what is measured, and dashes the column; or colors tell the players."""
+    players, measured = (list(dict.fromkeys(line[k] for line in lines)) for k in (0, 1))
+    by_player = len(measured) == 1 and players != [""]
+    names = players if by_player else measured
+    colors = dict(zip(names, strategy_colors(len(names)), strict=True))
+    key = [{"label": name, "color": colors[name], "mark": "line"} for name in names[:_MOST_NAMED]]
+    dashed = [not by_player and player == "column" for player, _ in lines]
+    key += [{"label": "column", "mark": "dashes"}] * any(dashed)
+    return {"key": key, "dashed": dashed, "colors": [colors[line[not by_player]] for line in lines]}
+
+
+@solara.component
+def Frequencies(live: LiveRepeated) -> Any:
+    return _chart(live, "Frequencies", "frequencies", range=[0, 1])
+
+
+@solara.component
+def Minds(live: LiveRepeated) -> Any:
+    """What each player believes of the other, or else its own policy."""
+    learners = [player for player in live.scenario.players if not player.machine]
+    kinds = [f"{p.seat.name}'s {'beliefs' if p.believed else 'policy'}" for p in learners]
+    caption = f"The {' and the '.join(kinds)}" if kinds else "Both follow a fixed strategy"
+    return _chart(live, "Beliefs and policies", "minds", range=[0, 1], lines=[caption])
+
+
+@solara.component
+def Payoffs(live: LiveRepeated) -> Any:
+    return _chart(live, "Average payoff", "payoffs")
+
+
+@solara.component
+def Distances(live: LiveRepeated) -> Any:
+    return _chart(live, "Distance from equilibrium", "distances")
+
+
+@solara.component
+def Rounds(live: LiveRepeated) -> Any:
+    """The textbook's table, for the latest stops."""
+    update_counter.get()
+    players = live.scenario.players
+    believers = [k for k, p in enumerate(players) if 0 < len(p.believed) <= _MOST_BELIEFS_LISTED]
+    rows = [
+        [
+            f"{played:,}",
+            *(
+                f"{a} ({number(paid)})" if played else ""
+                for a, paid in zip(actions, payoffs, strict=True)
+            ),
+            *(
+                ", ".join(
+                    f"{weight:.5g}" if weight < 1e4 else f"{weight:.0f}" for weight in beliefs[k]
+                )
+                for k in believers
+            ),
+        ]
+        for played, actions, payoffs, beliefs in live.table[-_ROUNDS_LISTED:]
+    ]
+    columns = [
+        "Round",
+        *live.game.players,
+        *(f"{players[k].seat.name} believes" for k in believers),
+    ]
+    tables = [{"columns": columns, "rows": rows[::-1]}]
+    return TablesCard(title="Rounds", headline=BEHAVIORS[live.behavior()], tables=tables, notes=[])
+
+
+@solara.component
+def Exhibition(live: LiveStochastic) -> Any:
+    """Friendly games between the policies as they stand. Nobody learns from them."""
+    update_counter.get()
+    scene = solara.use_memo(lambda: exhibition_scene(live.game), [live])
+    frame = solara.use_memo(lambda: exhibition_frame(live), [live, len(live.points)])
+    return CanvasCard(title="Match", painter=painter("match"), scene=scene, frame=frame)
+
+
+@solara.component
+def Values(live: LiveStochastic) -> Any:
+    solved = live.yardstick.solution is not None
+    return _chart(live, "Mean error of the values" if solved else "Learned value", "values")
+
+
+@solara.component
+def Losses(live: LiveStochastic) -> Any:
+    return _chart(live, "Exploitability" if live.game.zero_sum else "Regret", "losses")
+
+
+@solara.component
+def Standing(live: LiveStochastic) -> Any:
+    update_counter.get()
+    rows = [
+        [label.strip().capitalize(), *(number(own.get(key)) for own in live.measured)]
+        for key, label in STOCHASTIC_LABELS.items()
+        if any(key in own for own in live.measured)
+    ]
+    value = live.yardstick.game_value
+    headline = "" if value is None else f"The game's value to the row player is {value:.6g}"
+    tables = [{"columns": ["", *live.game.players], "rows": rows}]
+    return TablesCard(
+        title="Against the exact solution", headline=headline, tables=tables, notes=[]
+    )
+
+
+def _quantities(live: LiveCournot, title: str, rule: str) -> Any:
+    levels = np.unique(live.scenario.market.equilibrium).tolist()
+    return _chart(live, title, rule, levels=levels, lines=["Quantities. The equilibrium is dotted"])
+
+
+@solara.component
+def Averaging(live: LiveCournot) -> Any:
+    return _quantities(live, "Replying to the average", "fictitious-play")
+
+
+@solara.component
+def Reacting(live: LiveCournot) -> Any:
+    return _quantities(live, "Replying to the last round", "best-response")
