@@ -9,6 +9,7 @@ from popsim.errors import ScenarioError
 from popsim.files.games import game_file_text
 from popsim.scenario.document import read_document
 from popsim.scenario.game import build_game
+from popsim.scenario.kinds import game_kind, has_states
 from popsim.scenario.schema import ScenarioKeys, check_keys
 
 
@@ -17,6 +18,10 @@ def export(
 ) -> Path:
     """Write a scenario's game to a new file: a table (.csv), or a game for Gambit (.nfg)."""
     document, path = read_document(source, overrides), Path(path)
+    if has_states(document) or game_kind(document) == "cournot":
+        raise ScenarioError("game: only a game with one payoff table can be exported. Name one.")
+    if isinstance(game := document.data.get("game"), dict):
+        game.pop("discount", None)  # of a repeated game, the stage game is written
     shared = {
         key: value for key, value in document.data.items() if key in ScenarioKeys.model_fields
     }

@@ -138,3 +138,10 @@ def test_fictitious_play_in_a_game_with_one_action_each():
         play({"payoffs": [[2]]}, "fictitious-play", "regret-matching", 1).summary["row"]["regret"]
         == 0
     )
+
+
+def test_export_writes_the_stage_game(tmp_path):
+    path = popsim.export("rational-learning", tmp_path / "stage.csv")
+    assert popsim.run(path, {"run.rounds": 1}).scenario.game.stage.payoffs == ((2, 0), (3, 1))
+    with pytest.raises(popsim.ScenarioError, match="one payoff table"):
+        popsim.export("soccer", tmp_path / "soccer.csv")
