@@ -194,7 +194,7 @@ def test_learners_show_the_textbooks_rounds_and_then_a_verdict(tab):
 
 def test_a_soccer_match_moves_beside_its_learning_curve(tab):
     tab.enter("Scenario", "soccer")
-    tab.enter("Rounds", "2000")
+    tab.enter("Rounds", "200000")  # by when the two curves have parted
     tab.top_speed()
     tab.press("Play")
     expect(tab.button("Play on")).to_be_visible()
