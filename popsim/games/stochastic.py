@@ -82,7 +82,7 @@ class StochasticGame:
 
     @cached_property
     def state_of_cell(self) -> Integers:
-        return np.repeat(np.arange(len(self.states)), np.diff(self.cell_starts))
+        return np.repeat(np.arange(len(self.states), dtype=np.int32), np.diff(self.cell_starts))
 
     @cached_property
     def state_of_slot(self) -> tuple[Integers, ...]:
@@ -96,7 +96,7 @@ class StochasticGame:
         rest, slots = np.arange(len(state)) - self.cell_starts[state], []
         for player in reversed(range(len(self.players))):
             rest, action = np.divmod(rest, self.counts[player, state])
-            slots.append(self.slot_starts[player, state] + action)
+            slots.append((self.slot_starts[player, state] + action).astype(np.int32))
         return tuple(reversed(slots))
 
     def actions_in(self, state: int, player: int) -> tuple[str, ...]:

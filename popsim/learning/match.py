@@ -8,18 +8,26 @@ import numpy as np
 from popsim.compiled import Floats, Integers
 from popsim.learning.binding import bind
 from popsim.learning.python_learner import PythonLearner
-from popsim.learning.rounds import CLOCK, SEAT, play
+from popsim.learning.rounds import CLOCK, SEAT, Arena, play
 from popsim.learning.scenario import LearningScenario
 from popsim.stream import Purpose, new_generator, new_stream
 
 
 class Match:
-    """`log` receives the cells of the scenario's recorded rounds, for as long as it has room."""
+    """`log` receives the cells of the scenario's recorded rounds, for as long as it has room.
+
+    Replicates of a large game should share one `arena`.
+    """
 
     def __init__(
-        self, scenario: LearningScenario, replicate: int = 0, log: Integers | None = None
+        self,
+        scenario: LearningScenario,
+        replicate: int = 0,
+        log: Integers | None = None,
+        arena: Arena | None = None,
     ) -> None:
         self.scenario, self.game = scenario, scenario.game
+        self._arena = arena or scenario.new_arena()
         self.log = np.empty(0, np.int64) if log is None else log
         self.visits = np.zeros(len(self.game.rewards), np.int64)  # by cell
         key, places = (scenario.seed, replicate, Purpose.STEPS), range(len(scenario.players))
@@ -55,7 +63,7 @@ class Match:
 
     def advance(self, until: int) -> None:
         """Play until so many rounds are done."""
-        arena, every = self.scenario.arena, self.scenario.record_every
+        arena, every = self._arena, self.scenario.record_every
         play(arena, self._seats, self._clock, self.visits, self.log, every, until)
         for learner, player in zip(self.learners, self.scenario.players, strict=True):
             learner.check(player.seat, self.played)

@@ -61,8 +61,7 @@ class LearningScenario(RoundsScenario):
         """Whether the game was given by its states, and not as a matrix to repeat."""
         return "payoffs" not in self.game_settings
 
-    @cached_property
-    def arena(self) -> Arena:
+    def new_arena(self) -> Arena:
         return Arena.of(self.game, self.run.restarts)
 
     def describe(self) -> str:

@@ -58,8 +58,9 @@ def _fixed_point(
 
 def _averaging(rows: Any, weights: Floats, height: int) -> Any:
     """The matrix that sums the items that belong to each row, with these weights."""
-    used = np.flatnonzero(weights)
-    return sparse.csr_array((weights[used], (rows[used], used)), (height, len(rows)))
+    used = np.flatnonzero(weights).astype(np.int32)  # or products would copy all to 64 bits
+    places = rows[used].astype(np.int32, copy=False), used
+    return sparse.csr_array((weights[used], places), (height, len(rows)))
 
 
 def _cell_chances(game: StochasticGame, policies: Sequence[Floats], without: int = -1) -> Floats:

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from popsim.compiled import Integers
 from popsim.experiments.workers import Progress, all_cores, run_tasks
 from popsim.learning.match import Match
 from popsim.learning.python_learner import PythonLearner
+from popsim.learning.rounds import Arena
 from popsim.learning.scenario import LearningScenario
 from popsim.population.memory import check_memory
 
@@ -76,10 +78,14 @@ class Recording:
         self._progress = progress or Progress(run.rounds * run.replicates)
         self._pace = Pace(self._progress)
         workers = min(workers_for(scenario), run.replicates)
-        run_tasks(self._record, run.replicates, workers, self._progress)
+        record = partial(self._record, scenario.new_arena())
+        run_tasks(record, run.replicates, workers, self._progress)
 
-    def _record(self, replicate: int) -> None:
-        match, replicates = Match(self.scenario, replicate, self.log[replicate]), len(self.log)
+    def _record(self, arena: Arena, replicate: int) -> None:
+        match, replicates = (
+            Match(self.scenario, replicate, self.log[replicate], arena),
+            len(self.log),
+        )
         for row, stop in enumerate(self.checkpoints.tolist()):
             self._pace.advance(match.advance, match.played, stop)
             _keep(self.seen, (replicates, len(self.checkpoints)), (replicate, row), _look(match))
