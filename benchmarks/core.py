@@ -76,9 +76,10 @@ def largest():
     print_row("10^8 agents, alpha*dt", "Against NumPy", "Peak memory", heading=True)
     for dt, steps in ((0.01, 100), (1, 3)):
         code = (
-            "from benchmarks.core import *; import resource; with_popsim(HAWK_DOVE, 10, 1)(1);"
+            "from benchmarks.core import *; from benchmarks.timing import *;"
+            "with_popsim(HAWK_DOVE, 10, 1)(1);"
             f"print(timed(with_popsim(HAWK_DOVE, 10**8, {dt}), {steps}) / {steps},"
-            "resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6)"
+            "peak_gigabytes())"
         )
         own, peak = map(float, subprocess.check_output([sys.executable, "-c", code]).split())
         print_row(dt, ratio(timed(with_numpy(HAWK_DOVE, 10**8, dt), 2) / 2, own), f"{peak:.2f} GB")

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable
+from pathlib import Path
 
 # Peers and popsim alike get one core. This must be set before NumPy is imported.
 for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS"):
@@ -24,6 +25,12 @@ def timed(work: Callable[..., object], *arguments: object) -> float:
     start = time.perf_counter()
     work(*arguments)
     return time.perf_counter() - start
+
+
+def peak_gigabytes() -> float:
+    """Of this process, on Linux. `ru_maxrss` would include the peak of the one that started it."""
+    status = Path("/proc/self/status").read_text()
+    return int(status.partition("VmHWM:")[2].split()[0]) * 1_024 / 1e9
 
 
 def ratio(peer: float, own: float, target: float | None = None) -> str:

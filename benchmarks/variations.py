@@ -75,11 +75,11 @@ def scaling():
         )
         print_row(structure, f"{small * 1e9:.0f}", f"{large * 1e9:.0f}", ratio(large, small))
     code = (
-        "import popsim, resource, tempfile;"
+        "import popsim, tempfile; from benchmarks.timing import peak_gigabytes;"
         "keys = {'population.shape': [3000, 3000], 'population.shares': {'Defect': 0.1},"
         "'population.placement': 'random', 'run.duration': 5};"
         "popsim.run('nowak-may', keys).save(tempfile.TemporaryDirectory().name);"
-        "print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6)"
+        "print(peak_gigabytes())"
     )
     peak = float(subprocess.check_output([sys.executable, "-c", code]))
     print(f"\nA 3000x3000 lattice, with its figures: {peak:.2f} GB at the peak (limit 1 GB)")

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from functools import partial
-from numbers import Integral
 from operator import attrgetter
 from typing import Any
 
@@ -16,11 +15,13 @@ from popsim.population.engine import Engine, Setting
 from popsim.population.memory import check_memory, replicate_bytes
 from popsim.population.switches import Switches
 from popsim.scenario.events import read_invaders
-from popsim.scenario.load import dotted_keys, fresh_seed, load_scenario
+from popsim.scenario.load import load_scenario
+from popsim.scenario.population import PopulationScenario
 from popsim.scenario.schema import EventKeys, check_keys
+from popsim.scenario_model import ScenarioModel
 
 
-class PopulationModel(mesa.Model):
+class PopulationModel(ScenarioModel):
     """Individual agents that play a game and revise their strategies.
 
     `source` and `overrides` are as for `popsim.run`. A further keyword overrides the scenario key
@@ -30,6 +31,7 @@ class PopulationModel(mesa.Model):
     the scenario's seed. With neither, the model draws a fresh seed.
     """
 
+    spec: PopulationScenario
     agent_class: type[PopulationAgent] = PopulationAgent
     most_agent_views = 2_000_000  # each takes about 400 bytes
     collect_every = 1  # steps
@@ -44,20 +46,8 @@ class PopulationModel(mesa.Model):
         agent_reporters: Mapping[str, Any] | None = None,
         **kwargs: Any,  # SolaraViz takes any other name for a required parameter
     ) -> None:
-        if type(kwargs.get("scenario")).__module__.startswith("mesa."):
-            del kwargs["scenario"]  # Mesa 3.5's Reset button passes its own, empty one
-        overrides = {**(overrides or {}), **dotted_keys(source, kwargs)}
-        if rng is not None:
-            drawn = isinstance(rng, np.random.Generator | np.random.SeedSequence)
-            overrides["run.seed"] = np.random.default_rng(rng).integers(10**12) if drawn else rng
-        elif replicate is None:
-            overrides.setdefault("run.seed", fresh_seed())
-        if not isinstance(replicate, Integral | None) or (replicate or 0) < 0:
-            raise ScenarioError(f"replicate = {replicate!r}: use a whole number, from 0.")
-        self.spec = load_scenario(source, overrides)  # Mesa has its own use for `scenario`
-        self.seed, self.replicate = self.spec.seed, int(replicate or 0)
+        super().__init__(load_scenario, source, overrides, rng, replicate, kwargs)
         check_memory({"population.size": replicate_bytes(self.spec)})
-        super().__init__(rng=self.seed + (self.replicate << 63))
         self.engine = Engine(Setting(self.spec, self.replicate), self.replicate)
         self.invasions: list[dict[str, Any]] = []  # those of `invade`, as events of a scenario
         self.switches: Switches | None = None
@@ -134,12 +124,6 @@ class PopulationModel(mesa.Model):
     def agent_types(self) -> Any:
         self._create_views()
         return super().agent_types
-
-    def register_agent(self, agent: Any) -> None:
-        # Mesa 3.3 numbers agents in a table that holds every model, so none would ever be freed.
-        if getattr(mesa.Agent, "_ids", {}).pop(self, None):
-            agent.unique_id = self._registered = getattr(self, "_registered", 0) + 1
-        super().register_agent(agent)
 
     def deregister_agent(self, agent: Any) -> None:
         if isinstance(agent, PopulationAgent):
