@@ -98,7 +98,7 @@ class Fixation:
         self.trials = 0 if trials is None else read_count(trials, "trials", 1, _MOST_TRIALS)
         self._exact: Invasions | None = None
         try:
-            self._exact = Invasions(scenario)
+            self._exact = Invasions(scenario, mutants=self._invasion.mutants)
         except NoExactChainError as reason:
             self._notes.append(f"There is no exact value, since {reason}.")
             self.trials = self.trials or DEFAULT_TRIALS

@@ -163,3 +163,13 @@ def test_the_command_saves_what_can_be_read_and_run_again(command, tmp_path):
     assert loaded.chain["probability"][1] == pytest.approx(summary["probability"])
     assert popsim.fixation("saved", resident="Hawk", trials=1_000).summary == summary
     assert (tmp_path / "saved" / "fixation.png").exists()
+
+
+def test_scattered_mutants_on_a_ring_are_not_taken_for_one_arc():
+    """Solving the chain of all 64 configurations gives 0.16018. Side by side, they have 0.19126."""
+    source = scenario_of([[2.5, 0.5], [1.5, 2]], 6, rule="fermi", selection=0.7)
+    ring = {"population.structure": "ring", "run.seed": 1}
+    found = popsim.fixation(source, ring, mutants=2).summary
+    assert "probability" not in found
+    assert found["estimate"] == pytest.approx(0.16018, abs=0.015)
+    assert "probability" in popsim.fixation(source, ring, mutants=5).summary

@@ -72,8 +72,8 @@ def _climb(up: Floats, down: Floats, climbs: Floats) -> None:
 class Invasions:
     """The birth-death chains between a scenario's strategies, without mutation."""
 
-    def __init__(self, scenario: PopulationScenario, pairs: int = 1) -> None:
-        """`pairs` is how many chains will be asked for."""
+    def __init__(self, scenario: PopulationScenario, pairs: int = 1, mutants: int = 1) -> None:
+        """`pairs` is how many chains will be asked for, and `mutants` how many invade."""
         self.scenario, revision = scenario, scenario.revision
         if revision.schedule != "asynchronous":
             raise NoExactChainError(f"under the schedule {revision.schedule!r} many revise at once")
@@ -83,6 +83,8 @@ class Invasions:
             raise NoExactChainError("this rule can bring in a third strategy")
         if pairs * (scenario.size + 1_000) > MOST_AGENTS + 1_000:
             raise NoExactChainError("the chain has too many states")
+        if stays_one_arc(scenario) and 1 < mutants < scenario.size - 1:
+            raise NoExactChainError("several mutants on a ring need not be side by side")
         self._switching = None if stays_one_arc(scenario) else Switching(scenario)
         if self._switching:
             self._switching.check_work(2 * pairs * scenario.size)
