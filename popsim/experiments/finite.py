@@ -12,7 +12,7 @@ from popsim.scenario.document import Document, read_document
 from popsim.scenario.game import build_game
 from popsim.scenario.load import load_scenario
 from popsim.scenario.population import PopulationScenario
-from popsim.scenario.schema import PopulationScenarioKeys, check_keys
+from popsim.scenario.schema import MOST_AGENTS, PopulationScenarioKeys, check_keys
 
 
 def load_finite(source: Any, overrides: Mapping[str, Any] | None = None) -> PopulationScenario:
@@ -21,8 +21,7 @@ def load_finite(source: Any, overrides: Mapping[str, Any] | None = None) -> Popu
     document.data.pop("events", None)
     for section in ("population", "column_population"):
         if isinstance(table := document.data.get(section), dict):
-            table.pop("shares", None)
-            table.pop("set_shares", None)
+            _forget_the_start(table, section)
     revision = document.data.get("revision", {})
     if isinstance(revision, dict) and "schedule" not in revision:
         rule = revision.get("rule")
@@ -35,6 +34,18 @@ def load_finite(source: Any, overrides: Mapping[str, Any] | None = None) -> Popu
         with suppress(ScenarioError):
             return load_scenario(document, _all_play_the_first(document))
         raise
+
+
+def _forget_the_start(population: dict[str, Any], section: str) -> None:
+    """Counts still give the size, where nothing else does."""
+    counts = population.get("counts")
+    if isinstance(counts, dict) and counts:
+        del population["counts"]
+        if not population.keys() & {"size", "shape", "file", "graph", "edges"}:
+            key = f"{section}.counts"
+            population["size"] = sum(read_count(n, key, 0, MOST_AGENTS) for n in counts.values())
+    for key in ("shares", "set_shares", "set_counts"):
+        population.pop(key, None)
 
 
 def _all_play_the_first(document: Document) -> dict[str, Any]:

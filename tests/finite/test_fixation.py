@@ -9,6 +9,8 @@ from scipy.stats import binomtest
 
 import popsim
 from popsim import ScenarioError
+from popsim.experiments.finite import load_finite
+from popsim.experiments.fixation import Fixation
 from popsim.experiments.intervals import chance_interval
 from tests.finite.enumeration import scenario_of
 
@@ -173,3 +175,10 @@ def test_scattered_mutants_on_a_ring_are_not_taken_for_one_arc():
     assert "probability" not in found
     assert found["estimate"] == pytest.approx(0.16018, abs=0.015)
     assert "probability" in popsim.fixation(source, ring, mutants=5).summary
+
+
+def test_starting_counts_give_the_size_and_nothing_else():
+    source = {"game": {"payoffs": [[1, 1], [1, 1]]}, "revision": {"rule": "moran"}}
+    source["population"] = {"counts": {"A": 4, "B": 5}}
+    assert popsim.fixation(source).summary["probability"] == pytest.approx(1 / 9)
+    assert Fixation(load_finite("nowak-may", {"population.shape": [5, 5]})).scenario.size == 25
