@@ -128,6 +128,10 @@ def test_a_point_that_fails_later_is_recorded():
         ({"cost": [1]}, {"measure": "fixaton"}, "Did you mean 'fixation'"),
         ({"cost": [1]}, {"burn_in": 41}, "burn_in"),
         ({"cost": [1]}, {"workers": 0}, "workers"),
+        ({"population.counts.Hawk": [1, 5]}, {"measure": "fixation"}, "no effect.*mutants"),
+        ({"mutation": [0, 0.1]}, {"measure": "fixation"}, "no effect.*stationary"),
+        ({"duration": [10, 99]}, {"measure": "stationary"}, "no effect.*option duration"),
+        ({"population.shares.Hawk": [0, 1]}, {"measure": "stationary"}, "no effect"),
     ],
 )
 def test_bad_requests_are_named(vary, options, message):

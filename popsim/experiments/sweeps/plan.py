@@ -42,6 +42,9 @@ class Plan:
             raise ScenarioError(f"{key} is a column of the table. Write {self._dotted[key]}.")
         if "run.workers" in dotted:
             raise ScenarioError("run.workers changes no result. Vary another key.")
+        for key in dotted:
+            if remedy := self.study.ignored.get(".".join(key.lower().split(".")[:2])):
+                raise ScenarioError(f"{key} has no effect on the measure {measure!r}. {remedy}")
         run = document.data.setdefault("run", {})
         if not isinstance(run, dict):
             raise ScenarioError("run should be a table of keys and values, such as { seed = 1 }.")

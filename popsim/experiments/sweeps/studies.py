@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
-from typing import Any, NamedTuple
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -18,11 +18,16 @@ from popsim.experiments.workers import Progress
 from popsim.games.numbers import read_number
 from popsim.learning.load import load_learning
 from popsim.population.engine import Setting
+from popsim.scenario.adjustments import POPULATIONS
 from popsim.scenario.document import Document
 from popsim.scenario.kinds import has_learners
 from popsim.scenario.load import load_scenario
 from popsim.scenario.population import PopulationScenario
 from popsim.theory.prediction import Prediction
+
+_ANOTHER = "Vary another key."
+_STARTS = [f"{section}.{key}" for section in POPULATIONS for key in ("shares", "counts")]
+_OF_RUNS_ALONE = dict.fromkeys([*_STARTS, "events", "run.replicates", "run.record_every"], _ANOTHER)
 
 
 class Row(NamedTuple):
@@ -41,6 +46,8 @@ class Row(NamedTuple):
 @dataclass(frozen=True)
 class Study:
     """A subclass's fields are its options. It is pickled for a cluster, and so is a scenario."""
+
+    ignored: ClassVar[Mapping[str, str]] = {}  # keys that change no result, each with a remedy
 
     def load(self, document: Document, overrides: Mapping[str, Any]) -> Any:
         """A point's scenario."""
@@ -95,6 +102,14 @@ class PopulationRuns(Study):
 
 @dataclass(frozen=True)
 class Fixations(Study):
+    ignored: ClassVar[Mapping[str, str]] = {
+        **_OF_RUNS_ALONE,
+        **dict.fromkeys(_STARTS, "The option mutants says how many invade."),
+        "population.placement": _ANOTHER,
+        "revision.mutation": "Set measure to 'stationary'.",
+        "run.duration": "The option max_time limits a trial.",
+    }
+
     mutant: str | None = None
     resident: str | None = None
     trials: Any = None
@@ -134,6 +149,8 @@ class Fixations(Study):
 
 @dataclass(frozen=True)
 class StationaryShares(Study):
+    ignored = _OF_RUNS_ALONE | {"run.duration": "The option duration sets the length of the runs."}
+
     method: str = "auto"
     duration: Any = None
 
