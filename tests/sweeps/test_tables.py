@@ -20,6 +20,8 @@ FERMI = {"revision.rule": "fermi", "population.size": 10}
         ("cost", "0:0.3:4", [0, 0.1, 0.2, 0.3]),
         ("cost", "1e-3:1:4:log", [0.001, 0.01, 0.1, 1]),
         ("population.size", "10:100:3:log", [10, 32, 100]),
+        ("population.counts.Hawk", "1:50:3:log", [1, 7, 50]),
+        ("game.parameters.size", "0:1:3", [0, 0.5, 1]),
         ("cost", np.array([2, 1]), [2, 1]),
     ],
 )

@@ -16,7 +16,7 @@ from popsim.games.numbers import exact, read_number
 
 MOST_POINTS = 1_000_000
 # A range over one of these keys is rounded to whole numbers.
-_COUNTS = {"size", "group_size", "opponents", "candidates", "replicates", "rounds"}
+_COUNTS = {"size", "group_size", "opponents", "candidates", "replicates", "rounds", "seed"}
 
 
 class Grid:
@@ -94,9 +94,15 @@ def _read_range(key: str, text: str) -> list[Any]:
         values = [float(f"{x:.12g}") for x in np.geomspace(float(first), float(last), count)]
     else:
         values = [float(first + (last - first) * Fraction(k, count - 1)) for k in range(count)]
-    if key.rpartition(".")[2] in _COUNTS or all(x % 1 == 0 and abs(x) < 2**53 for x in values):
+    if _is_a_count(key) or all(x % 1 == 0 and abs(x) < 2**53 for x in values):
         return list(dict.fromkeys(map(round, values)))
     return values
+
+
+def _is_a_count(key: str) -> bool:
+    """Below a section's own keys stand the user's names, of strategies and parameters."""
+    path = key.lower().split(".")
+    return path[1] == "counts" if len(path) > 2 else path[-1] in _COUNTS
 
 
 def _read_rows(rows: Any) -> list[dict[str, Any]]:
