@@ -11,6 +11,7 @@ from pandas.testing import assert_frame_equal
 import popsim
 from popsim import ScenarioError
 from popsim.experiments.sweeps.studies import PopulationRuns
+from popsim.experiments.sweeps.sweep import carry_out, plan_sweep
 
 SMALL = {"population.size": 100, "run.duration": 2, "run.replicates": 2}
 # Points of some milliseconds, so that a sweep lasts long enough to be interrupted.
@@ -136,3 +137,15 @@ def test_other_files_are_never_overwritten(tmp_path):
     with pytest.raises(ScenarioError, match="never overwrites"):
         popsim.sweep("hawk-dove", {"cost": [4]}, SMALL, out=tmp_path)
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
+
+
+def test_a_finished_sweep_gains_the_files_that_it_lacks(tmp_path):
+    request = "hawk-dove", {"cost": [4, 5]}, SMALL
+    table = popsim.sweep(*request, out=tmp_path).table
+    (tmp_path / "table.csv").unlink()
+    (tmp_path / "sweep.png").write_text("retouched")
+    plan = plan_sweep(*request, None, "run", None, {})
+    assert carry_out(plan, None, None, tmp_path, figures="png,pdf").resumed == 2
+    assert (tmp_path / "sweep.pdf").read_bytes().startswith(b"%PDF")
+    assert (tmp_path / "sweep.png").read_text() == "retouched"
+    assert_frame_equal(popsim.load(tmp_path).table, table, check_exact=True)

@@ -13,7 +13,7 @@ from filelock import FileLock, Timeout
 
 from popsim import __version__
 from popsim.errors import ScenarioError
-from popsim.experiments.folder import CONTENTS, check_unused
+from popsim.experiments.folder import CONTENTS, check_formats, check_unused
 from popsim.experiments.sweeps.plan import Outcome, Plan
 
 if TYPE_CHECKING:
@@ -68,15 +68,20 @@ class Journal:
         yield from failures.items()
 
     def publish(self, result: "Result", figures: str, tables: str) -> None:
-        """Put the result in the folder, unless it is there already."""
-        if not self._folder or self._saved:
+        """Put the result in the folder. If it is there already, add only the files it lacks."""
+        if not self._folder:
+            return
+        wanted = [f"sweep.{suffix}" for suffix in check_formats(figures, tables)]
+        wanted += [f"table.{tables.lower()}", "summary.json", "scenario.toml"]
+        if self._saved and all((self._folder / name).exists() for name in wanted):
             return
         staging = self._folder / _PROGRESS / "result"
         shutil.rmtree(staging, ignore_errors=True)
         result.save(staging, figures=figures, tables=tables)
         for path in sorted(staging.iterdir(), key=lambda path: path.name == CONTENTS):
-            path.replace(self._folder / path.name)
-        staging.rmdir()
+            if not (self._saved and (self._folder / path.name).exists()):
+                path.replace(self._folder / path.name)
+        shutil.rmtree(staging)
 
 
 @contextmanager
