@@ -19,6 +19,8 @@ from popsim.theory.chains.elimination import SeveralEndsError
 from popsim.theory.chains.logs import NoExactChainError
 from popsim.theory.chains.long_run import (
     RareMutation,
+    check_full_chain,
+    check_rare_mutation,
     full_chain,
     gradient_of_selection,
     rare_mutation_limit,
@@ -66,6 +68,13 @@ class Stationary:
             self._method = "rare-mutation"
             if method == "auto":
                 self._notes.append("Set revision.mutation above 0 for the full chain.")
+        try:
+            if self._method == "rare-mutation":
+                check_rare_mutation(scenario)
+            elif method in ("exact", "both"):
+                check_full_chain(scenario)
+        except NoExactChainError as reason:
+            raise self._refusal(reason) from None
         self._runs = LongRuns(scenario, duration)
         self._exact: tuple[Integers, Floats] | None = None
         self._limit: RareMutation | None = None
@@ -108,25 +117,30 @@ class Stationary:
             self._limit = rare_mutation_limit(scenario)
         except NoExactChainError as reason:
             if method == "rare-mutation":
-                raise ScenarioError(
-                    f"revision.mutation: the limit of rare mutation is not available, since "
-                    f"{reason}. Set a mutation such as 0.01, with the default method."
-                ) from None
+                raise self._refusal(reason) from None
         if method in ("rare-mutation", "agents"):
             return
         try:
             self._exact = full_chain(scenario, progress.add)
         except NoExactChainError as reason:
             if method != "auto":
-                raise ScenarioError(
-                    f"method: there is no exact distribution, since {reason}. Use 'agents'."
-                ) from None
+                raise self._refusal(reason) from None
             self._notes.append(f"There is no exact distribution, since {reason}.")
         except SeveralEndsError:
             raise ScenarioError(
                 "revision.mutation is 0, and this population can settle in several places, so "
                 "the long run depends on the start. Set it above 0."
             ) from None
+
+    def _refusal(self, reason: NoExactChainError) -> ScenarioError:
+        if self._method == "rare-mutation":
+            return ScenarioError(
+                f"revision.mutation: the limit of rare mutation is not available, since "
+                f"{reason}. Set a mutation such as 0.01, with the default method."
+            )
+        return ScenarioError(
+            f"method: there is no exact distribution, since {reason}. Use 'agents'."
+        )
 
     def _by_label(self, values: list[Any]) -> dict[str, Any]:
         return dict(zip(self.scenario.labels, values, strict=True))

@@ -163,3 +163,10 @@ def test_the_command_reads_lists_ranges_and_rows(command, tmp_path):
     expected = popsim.sweep("hawk-dove", vary, rows=rows, measure="fixation").table
     assert_frame_equal(popsim.load(folder).table, expected, check_exact=True)
     assert (folder / "sweep.png").exists()
+
+
+@pytest.mark.parametrize(("mutation", "method"), [(0, "auto"), (0.1, "exact")])
+def test_a_point_with_no_exact_long_run_is_invalid_before_any_work(mutation, method):
+    vary, settings = {"structure": ["mixed", "regular"]}, FERMI | {"revision.mutation": mutation}
+    with pytest.raises(ScenarioError, match=r"(?s)1 of 2. Nothing was run.*structure = regular"):
+        popsim.sweep("hawk-dove", vary, settings, measure="stationary", method=method)

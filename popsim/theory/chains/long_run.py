@@ -18,10 +18,8 @@ from popsim.theory.chains.switching import Switching
 _MOST_TRANSITIONS = 8_000_000
 
 
-def full_chain(
-    scenario: PopulationScenario, report: Callable[[float], None]
-) -> tuple[Integers, Floats]:
-    """The counts in every state, and the log of its stationary chance."""
+def check_full_chain(scenario: PopulationScenario) -> Switching:
+    """The chain's law, after the refusals that take no time."""
     switching, revision, size = Switching(scenario), scenario.revision, count_states(scenario)
     one_by_one = revision.schedule == "asynchronous"
     if not one_by_one and revision.rule.name != "wright-fisher":
@@ -30,9 +28,17 @@ def full_chain(
     if size * exits > _MOST_TRANSITIONS:
         states = f"{size:,}" if size < 1e12 else "over 10^12"
         raise NoExactChainError(f"a chain of {states} states is too large to solve")
-    counts = all_states(scenario)
+    return switching
+
+
+def full_chain(
+    scenario: PopulationScenario, report: Callable[[float], None]
+) -> tuple[Integers, Floats]:
+    """The counts in every state, and the log of its stationary chance."""
+    switching, counts = check_full_chain(scenario), all_states(scenario)
+    one_by_one = scenario.revision.schedule == "asynchronous"
     transitions = (_events if one_by_one else _generations)(switching, counts)
-    return counts, log_stationary(size, *transitions, report)
+    return counts, log_stationary(len(counts), *transitions, report)
 
 
 def _switches(switching: Switching) -> list[tuple[int, int]]:
@@ -93,11 +99,16 @@ class RareMutation(NamedTuple):
     log_events: float  # the longest mean time that a mutant takes to fix or die out
 
 
-def rare_mutation_limit(scenario: PopulationScenario) -> RareMutation:
+def check_rare_mutation(scenario: PopulationScenario) -> Invasions:
+    """The chains between all strategies, after the refusals that take no time."""
     if not scenario.revision.rule.imitative:
         raise NoExactChainError("this rule brings in absent strategies without mutation")
     count = len(scenario.strategies)
-    invasions = Invasions(scenario, pairs=count * (count - 1) // 2)
+    return Invasions(scenario, pairs=count * (count - 1) // 2)
+
+
+def rare_mutation_limit(scenario: PopulationScenario) -> RareMutation:
+    invasions, count = check_rare_mutation(scenario), len(scenario.strategies)
     logs, longest = np.full((count, count), NEVER), 0.0
     for first, second in combinations(range(count), 2):
         chain = invasions.chain(first, second)
