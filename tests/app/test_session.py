@@ -246,3 +246,29 @@ def test_a_missing_extra_has_a_one_line_remedy(command, monkeypatch):
     done = command("app")
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert "pip install '.[app]'" in done.stderr
+
+
+def test_a_group_game_moves_onto_a_lattice_and_back():
+    player = new_player("public-goods", game__group_size=7, revision__fitness="pairing")
+    for key, typed, group in [
+        ("population.structure", "lattice", 5),
+        ("population.neighbors", "8", 9),
+        ("population.structure", "mixed", 9),
+    ]:
+        player.edit(key, typed)
+        assert not refusals(player)
+        assert player.session.scenario.game.group_size == group
+
+
+def test_beta_yields_to_the_degrees_of_a_drawn_network():
+    player = new_player("social-dilemmas", revision__beta=0.1)
+    player.edit("revision.rule", "dissatisfaction")
+    assert not refusals(player)
+    assert "β" in player.messages["revision.rule"]["text"]
+
+
+def test_the_step_yields_to_the_schedule():
+    player = new_player(revision__schedule="asynchronous", run__dt=3)
+    player.edit("revision.schedule", "synchronous")
+    assert not refusals(player)
+    assert player.session.scenario.clock.dt == 0.01

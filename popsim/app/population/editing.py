@@ -1,7 +1,9 @@
 """From one entry in a control to a new scenario."""
 
 import math
+from collections.abc import Callable
 from copy import deepcopy
+from itertools import combinations
 from typing import Any
 
 from popsim.app.controls import from_typed
@@ -22,6 +24,7 @@ _YIELDING = {
     "revision.fitness_map": "The fitness map",
     "population.degree": "The degree",
     "population.placement": "The placement",
+    "game.group_size": "The group size",
 }
 
 
@@ -44,27 +47,38 @@ def editable(scenario: PopulationScenario) -> dict[str, Any]:
     return data
 
 
-def edited(scenario: PopulationScenario, key: str, typed: str) -> tuple[PopulationScenario, str]:
-    """The scenario with this entry, and a remark on whatever else had to change."""
+def apply_entry(
+    scenario: PopulationScenario, key: str, typed: str, start: Callable[[PopulationScenario], None]
+) -> str:
+    """Start the scenario with this entry, and say whatever else had to change.
+
+    `start` may refuse it too, since the largest beta can depend on the network that it draws.
+    """
     document = Document(scenario.name, editable(scenario), folder=None)
     overrides, remark = _overrides(scenario, document.data, key, typed)
-    try:
-        return load_within_limits(read_document(document, overrides)), remark
-    except ScenarioError as refusal:
-        if key in _YIELDING and key != "revision.fitness":
-            raise
-        others = [other for other in _YIELDING if other != key and _is_given(document, other)]
-        for dropped in [[other] for other in others] + [others] * (len(others) > 1):
-            try:
-                changed = read_document(document, overrides | dict.fromkeys(dropped))
-                remarks = (
-                    f"{_YIELDING[other]} no longer fit, so it took its default."
-                    for other in dropped
-                )
-                return load_within_limits(changed), " ".join([remark, *remarks]).strip()
-            except ScenarioError:
-                continue
-        raise refusal from None
+    refusals = []
+    for dropped in _what_may_yield(document, key):
+        try:
+            start(load_within_limits(read_document(document, overrides | dict.fromkeys(dropped))))
+        except ScenarioError as refusal:
+            refusals.append(refusal)
+            continue
+        remarks = (f"{_YIELDING[each]} no longer fit, so it took its default." for each in dropped)
+        return " ".join([remark, *remarks]).strip()
+    # The user has no way to remove a group size, so what else is wrong says more.
+    raise min(refusals, key=lambda refusal: str(refusal).startswith("game.group_size: on a"))
+
+
+def _what_may_yield(document: Document, key: str) -> list[tuple[str, ...]]:
+    """Sets of other keys, the smallest first."""
+    if key in ("revision.beta", "run.dt"):  # their limits follow from the rest
+        return [()]
+    others = tuple(other for other in _YIELDING if other != key and _is_given(document, other))
+    return [
+        dropped
+        for count in sorted({0, 1, 2, len(others)})
+        for dropped in combinations(others, count)
+    ]
 
 
 def _is_given(document: Document, dotted: str) -> bool:

@@ -6,7 +6,7 @@ from io import BytesIO
 
 from popsim.app.controls import Section, choice, entry, from_typed
 from popsim.app.population import form, record
-from popsim.app.population.editing import edited
+from popsim.app.population.editing import apply_entry
 from popsim.app.population.limits import load_within_limits
 from popsim.app.population.scenes import portrait_scene, shares_scene
 from popsim.app.population.views import Agents, Equilibria, Fitness, Portrait, Shares
@@ -34,9 +34,7 @@ class PopulationSession(Session):
         return form.sections(self.scenario)
 
     def edit(self, key: str, typed: str) -> str:
-        scenario, remark = edited(self.scenario, key, typed)
-        self._start(scenario)
-        return remark
+        return apply_entry(self.scenario, key, typed, self._start)
 
     def reset(self) -> None:
         self._start(self.scenario)
