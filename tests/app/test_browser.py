@@ -210,3 +210,11 @@ def test_a_soccer_match_moves_beside_its_learning_curve(tab):
     before = pitch.evaluate("canvas => canvas.toDataURL()")
     moved = "([canvas, before]) => canvas.toDataURL() !== before"
     tab.page.wait_for_function(moved, arg=[pitch.element_handle(), before])
+
+
+def test_a_large_game_keeps_its_names_readable(tab):
+    tab.upload(f"[game]\npayoffs = {[list(range(12))] * 12}")
+    names = tab.page.locator(".ps-grid span[title]")
+    whole = "name => name.scrollWidth <= name.clientWidth && name.scrollHeight <= name.clientHeight"
+    assert names.evaluate_all(f"names => names.filter({whole}).length") == 24
+    expect(tab.card("Shares")).to_contain_text("and 4 more")

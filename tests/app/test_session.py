@@ -18,10 +18,11 @@ import popsim
 from popsim import app
 from popsim.app.player import Player
 from popsim.app.population.agents import describe_agent
-from popsim.app.population.scenes import fitness_frame
+from popsim.app.population.scenes import _portrait, fitness_frame
 from popsim.app.server import accept_only_events
 from popsim.app.widgets import CanvasCard
 from popsim.scenario.document import read_document
+from popsim.theory.equilibria.flow import Flow
 
 GAME = "[game]\npayoffs = [[0, 3], [1, 2]]\n"
 
@@ -272,3 +273,10 @@ def test_the_step_yields_to_the_schedule():
     player.edit("revision.schedule", "synchronous")
     assert not refusals(player)
     assert player.session.scenario.clock.dt == 0.01
+
+
+def test_the_portrait_of_two_populations_cuts_off_no_label():
+    game = {"payoffs": [[3, 0], [1, 1], [0, 2]], "column_payoffs": [[0, 2], [1, 0], [3, 0]]}
+    scenario = new_player({"game": game | {"column_strategies": ["U", "R"]}}).session.scenario
+    figure = _portrait(Flow.of_scenario(scenario, 0), io.BytesIO())
+    assert figure.axes[0].get_tightbbox().x0 >= 0

@@ -65,8 +65,7 @@ def apply_entry(
             continue
         remarks = (f"{_YIELDING[each]} no longer fit, so it took its default." for each in dropped)
         return " ".join([remark, *remarks]).strip()
-    # The user has no way to remove a group size, so what else is wrong says more.
-    raise min(refusals, key=lambda refusal: str(refusal).startswith("game.group_size: on a"))
+    raise refusals[0]
 
 
 def _what_may_yield(document: Document, key: str) -> list[tuple[str, ...]]:

@@ -41,6 +41,8 @@ def shares_scene(model: PopulationModel) -> dict[str, Any]:
     colors = strategy_colors(len(scenario.strategies))
     named = list(zip(scenario.labels, colors, strict=True))[:_MOST_NAMED]
     key = [{"label": label, "color": color, "mark": "line"} for label, color in named]
+    if unnamed := len(colors) - len(named):
+        key.append({"label": f"and {unnamed} more"})
     if np.isfinite(theory.ode).any():
         key.append({"label": theory.name, "mark": "dashes"})
     if np.isfinite(reach).any():
@@ -123,5 +125,6 @@ def _portrait(flow: Flow, file: BytesIO) -> Figure:
         else:
             look |= {"loc": "outside right upper", "labelspacing": 0.9}
         figure.legend(entries.values(), entries, **look)
+    figure.draw_without_rendering()  # with a fixed aspect, the first layout can cut off a label
     figure.savefig(file, format="svg", transparent=True)
     return figure

@@ -3,7 +3,7 @@
     <header>
       <h2>{{ title }}</h2>
       <span v-if="scene.note" :title="scene.note">{{ scene.note }}</span>
-      <span v-for="item in scene.key" :title="item.label"><i :class="'ps-' + item.mark" :style="{ color: item.color }"></i>{{ item.label }}</span>
+      <span v-for="item in scene.key" :title="item.label"><i v-if="item.mark" :class="'ps-' + item.mark" :style="{ color: item.color }"></i>{{ item.label }}</span>
       <svg class="ps-enlarge" viewBox="0 0 12 12" role="button" tabindex="0" @click="enlarge" @keydown.enter="enlarge">
         <title>Full screen</title><path d="M7 1h4v4M11 1L7 5M5 11H1V7M1 11l4-4"/>
       </svg>

@@ -4,7 +4,7 @@
       <h2>{{ section.title }}</h2>
       <template v-for="control in section.controls">
         <div v-if="control.kind === 'grid'" :key="control.key" class="ps-grid"
-             :style="{ gridTemplateColumns: `auto repeat(${control.columns.length}, minmax(${control.columns.length > 4 ? 3.2 : 0}em, 1fr))` }">
+             :style="{ gridTemplateColumns: `${control.columns.length > 4 ? 'max-content' : 'auto'} repeat(${control.columns.length}, minmax(${control.columns.length > 4 ? 3.2 : 0}em, 1fr))` }">
           <span class="ps-corner">{{ control.label }}</span>
           <span v-for="[name, color] in control.columns" :title="name" class="ps-column" :style="{ borderColor: color }">{{ name }}</span>
           <template v-for="([name, color], i) in control.rows">
@@ -84,7 +84,7 @@ module.exports = {
 .ps-form span { overflow: hidden; white-space: nowrap; text-overflow: ellipsis; }
 .ps-form i { display: inline-block; width: 0.7em; height: 0.7em; margin-right: 0.4em; border-radius: 50%; }
 .ps-page .ps-form [aria-invalid="true"] { border-color: var(--bad); outline-color: var(--bad); background: #fff7f6; }
-.ps-grid { display: grid; align-items: center; gap: 0.23em; max-height: 22em; overflow: auto; scrollbar-width: thin; }
+.ps-grid { display: grid; grid-auto-rows: max-content; align-items: center; gap: 0.23em; max-height: 22em; overflow: auto; scrollbar-width: thin; }
 .ps-grid span { max-width: 7em; padding-right: 0.3em; }
 .ps-grid .ps-corner { color: var(--faint); font-size: 0.85em; }
 .ps-grid .ps-column { max-width: none; padding: 0; border-bottom: 2px solid var(--line); text-align: center; }
