@@ -170,3 +170,15 @@ def test_a_point_with_no_exact_long_run_is_invalid_before_any_work(mutation, met
     vary, settings = {"structure": ["mixed", "regular"]}, FERMI | {"revision.mutation": mutation}
     with pytest.raises(ScenarioError, match=r"(?s)1 of 2. Nothing was run.*structure = regular"):
         popsim.sweep("hawk-dove", vary, settings, measure="stationary", method=method)
+
+
+def test_failed_points_are_gaps_in_the_heat_map():
+    """At a cost of 5 imitation lets the two coexist forever, so there is no limit."""
+    game = {"payoffs": [[0, "prize"], ["-(cost - 5)**2 + 1/2", 0]]}
+    source = {"game": game | {"parameters": {"prize": 1, "cost": 1}}}
+    settings = {"population.size": 10, "revision.fitness": "expected"}
+    vary = {"cost": "3:7:5", "prize": "1:2:4"}
+    result = popsim.sweep(source, vary, settings, measure="stationary")
+    assert result.summary["failed"] == 4
+    cells = result.plot().axes[0].collections[0].get_array()
+    assert np.ma.getmaskarray(cells).tolist() == [[False, False, True, False, False]] * 4

@@ -25,17 +25,26 @@ class SweepResult(Result):
         table = self.table
         return dict(list(table[table["error"].isna()].groupby("measure", sort=False)))
 
-    def figures(self) -> dict[str, Callable[[], "Figure"]]:
-        """The first measure is saved as "sweep"; `plot` draws any other by its name."""
+    def _figure(self, measured: pd.DataFrame) -> "Figure":
+        """Failed points stay as gaps, which their neighbors would otherwise paint over."""
         from popsim.plots.sweep import sweep_figure
 
+        varied, failed = self.summary["varied"], self.table["error"].notna()
+        if failed.any() and not failed.all():
+            subjects = measured[["measure", "role", "strategy"]].drop_duplicates()
+            gaps = self.table.loc[failed, ["point", *varied]].merge(subjects, how="cross")
+            measured = pd.concat([measured, gaps], ignore_index=True)
+            measured = measured.sort_values("point", kind="stable")
+        return sweep_figure(self.scenario.title, measured, varied)
+
+    def figures(self) -> dict[str, Callable[[], "Figure"]]:
+        """The first measure is saved as "sweep"; `plot` draws any other by its name."""
         first = next(iter(self._by_measure().values()), self.table)
-        return {"sweep": partial(sweep_figure, self.scenario.title, first, self.summary["varied"])}
+        return {"sweep": partial(self._figure, first)}
 
     def plot(self, name: str | None = None) -> "Figure":
         """The first measure, or the one named."""
         from popsim.plots.style import shown_by_pyplot
-        from popsim.plots.sweep import sweep_figure
 
         if name in (None, "sweep"):
             return super().plot()
@@ -43,7 +52,7 @@ class SweepResult(Result):
         if name not in tables:
             raise ScenarioError(f"There is no measure {name!r}. {suggest(str(name), tables)}")
         with shown_by_pyplot():
-            return sweep_figure(self.scenario.title, tables[name], self.summary["varied"])
+            return self._figure(tables[name])
 
     def report(self) -> str:
         summary = self.summary
