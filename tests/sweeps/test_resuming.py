@@ -4,6 +4,7 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from types import ModuleType
 
 import pytest
 from pandas.testing import assert_frame_equal
@@ -121,9 +122,24 @@ def test_a_changed_sweep_is_refused_and_the_same_one_touches_nothing(tmp_path):
     assert files() == before
 
 
-def test_a_changed_rule_of_the_same_name_is_refused(tmp_path):
+def rule_with_a_closure(chance):
+    return lambda own, other: chance
+
+
+def rule_with_a_keyword(chance):
+    return lambda own, other, *, copies=chance: copies
+
+
+def rule_with_a_module(chance):
+    constants = ModuleType("constants")
+    constants.CHANCE = chance
+    return lambda own, other: constants.CHANCE
+
+
+@pytest.mark.parametrize("rule", [rule_with_a_closure, rule_with_a_keyword, rule_with_a_module])
+def test_a_changed_rule_of_the_same_name_is_refused(tmp_path, rule):
     def sweep(chance):
-        settings = {"revision.rule": lambda own, other: chance, "population.size": 10}
+        settings = {"revision.rule": rule(chance), "population.size": 10}
         return popsim.sweep("hawk-dove", {"cost": [4]}, settings, measure="fixation", out=tmp_path)
 
     sweep(0.5)

@@ -4,6 +4,7 @@ import hashlib
 import inspect
 import json
 from collections.abc import Mapping
+from numbers import Number
 from os import PathLike
 from types import CodeType
 from typing import Any
@@ -64,10 +65,23 @@ def _content(value: Any, document: Document, key: str) -> Any:
         outside = inspect.getclosurevars(function)
         used = {**outside.nonlocals, **outside.globals}
         used = {name: used[name] for name in sorted(used) if used[name] is not value}
-        return inner([function.__code__, function.__defaults__, used])
+        defaults = [function.__defaults__, function.__kwdefaults__]
+        return inner([function.__code__, defaults, used, _from_modules(used, function.__code__)])
     if inspect.ismodule(value) or inspect.isclass(value):
         return [value.__name__, inner(_methods(value))]
     return repr(value)
+
+
+def _from_modules(used: Mapping[str, Any], code: CodeType) -> list[Any]:
+    """The numbers and functions that the code may reach as `module.name`."""
+    modules = filter(inspect.ismodule, used.values())
+    members = [vars(module).get(name) for module in modules for name in code.co_names]
+    members = [getattr(member, "py_func", member) for member in members]
+    return [
+        member.__code__ if inspect.isfunction(member) else member
+        for member in members
+        if inspect.isfunction(member) or isinstance(member, Number | np.ndarray)
+    ]
 
 
 def _methods(owner: Any) -> dict[str, Any]:
