@@ -43,6 +43,11 @@ BAD = [
     ({"population.shares": {"Hawks": 1}}, "Did you mean 'Hawk'"),
     ({"population.shares": {"Hawk": -0.1, "Dove": 1}}, "population.shares.Hawk = -0.1"),
     ({"population.shares": {"Hawk": 0.5, "Dove": 0.6}}, "add up to 1.1"),
+    ({"population.shares.Hawk": 1e-320}, "rounds to no agent"),
+    (
+        {"game": {"kind": "stag-hunt", "group_size": 4, "multiplier": 2, "threshold": 5}},
+        "game.threshold: a group has only 4",
+    ),
     ({"population.degree": 4}, "no effect on structure = 'mixed'"),
     ({"population.structure": "lattice", "population.size": 50}, "such as 49"),
     (RING | {"population.degree": 3}, "even"),

@@ -126,6 +126,10 @@ def _game_as_played(keys: PopulationScenarioKeys, network: Network | None) -> An
             )
     elif keys.column_population:
         raise ScenarioError("column_population: a group game has one population. Remove it.")
+    elif not network and game.public_good and game.public_good.threshold > game.group_size:
+        raise ScenarioError(
+            f"game.threshold: a group has only {game.group_size} members. Lower it."
+        )
     elif network and game.public_good and game.group_size != neighborhood:
         raise ScenarioError(
             "game.group_size: on a network a group is an agent with its neighbors. Remove the key."

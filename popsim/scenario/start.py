@@ -62,7 +62,7 @@ def starting_counts(
         if amount > 0 and count == 0:
             raise ScenarioError(
                 f"{key}: {name}'s share of {amount:.3g} rounds to no agent. Raise "
-                f"{section}.size to {int(np.ceil(1 / amount - 1e-9)):,}, or give counts."
+                f"{section}.size to {np.ceil(1 / max(amount, 1e-300) - 1e-9):,.10g}, or give counts."
             )
     return tuple(counts.tolist())
 
