@@ -60,9 +60,10 @@ def starting_counts(
     counts = _round_to_agents(shares * size, size)
     for name, amount, count in zip(strategies, shares, counts, strict=True):
         if amount > 0 and count == 0:
+            needed = np.ceil(1 / max(amount, 1e-300) - 1e-9)
             raise ScenarioError(
                 f"{key}: {name}'s share of {amount:.3g} rounds to no agent. Raise "
-                f"{section}.size to {np.ceil(1 / max(amount, 1e-300) - 1e-9):,.10g}, or give counts."
+                f"{section}.size to {needed:,.10g}, or give counts."
             )
     return tuple(counts.tolist())
 
