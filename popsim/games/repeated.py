@@ -10,6 +10,7 @@ from flint import fmpq, fmpq_mat, fmpq_poly
 from popsim.errors import ScenarioError
 from popsim.games.machines import Chances, Machine
 from popsim.games.matrix import Game
+from popsim.games.numbers import exact
 
 MOST_JOINT_STATES = 500
 LONGEST_RANDOM_HORIZON = 1_000  # the digits of an exact total grow with the rounds
@@ -23,6 +24,12 @@ def rational(number: Fraction | int) -> Any:
 
 def fraction(number: Any) -> Fraction:
     return Fraction(int(number.p), int(number.q))
+
+
+def as_typed(chance: float) -> Fraction:
+    """A discount or error rate is kept as a float. This gives 1/3 back for the float nearest it."""
+    simple = Fraction(chance).limit_denominator(10**6)
+    return simple if float(simple) == chance else exact(chance)
 
 
 class Step(NamedTuple):

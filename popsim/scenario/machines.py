@@ -13,6 +13,7 @@ from popsim.errors import ScenarioError, index_of, suggest
 from popsim.games.machines import Machine, always
 from popsim.games.matrix import Game
 from popsim.games.numbers import exact, read_number
+from popsim.games.repeated import as_typed
 from popsim.scenario.mixes import read_mix
 from popsim.scenario.schema import AnyCase, Listed, PlayerKeys, Section, Whole, check_keys
 
@@ -27,7 +28,7 @@ class Fixed(PlayerKeys):
         raise NotImplementedError
 
     def machine(self, stage: Game, key: str) -> Machine:
-        return replace(self.intended(stage, key), errors=exact(self.errors))
+        return replace(self.intended(stage, key), errors=as_typed(self.errors))
 
 
 class Stationary(Fixed):

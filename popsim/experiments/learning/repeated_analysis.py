@@ -7,8 +7,7 @@ from typing import Any
 from popsim.experiments.analysis.equilibria import Summary
 from popsim.experiments.result import aligned
 from popsim.games.matrix import Game
-from popsim.games.numbers import exact
-from popsim.games.repeated import LONGEST_RANDOM_HORIZON, Encounter
+from popsim.games.repeated import LONGEST_RANDOM_HORIZON, Encounter, as_typed
 from popsim.learning.scenario import LearningScenario
 from popsim.theory.equilibria.limits import MOST_DOMINANCE_PAYOFFS
 from popsim.theory.equilibria.text import exact_text, exact_texts, mix_text, readable
@@ -19,7 +18,7 @@ _TESTS = {"nash": incentives.nash_test, "subgame_perfect": incentives.perfection
 
 
 def describe_repetition(scenario: LearningScenario, stage_summary: Summary) -> Summary:
-    stage, discount = scenario.game.stage, exact(scenario.game.discount)
+    stage, discount = scenario.game.stage, as_typed(scenario.game.discount)
     assert stage
     summary: Summary = {
         "discount": exact_text(discount),
