@@ -1,6 +1,6 @@
 """Stochastic games from arrays, and the checks that every stochastic game passes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -26,8 +26,8 @@ def stochastic_game(
     zero_sum: bool = False,
     states: Sequence[Any] | None = None,
     actions: Sequence[Sequence[Any]] | None = None,
-    terminal: Sequence[Any] = (),
-    start: Any = 0,
+    terminal: Any = None,
+    start: Any = None,
 ) -> StochasticGame:
     """A game for `popsim.run` and `popsim.analyze`.
 
@@ -39,25 +39,42 @@ def stochastic_game(
     """
     if not isinstance(rewards, np.ndarray | list | tuple) or not getattr(rewards, "ndim", 1):
         raise ScenarioError("rewards: give an array, or a list with one array for each state.")
+    if not isinstance(states, Iterable | None):
+        raise ScenarioError("states: give a list with a name for each state.")
     names = read_names(range(len(rewards)) if states is None else states, len(rewards), "states")
     counts, paid = _flat_rewards(rewards, zero_sum, names)
     moves = _flat_transitions(transitions, counts, names)
     numbers: dict[Any, int] = {name: k for k, name in enumerate(names)}
-    ending = np.zeros(len(names), bool)
-    ending[[state_number(state, numbers, "terminal") for state in terminal]] = True
+    ending = _terminal_mask(terminal, numbers)
     if ending.any():
         kept = ~np.repeat(ending, counts.prod(axis=0))
         counts, paid, moves = counts * ~ending, paid[kept], moves[kept]
-    if actions is not None and (len(actions) != len(counts) or isinstance(actions[0], str)):
+    if actions is not None and not (
+        is_list(actions) and len(actions) == len(counts) and all(map(is_list, actions))
+    ):
         raise ScenarioError(f"actions: give a list of names for each of {len(counts)} players.")
     named = tuple(
         read_names(actions[player] if actions is not None else None, most, "actions")
         for player, most in enumerate(counts.max(axis=1))
     )
     labels = tuple(np.arange(n.sum()) - np.repeat(n.cumsum() - n, n) for n in counts)
-    first = read_start(start, numbers, "start")
+    first = read_start(names[0] if start is None else start, numbers, "start")
     game = StochasticGame(names, named, counts, labels, paid, moves, first, discount)
     return checked(game, "transitions[{state}]")
+
+
+def is_list(typed: Any) -> bool:
+    return isinstance(typed, Iterable) and not isinstance(typed, str | Mapping)
+
+
+def _terminal_mask(typed: Any, numbers: Mapping[str, int]) -> Any:
+    """From one state, several, or a truth value for each."""
+    listed = list(typed) if is_list(typed) else [] if typed is None else [typed]
+    if len(listed) == len(numbers) and all(isinstance(each, bool | np.bool_) for each in listed):
+        return np.array(listed)
+    ending = np.zeros(len(numbers), bool)
+    ending[[state_number(state, numbers, "terminal") for state in listed]] = True
+    return ending
 
 
 def _floats(typed: Any, key: str) -> Floats:
@@ -116,10 +133,11 @@ def _flat_transitions(transitions: Any, counts: Any, names: Sequence[str]) -> An
 
 
 def state_number(state: Any, numbers: Mapping[str, int], key: str) -> int:
-    """From a state's name, or its position."""
-    if isinstance(state, str) and state in numbers:
-        return numbers[state]
-    if isinstance(state, int | np.integer) and 0 <= state < len(numbers):
+    """From a state's name, or its position. A number that is a state's name means that state."""
+    if str(state) in numbers:
+        return numbers[str(state)]
+    whole = isinstance(state, int | np.integer) and not isinstance(state, bool)
+    if whole and 0 <= state < len(numbers):
         return int(state)
     raise ScenarioError(f"{key}: there is no state {state!r}. {suggest(str(state), numbers)}")
 
@@ -159,9 +177,13 @@ def checked(game: StochasticGame, moves_key: str) -> StochasticGame:
     unfit[cell_of_move[moves.data < 0]] = True
     if unfit.any():
         state, joint = place(cell := unfit.argmax())
+        least = moves[[cell]].min()
+        fault = (
+            f"a chance is {least:g}" if least < 0 else f"the chances add up to {totals[cell]:.9g}"
+        )
         raise ScenarioError(
-            f"{moves_key.format(state=state)} at {joint}: the chances add up to "
-            f"{totals[cell]:.9g}. Use chances from 0 up that add up to 1."
+            f"{moves_key.format(state=state)} at {joint}: {fault}. "
+            "Use chances from 0 up that add up to 1."
         )
     moves.data /= totals[cell_of_move]
     live_start = game.start[game.live].sum()

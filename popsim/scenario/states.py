@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from popsim.errors import ScenarioError
 from popsim.games import boards
-from popsim.games.arrays import checked, load_arrays, read_start, state_number
+from popsim.games.arrays import checked, is_list, load_arrays, read_start, state_number
 from popsim.games.matrix import Game, read_names
 from popsim.games.numbers import Number, read_number
 from popsim.games.stochastic import StochasticGame, cell_payoffs
@@ -140,7 +140,7 @@ def _read_stage(
 ) -> tuple[tuple[tuple[str, ...], ...], Any, Game | None]:
     """Each player's actions, the rewards by cell and player, and any matrix game."""
     payoffs = keys.payoffs
-    if isinstance(payoffs, list | tuple) and payoffs and np.ndim(payoffs[0]) == 0:
+    if isinstance(payoffs, list | tuple) and payoffs and not is_list(payoffs[0]):
         if zero_sum or keys.column_strategies or keys.column_payoffs is not None:
             raise ScenarioError(f"{place}.payoffs: two players need a list of rows. Write one.")
         paid = [[read_number(payoff, f"{place}.payoffs", parameters)] for payoff in payoffs]
