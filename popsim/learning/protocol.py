@@ -90,6 +90,7 @@ class LearnerKeys(PlayerKeys):
 
     any_states: ClassVar[bool] = False  # it also plays games other than repeated ones
     any_players: ClassVar[bool] = False
+    myopic: ClassVar[bool] = False  # against one repeated action, it comes to play a best reply
 
     def build(self, seat: Seat) -> Any:
         """The learner before its first round. Defaults that depend on the game are filled in."""

@@ -64,6 +64,19 @@ class LearningScenario(RoundsScenario):
     def new_arena(self) -> Arena:
         return Arena.of(self.game, self.run.restarts)
 
+    def best_replies(self, cell: int) -> list[bool]:
+        """By player of a repeated game: whether its action in this cell is a best reply."""
+        paid = self.game.rewards.reshape(*self.game.counts[:, 0], 2)
+        row, column = divmod(cell, paid.shape[1])
+        return (paid[row, column] == [paid[:, column, 0].max(), paid[row, :, 1].max()]).tolist()
+
+    def can_last(self, cell: int) -> bool:
+        """False if a learner is sure to leave this pair of actions, however long it has stayed."""
+        myopic = (getattr(player.keys, "myopic", False) for player in self.players)
+        return all(
+            best or not leaves for best, leaves in zip(self.best_replies(cell), myopic, strict=True)
+        )
+
     def describe(self) -> str:
         """The set-up in one line."""
         who = " against ".join(p.learner_name.removeprefix("python:") for p in self.players)

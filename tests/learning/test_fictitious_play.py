@@ -145,3 +145,15 @@ def test_smooth_play_draws_from_the_logit():
     heads = actions(play(PENNIES, smooth, script("H"), 20_000), "row").count("H")
     assert binomtest(heads, 20_000, 1 / (1 + np.exp(-1))).pvalue > 1e-3
     assert binomtest(heads, 20_000, 1 / (1 + np.exp(-0.9))).pvalue < 1e-3
+
+
+def test_a_long_stretch_of_a_cycle_is_no_steady_state():
+    game = {"payoffs": [[0, 0, 1], [5, 0, 0], [0, 9, 0]]}
+    result = play(game, {"prior": [0, 0, 0.5]}, {"prior": [0, 0.5, 0]}, 100_000)
+    assert len(set(actions(result, "row")[50_000:])) == 1
+    assert result.summary["behavior"] == "cycling"
+
+
+def test_a_heavy_prior_that_is_still_wearing_off_leaves_the_run_undecided():
+    result = play(PENNIES, {"prior": [1e6, 0]}, {"prior": [1e6, 0]})
+    assert result.summary["behavior"] == "undecided"

@@ -107,7 +107,8 @@ class LiveRepeated(_LiveMatch):
         if not self.points:
             return "undecided"
         shares = np.array([list(point["frequencies"].values()) for point in self.points])
-        return judge(self.stops[: len(shares)], shares, self.match.unchanged_since)
+        can_last = self.match.scenario.can_last(self.match.cell)
+        return judge(self.stops[: len(shares)], shares, self.match.unchanged_since, can_last)
 
 
 class LiveStochastic(_LiveMatch):

@@ -85,29 +85,27 @@ class RepeatedPlay:
         summary |= {key: last(gap) for key, gap in distances(*self._standings).items()}
         if self._exploitability:
             summary["exploitability"] = sum(map(last, self._exploitability))
-        behaviors = Counter(map(self._behavior, range(self.scenario.replicates))).most_common()
+        verdicts = list(map(self._behavior, range(self.scenario.replicates)))
+        behaviors = Counter(verdicts).most_common()
         summary |= {"behavior": behaviors[0][0], "behaviors": dict(behaviors)}
         if summary["behavior"] == "steady":
-            summary["steady_state"] = self._steady_state()
+            summary["steady_state"] = self._steady_state(verdicts.index("steady"))
         return summary | {"miscoordinated": bool(self._miscoordinated().mean() > 0.5)}
 
     def _behavior(self, replicate: int) -> str:
         spaced = np.isin(self.rounds, spaced_checkpoints(self.scenario))
         shares = np.hstack([side.frequencies[replicate, spaced] for side in self._standings])
-        return judge(
-            self.rounds[spaced], shares, self.recording.final["unchanged_since"][replicate]
-        )
+        since = self.recording.final["unchanged_since"][replicate]
+        can_last = self.scenario.can_last(self.recording.log[replicate, -1])
+        return judge(self.rounds[spaced], shares, since, can_last)
 
-    def _steady_state(self) -> dict[str, Any]:
-        """That of the first replicate that has one."""
-        since = self.recording.final["unchanged_since"]
-        replicate = int(np.argmax(since <= self.scenario.rounds / 2))
-        row, column = divmod(int(self.recording.log[replicate, -1]), self.stage.matrix.shape[1])
-        own, other = self.stage.matrix[:, column], self.stage.swapped().matrix[:, row]
+    def _steady_state(self, replicate: int) -> dict[str, Any]:
+        cell = int(self.recording.log[replicate, -1])
+        row, column = divmod(cell, self.stage.matrix.shape[1])
         return {
             "actions": [self.game.actions[0][row], self.game.actions[1][column]],
-            "since": int(since[replicate]),
-            "nash": bool(own[row] == own.max() and other[column] == other.max()),
+            "since": int(self.recording.final["unchanged_since"][replicate]),
+            "nash": all(self.scenario.best_replies(cell)),
             "replicate": replicate,
         }
 

@@ -96,6 +96,8 @@ class SmoothPlay(NamedTuple):
 
 
 class _CountingKeys(LearnerKeys):
+    myopic = True
+
     prior: Annotated[Any, Listed] = None
 
     def believed(self, seat: Seat) -> tuple[str, ...]:

@@ -83,12 +83,16 @@ class ConditionalRegretMatching(NamedTuple):
 
 
 class RegretMatchingKeys(LearnerKeys):
+    myopic = True
+
     def build(self, seat: Seat) -> RegretMatching:
         gains, _ = seat.whole_payoffs
         return RegretMatching(gains, np.zeros(gains.shape[1]))
 
 
 class ConditionalRegretKeys(LearnerKeys):
+    myopic = True
+
     def build(self, seat: Seat) -> ConditionalRegretMatching:
         gains, _ = seat.whole_payoffs
         square = gains.shape[1], gains.shape[1]

@@ -56,14 +56,18 @@ def distances(row: Standing, column: Standing) -> dict[str, Floats]:
     }
 
 
-def judge(rounds: Integers, frequencies: Floats, unchanged_since: int) -> str:
+def judge(
+    rounds: Integers, frequencies: Floats, unchanged_since: int, can_last: bool = True
+) -> str:
     """ "steady", "converging", "cycling" or "undecided", from frequencies by round and action.
 
     Cycles of fictitious play lengthen geometrically, so the last nine tenths of the run are
-    compared with the nine hundredths before them.
+    compared with the nine hundredths before them. One stretch of a cycle can fill most of a run,
+    so it is steady only if its actions `can_last`.
     """
     last = rounds[-1]
-    if last >= 10 and unchanged_since <= last / 2:
+    stuck = last >= 10 and unchanged_since <= last / 2
+    if stuck and can_last:
         return "steady"
     if last < FEWEST_ROUNDS_JUDGED:
         return "undecided"
@@ -72,7 +76,7 @@ def judge(rounds: Integers, frequencies: Floats, unchanged_since: int) -> str:
     swing = np.ptp(late, axis=0).max()
     earlier_swing = np.ptp(recent[: len(recent) - len(late) + 1], axis=0).max()
     if swing < _SMALL_SWING or swing < min(earlier_swing / 2, _WIDE_SWING):
-        return "converging"
+        return "undecided" if stuck else "converging"
     traveled = np.abs(np.diff(recent, axis=0)).sum(axis=0)
     turns_back = (traveled > 2 * np.ptp(recent, axis=0)).any()
     lasts = swing > max(0.75 * earlier_swing, 2 * _WIDE_SWING, 5 / np.sqrt(last / 10))
