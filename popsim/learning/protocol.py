@@ -40,6 +40,12 @@ class Seat:
         payoffs, units = in_whole_units(self.stage.payoffs, 1)
         return np.ascontiguousarray((payoffs - payoffs.min(axis=0)).T, float), units
 
+    def with_errors(self, policy: Floats, errors: float) -> Floats:
+        """By slot: the chances with which a policy's actions come to be played."""
+        others = self.game.counts[self.index, self.game.state_of_slot[self.index]] - 1
+        slipped = policy * (1 - errors) + (1 - policy) * errors / others.clip(1)
+        return np.where(others > 0, slipped, policy)
+
 
 class Turn(NamedTuple):
     state: int

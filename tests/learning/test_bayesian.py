@@ -102,3 +102,17 @@ def test_a_hypothesis_survives_any_run_of_bad_luck():
 def test_bad_hypotheses_are_named(hypotheses):
     with pytest.raises(popsim.ScenarioError, match=r"row\.hypotheses"):
         play(DILEMMA, bayesian(hypotheses), "tit-for-tat")
+
+
+@pytest.mark.parametrize(("discount", "cooperation"), [(0.42, 0.3), (0.45, 0.7)])
+def test_the_plan_allows_for_the_learners_own_errors(discount, cooperation):
+    """With errors e, cooperating with a grim trigger pays from the discount 1 / (2 + e) up."""
+    grim = {"learner": "grim-trigger", "trigger": "opponent"}
+    game = DILEMMA | {"discount": discount}
+    result = play(game, bayesian([grim], errors=0.3), grim, 1, replicates=300)
+    assert result.summary["row"]["frequencies"]["C"] == pytest.approx(cooperation, abs=0.12)
+
+
+def test_a_ruinous_action_does_not_blur_the_others():
+    result = play({"payoffs": [[1, 1, 1], [2, 2, 2], [-1e10] * 3]}, "bayesian", "stationary", 5)
+    assert actions(result, "row") == ["B"] * 5

@@ -13,7 +13,7 @@ from popsim.learning.protocol import LearnerKeys, Learning, Outcome, Seat, Turn
 from popsim.scenario.machines import Entry, read_entries, read_machine
 from popsim.scenario.schema import Probability
 
-_TIE = 1e-9  # plans' values are scaled to [0, 1]
+_TIE = 1e-14  # rounding, in plans' values that are scaled to [0, 1]
 
 
 @implements(Learning)
@@ -93,8 +93,10 @@ class BayesianKeys(LearnerKeys):
         machines = [read_machine(errors | entry.keys, other_side, key) for entry in entries]
         hypotheses = Hypotheses.of(machines, seat.stage.matrix.shape, key)
         prior /= prior.max()
+        meant = np.eye(len(seat.stage.strategies))
+        slips = np.array([seat.with_errors(mix, self.errors) for mix in meant])
         plans, openings, exact = plan_against(
-            hypotheses, prior, seat.stage.matrix, seat.game.discount
+            hypotheses, prior, seat.stage.matrix, seat.game.discount, slips
         )
         with np.errstate(divide="ignore"):
             log_chances, log_prior = np.log(hypotheses.chances), np.log(prior)

@@ -47,11 +47,14 @@ class Hypotheses(NamedTuple):
 
 
 def plan_against(
-    hypotheses: Hypotheses, prior: Floats, payoffs: Floats, discount: float
+    hypotheses: Hypotheses, prior: Floats, payoffs: Floats, discount: float, slips: Floats
 ) -> tuple[Floats, Integers, bool]:
-    """The plans' values per round, their first actions, and whether the response is exact."""
+    """The plans' values per round, their first actions, and whether the response is exact.
+
+    `slips` has the chance of each own action, by the one that was meant.
+    """
     _, chances, following = hypotheses
-    rewards = (payoffs - payoffs.min()) / (np.ptp(payoffs) or 1) @ chances.T
+    rewards = slips @ (payoffs - payoffs.min()) / (np.ptp(payoffs) or 1) @ chances.T
     openings = np.arange(len(rewards))
     if (following == following[:, :1]).all():  # nothing reacts, so only this round is at stake
         return np.ascontiguousarray(rewards), openings, True
@@ -59,9 +62,10 @@ def plan_against(
     beliefs, exact = _beliefs(hypotheses, prior, discount)
     plans, values = np.zeros_like(rewards), np.zeros(beliefs.shape[0])
     while True:
+        sequels = [_sequels(hypotheses, action, plans, beliefs) for action in range(len(slips))]
         offers = [
-            _backed_up(hypotheses, action, plans, beliefs, (1 - discount) * reward, discount)
-            for action, reward in enumerate(rewards)
+            (1 - discount) * reward + discount * _best_continuations(sequels, slip)
+            for slip, reward in zip(slips, rewards, strict=True)
         ]
         # The old plans stay on offer, so values only rise and the loop ends.
         openings = np.append(np.repeat(np.arange(len(offers)), list(map(len, offers))), openings)
@@ -74,17 +78,25 @@ def plan_against(
             return plans, openings, exact
 
 
-def _backed_up(
-    hypotheses: Hypotheses, action: int, plans: Floats, beliefs: Any, now: Floats, discount: float
-) -> Floats:
-    """The plans that open with `action`, and go on as is best at one of the beliefs."""
-    sequels = [
+def _sequels(
+    hypotheses: Hypotheses, action: int, plans: Floats, beliefs: Any
+) -> list[tuple[Floats, list[int]]]:
+    """By the other's action: what each plan adds if it comes next, and each belief's best plan."""
+    added = [
         chances * plans[:, hypotheses.following[:, action, other]]
         for other, chances in enumerate(hypotheses.chances.T)
     ]
-    best = np.array([(beliefs @ sequel.T).argmax(axis=1) for sequel in sequels])
-    distinct = np.array(list(dict.fromkeys(zip(*best.tolist(), strict=True)))).T
-    return now + discount * sum(s[picks] for s, picks in zip(sequels, distinct, strict=True))
+    return [(values, (beliefs @ values.T).argmax(axis=1).tolist()) for values in added]
+
+
+def _best_continuations(sequels: list[list[tuple[Floats, list[int]]]], slip: Floats) -> Floats:
+    """The ways to go on that are best at one of the beliefs, after an action drawn from `slip`."""
+    chances, values, best = zip(
+        *((slip[own], *sequel) for own in np.flatnonzero(slip) for sequel in sequels[own]),
+        strict=True,
+    )
+    distinct = np.array(list(dict.fromkeys(zip(*best, strict=True)))).T
+    return np.sum([p * v[picks] for p, v, picks in zip(chances, values, distinct, strict=True)], 0)
 
 
 def _beliefs(hypotheses: Hypotheses, prior: Floats, discount: float) -> tuple[Any, bool]:
