@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from os import PathLike
 from typing import Any
 
+from popsim.compiled import Floats
 from popsim.errors import ScenarioError, suggest
 from popsim.games.machines import Machine
 from popsim.learning.learners.bayesian import BayesianKeys
@@ -45,6 +46,12 @@ class Player:
     learner: Any  # before the first round; None for a user's class that a saved file only names
     believed: tuple[str, ...] = ()
     machine: Machine | None = None  # of a fixed strategy
+
+    def as_played(self, policy: Floats) -> Floats:
+        """With its errors. Frequencies that stand in for a policy have them already."""
+        if self.keys.errors and self.learner.policy(self.seat) is not None:
+            return self.seat.with_errors(policy, self.keys.errors)
+        return policy
 
     def settings(self) -> dict[str, Any]:
         return dict(self.keys) | {"learner": self.learner_name}

@@ -269,3 +269,11 @@ def test_bad_keys_are_named(overrides, message):
 def test_bad_arrays_are_named(rewards, moves, discount, message):
     with pytest.raises(popsim.ScenarioError, match=message):
         popsim.stochastic_game(rewards, moves, discount)
+
+
+def test_a_run_measures_policies_with_their_errors_as_analyze_does():
+    players = {"row.learner": "optimal", "row.errors": 0.3, "column.learner": "optimal"}
+    run = popsim.run("two-states", players | {"run.rounds": 10}).summary["row"]
+    exact = popsim.analyze("two-states", players).summary
+    assert run["exploitability"] == pytest.approx(exact["exploitability"]["row"])
+    assert run["exploitability"] > 0.1

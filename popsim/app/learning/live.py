@@ -120,7 +120,8 @@ class LiveStochastic(_LiveMatch):
     def look(self) -> Point:
         players = range(len(self.game.players))
         self.policies = list(map(self.match.policy, players))
-        self.measured = self.yardstick.measure(self.policies, list(map(self.match.values, players)))
+        played = [self.match.scenario.players[k].as_played(self.policies[k]) for k in players]
+        self.measured = self.yardstick.measure(played, list(map(self.match.values, players)))
         keys = {
             "values": "mean_value_error" if self.yardstick.solution else "value",
             "losses": "exploitability" if self.game.zero_sum else "regret",

@@ -120,7 +120,9 @@ class StochasticPlay:
 
     def _measure(self, replicate: Any, checkpoint: int) -> list[dict[str, float]]:
         seen, at = self.recording.seen, (replicate, checkpoint)
-        policies = [seen["policy", k][at] for k in self._players]
+        policies = [
+            self.scenario.players[k].as_played(seen["policy", k][at]) for k in self._players
+        ]
         values = [seen["values", k][at] if ("values", k) in seen else None for k in self._players]
         return self.yardstick.measure(policies, values, in_full=checkpoint == -1)
 

@@ -78,12 +78,7 @@ def _stationary_policy(player: Player) -> Floats | None:
         isinstance(player.learner, Policy) or (player.machine and len(player.machine.mixes) == 1)
     ):
         return None
-    game, index, errors = player.seat.game, player.seat.index, player.keys.errors
-    meant, others = (
-        player.learner.policy(player.seat),
-        game.counts[index, game.state_of_slot[index]] - 1,
-    )
-    return game.normalized(meant * (1 - errors) + (1 - meant) * errors / others.clip(1), index)
+    return player.as_played(player.learner.policy(player.seat))
 
 
 def _security(game: StochasticGame, player: int) -> markov.Solution:
