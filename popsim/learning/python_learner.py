@@ -2,6 +2,7 @@
 
 import ctypes
 from copy import deepcopy
+from inspect import signature
 from numbers import Integral
 from typing import Any
 
@@ -51,6 +52,13 @@ class PythonKeys(LearnerKeys):
                 f"{seat.name}.learner: give a learner's name, or a subclass of popsim.Learner "
                 "that has the method act(self, state)."
             )
+        try:
+            if kind is self.learner:
+                signature(kind).bind()
+        except TypeError as error:
+            raise ScenarioError(
+                f"{seat.name}.learner: {kind.__name__} is {error}. Pass an instance of it."
+            ) from None
         return PythonLearner(self.learner, seat)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import Field
 
 from popsim.errors import ScenarioError, index_of, suggest
+from popsim.games.arrays import is_list
 from popsim.games.machines import Machine, always
 from popsim.games.matrix import Game
 from popsim.games.numbers import exact, read_number
@@ -184,6 +185,12 @@ class Entry(NamedTuple):
     keys: dict[str, Any]
 
 
+def _name_of(learner: Any) -> str:
+    if isinstance(learner, str):
+        return learner
+    return getattr(learner, "__name__", type(learner).__name__)
+
+
 def read_entries(typed: Any, stage: Game, key: str) -> list[Entry]:
     """A list of players: learners' names, actions to play always, or tables of keys.
 
@@ -195,10 +202,10 @@ def read_entries(typed: Any, stage: Game, key: str) -> list[Entry]:
     for item in typed:
         keys = dict(item) if isinstance(item, Mapping) else {"learner": item}
         learner = keys.get("learner")
-        name = keys.pop("name", None) or getattr(learner, "__name__", learner)
+        name = keys.pop("name", None) or _name_of(learner)
         if isinstance(learner, str) and learner in stage.strategies:
             keys |= {"learner": "stationary", "mix": learner}
-        varied = [k for k in ("length", "until") if isinstance(keys.get(k), list | tuple | range)]
+        varied = [k for k in ("length", "until") if is_list(keys.get(k))]
         for values in product(*(keys[k] for k in varied)):
             label = " ".join(map(str, (name, *values)))
             entries.append(Entry(label, keys | dict(zip(varied, values, strict=True))))

@@ -116,3 +116,14 @@ def test_the_plan_allows_for_the_learners_own_errors(discount, cooperation):
 def test_a_ruinous_action_does_not_blur_the_others():
     result = play({"payoffs": [[1, 1, 1], [2, 2, 2], [-1e10] * 3]}, "bayesian", "stationary", 5)
     assert actions(result, "row") == ["B"] * 5
+
+
+@pytest.mark.parametrize("family", [range(3), np.arange(3)])
+def test_a_family_given_as_a_range_or_array_is_saved_and_replayed(family, tmp_path):
+    row = bayesian(["C", {"learner": "kalai-lehrer", "until": family, "weight": 2}])
+    result = play(DILEMMA, row, "grim-trigger", 5)
+    result.scenario.save(tmp_path)
+    assert popsim.run(tmp_path).beliefs.equals(result.beliefs)
+    assert result.beliefs.query("round == 0")["probability"].tolist() == pytest.approx(
+        [1 / 7, 2 / 7, 2 / 7, 2 / 7]
+    )

@@ -145,3 +145,25 @@ def test_export_writes_the_stage_game(tmp_path):
     assert popsim.run(path, {"run.rounds": 1}).scenario.game.stage.payoffs == ((2, 0), (3, 1))
     with pytest.raises(popsim.ScenarioError, match="one payoff table"):
         popsim.export("soccer", tmp_path / "soccer.csv")
+
+
+class Stubborn(popsim.Learner):
+    def __init__(self, action):
+        self.action = action
+
+    def act(self, state):
+        return self.action
+
+
+def test_a_class_that_needs_arguments_is_refused_and_its_instance_is_named_after_it():
+    with pytest.raises(popsim.ScenarioError, match=r"row\.learner: Stubborn is missing.*instance"):
+        play(DILEMMA, Stubborn, "teacher")
+    league = popsim.tournament({"game": DILEMMA}, learners=[Stubborn("C"), "D"])
+    assert league.summary["learners"] == ["Stubborn", "D"]
+
+
+def test_a_tournament_refuses_what_it_would_ignore():
+    with pytest.raises(popsim.ScenarioError, match="row: a tournament seats its own"):
+        popsim.tournament("prisoners-dilemma", {"row.errors": 0.1})
+    with pytest.raises(popsim.ScenarioError, match="repeats one matrix game"):
+        popsim.tournament("cournot")

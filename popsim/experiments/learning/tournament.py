@@ -21,7 +21,7 @@ from popsim.learning.load import load_learning
 from popsim.learning.match import Match
 from popsim.learning.scenario import LearningScenario
 from popsim.scenario.document import Document, read_document
-from popsim.scenario.kinds import player_sections
+from popsim.scenario.kinds import game_kind, player_sections
 from popsim.scenario.machines import read_entries
 
 if TYPE_CHECKING:
@@ -42,9 +42,16 @@ def tournament(
     under [row], with a `name` if it needs one.
     """
     document = read_document(source, overrides)
+    overridden = [str(key).lower() for key in overrides or {}]
     for name in player_sections(document):
+        if any(key.split(".")[0] == name for key in overridden):
+            raise ScenarioError(
+                f"{name}: a tournament seats its own players. Give the keys with each of them, "
+                "as in learners=[{'learner': 'tit-for-tat', 'errors': 0.01}]."
+            )
         del document.data[name]
-    scenario = load_learning(document, {"row.learner": "stationary"})
+    seated = {} if game_kind(document) == "cournot" else {"row.learner": "stationary"}
+    scenario = load_learning(document, seated)
     if not isinstance(scenario, LearningScenario) or not scenario.game.stage:
         raise ScenarioError("game: a tournament repeats one matrix game. Give game.payoffs.")
     listed = _DEFAULT_LEARNERS if learners is None else learners

@@ -81,6 +81,8 @@ class BayesianKeys(LearnerKeys):
 
     def build(self, seat: Seat) -> Bayesian:
         key, entries = f"{seat.name}.hypotheses", self._entries(seat)
+        # Spelled out, since a file cannot hold a family that was given as a range.
+        self.hypotheses = [{"name": entry.name} | entry.keys for entry in entries]
         prior = np.array([read_number(e.keys.pop("weight", 1), key) for e in entries], float)
         if prior.min() < 0 or not prior.any():
             raise ScenarioError(
