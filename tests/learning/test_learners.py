@@ -157,3 +157,13 @@ def test_a_saved_run_names_a_users_learner_and_asks_for_it_again(tmp_path):
     with pytest.raises(popsim.ScenarioError, match="Supply it again"):
         popsim.run(tmp_path)
     assert popsim.run(tmp_path, {"column.learner": Spoiler}).summary == result.summary
+
+
+def test_a_policy_is_the_mix_for_the_next_round():
+    smooth = {"learner": "smooth-fictitious-play", "temperature": 1}
+    policy = play(PENNIES, smooth, script("H"), 1).summary["row"]["policy"]
+    assert policy["H"] == pytest.approx(1 / (1 + np.exp(-2 / 3)))  # it believes (2, 1)
+    result = play(DILEMMA, "conditional-regret-matching", script("C"), 1, replicates=20)
+    regretful = result.rounds.query("player == 'row' and action == 'C'")["replicate"]
+    mixes = result.policies.query("player == 'row' and action == 'D'").set_index("replicate")
+    assert mixes["probability"][regretful].mean() == pytest.approx(1)

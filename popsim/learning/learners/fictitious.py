@@ -69,13 +69,17 @@ class SmoothPlay(NamedTuple):
     prior_weight: float
     temperature: float  # in the units of the scores
     cooling: float
-    weights: Floats  # by action, in the last round
+    weights: Floats  # scratch, by action
 
     def act(self, turn: Turn) -> int:
+        return weighted(turn.stream, self.weights, self.weigh_actions(turn.played))
+
+    def weigh_actions(self, played: int) -> float:
+        """Fill in `weights` for the next round, and return their sum."""
         scores, total = self.ledger.scores, 0.0
-        heat = self.temperature * (self.prior_weight + turn.played)
+        heat = self.temperature * (self.prior_weight + played)
         if self.cooling > 0.0:
-            heat *= (1.0 + turn.played) ** -self.cooling
+            heat *= (1.0 + played) ** -self.cooling
         best = scores[0]
         for score in scores:
             best = max(best, score)
@@ -83,7 +87,7 @@ class SmoothPlay(NamedTuple):
             behind = scores[action] - best
             self.weights[action] = math.exp(behind / heat) if behind < 0.0 else 1.0
             total += self.weights[action]
-        return weighted(turn.stream, self.weights, total)
+        return total
 
     def learn(self, outcome: Outcome) -> None:
         self.ledger.count_in(outcome.other)
@@ -92,7 +96,9 @@ class SmoothPlay(NamedTuple):
         return self.ledger.prior + self.ledger.seen
 
     def policy(self, seat: Seat) -> Floats:
-        return self.weights / self.weights.sum()
+        with np.errstate(divide="ignore", over="ignore"):  # a temperature can cool to 0
+            total = self.weigh_actions(self.ledger.seen.sum())
+        return self.weights / total
 
 
 class _CountingKeys(LearnerKeys):

@@ -46,9 +46,15 @@ class ConditionalRegretMatching(NamedTuple):
     gains: Floats
     regrets: Floats  # by the action played and its alternative
     rates: Floats  # scratch
-    weights: Floats  # by action, in the last round
+    weights: Floats  # by action, for the next round
 
     def act(self, turn: Turn) -> int:
+        total = 0.0
+        for weight in self.weights:
+            total += weight
+        return weighted(turn.stream, self.weights, total)
+
+    def settle_weights(self) -> None:
         count, rates, weights = len(self.weights), self.rates, self.weights
         greatest = 1.0  # regrets are in whole units
         for regret in self.regrets.flat:
@@ -65,18 +71,17 @@ class ConditionalRegretMatching(NamedTuple):
                 rates[j, last] /= leaving
                 for k in range(last):
                     rates[j, k] += rates[j, last] * rates[last, k]
-        weights[0] = total = 1.0
+        weights[0] = 1.0
         for k in range(1, count):
             weights[k] = 0.0
             for j in range(k):
                 weights[k] += weights[j] * rates[j, k]
-            total += weights[k]
-        return weighted(turn.stream, weights, total)
 
     def learn(self, outcome: Outcome) -> None:
         gains = self.gains[outcome.other]
         for action in range(len(gains)):
             self.regrets[outcome.own, action] += gains[action] - gains[outcome.own]
+        self.settle_weights()
 
     def policy(self, seat: Seat) -> Floats:
         return self.weights / self.weights.sum()
