@@ -1,5 +1,6 @@
 """Exact payoffs between finite-state strategies, as functions of the discount."""
 
+import math
 from collections.abc import Callable, Hashable, Iterable, Mapping, Sequence
 from fractions import Fraction
 from functools import cached_property
@@ -14,6 +15,7 @@ from popsim.games.numbers import exact
 
 MOST_JOINT_STATES = 500
 LONGEST_RANDOM_HORIZON = 1_000  # the digits of an exact total grow with the rounds
+_MOST_STATES_SQUARED = 16  # powers of a random chain fill its matrix with long fractions
 Node = TypeVar("Node", bound=Hashable)
 Pair = tuple[int, int]
 
@@ -54,11 +56,33 @@ def reachable(start: Node, successors: Callable[[Node], Iterable[Node]]) -> list
     return found
 
 
+def greatest_total(options: Mapping[Any, Sequence[Step]], rounds: int) -> Fraction:
+    """From the first state, taking the best step in each. Whole numbers need no reducing."""
+    steps = [step for listed in options.values() for step in listed]
+    unit = math.lcm(*(int(n.q) for step in steps for n in (step.payoff, *step.chances.values())))
+    places = {state: place for place, state in enumerate(options)}
+    whole = [
+        [
+            (int(now * unit), [(int(p * unit), places[to]) for to, p in on.items()])
+            for now, on in listed
+        ]
+        for listed in options.values()
+    ]
+    values, scale = [0] * len(whole), 1
+    for _ in range(rounds):
+        values = [
+            max([now * scale + sum([p * values[to] for p, to in on]) for now, on in listed])
+            for listed in whole
+        ]
+        scale *= unit
+    return Fraction(values[0], scale)
+
+
 class Chain:
     """A Markov chain with payoffs. Play starts in the first state."""
 
     def __init__(self, steps: Mapping[Any, Step]) -> None:
-        self.states = list(steps)
+        self.states, self._steps = list(steps), steps
         self._payoffs = fmpq_mat([[step.payoff] for step in steps.values()])
         self._moves = fmpq_mat([[s.chances.get(to, 0) for to in steps] for s in steps.values()])
 
@@ -90,9 +114,11 @@ class Chain:
 
     def total(self, rounds: int) -> Fraction | None:
         """The sum over so many rounds, or None if it would have too many digits."""
-        if rounds > LONGEST_RANDOM_HORIZON and any(p.q != 1 for p in self._moves.entries()):
+        count, random = len(self.states), any(len(s.chances) > 1 for s in self._steps.values())
+        if rounds > LONGEST_RANDOM_HORIZON and random:
             return None
-        count = len(self.states)
+        if random and count > _MOST_STATES_SQUARED:
+            return greatest_total({state: [step] for state, step in self._steps.items()}, rounds)
         rows = zip(self._moves.tolist(), self._payoffs.entries(), strict=True)
         summing = fmpq_mat([*([*row, payoff] for row, payoff in rows), [0] * count + [1]])
         return fraction((summing**rounds)[0, count])

@@ -131,3 +131,11 @@ def test_a_discount_or_error_rate_of_a_third_stays_exact():
     assert grim["discounted"] == ["9/2", "9/2"]
     clumsy = {"learner": "stationary", "mix": "C", "errors": "1/3"}
     assert pair(game, clumsy, "grim-trigger")["limit_average"] == ["1/3", "3"]
+
+
+def test_the_total_of_a_long_noisy_script():
+    noisy = {"learner": "sequence", "actions": ["C"] * 19 + ["D"], "errors": 0.1}
+    found = pair(AXELROD, {"learner": "stationary", "mix": "C"}, noisy, rounds=41)
+    cooperations = 39 * Fraction(9, 10) + 2 * Fraction(1, 10)
+    assert Fraction(found["total"][0]) == 3 * cooperations
+    assert Fraction(found["best_reply_total"][0]) == 41 + 4 * cooperations

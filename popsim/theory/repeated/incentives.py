@@ -12,7 +12,7 @@ from typing import Any
 from flint import fmpq_poly
 
 from popsim.games.machines import always
-from popsim.games.repeated import Chain, Encounter, Step, fraction, rational, reachable
+from popsim.games.repeated import Chain, Encounter, Step, greatest_total, rational, reachable
 
 Bound = Fraction | float  # a float only if it is irrational
 # At one discount: the verdict, and polynomials whose signs, while they last, keep it true.
@@ -121,11 +121,4 @@ def _roots(polynomials: Iterable[Any]) -> set[Bound]:
 
 def best_total(encounter: Encounter, rounds: int) -> Fraction:
     """The most that the first player can earn in so many rounds, by backward induction."""
-    options = _options(encounter)
-    values = dict.fromkeys(options, rational(0))
-    for _ in range(rounds):
-        values = {
-            state: max(now + sum(p * values[to] for to, p in on.items()) for now, on in steps)
-            for state, steps in options.items()
-        }
-    return fraction(values[0])
+    return greatest_total(_options(encounter), rounds)
