@@ -151,7 +151,8 @@ def test_a_long_stretch_of_a_cycle_is_no_steady_state():
     game = {"payoffs": [[0, 0, 1], [5, 0, 0], [0, 9, 0]]}
     result = play(game, {"prior": [0, 0, 0.5]}, {"prior": [0, 0.5, 0]}, 100_000)
     assert len(set(actions(result, "row")[50_000:])) == 1
-    assert result.summary["behavior"] == "cycling"
+    assert result.summary["behavior"] == "undecided"  # the rounds judged hold too little of a turn
+    assert "steady_state" not in result.summary
 
 
 def test_a_heavy_prior_that_is_still_wearing_off_leaves_the_run_undecided():

@@ -127,7 +127,7 @@ def test_a_discount_or_error_rate_of_a_third_stays_exact():
     game = {"strategies": ["C", "D"], "payoffs": [[3, 0], [4, 1]], "discount": "1/3"}
     grim = pair(game, "grim-trigger")
     assert grim["nash_discounts"] == [["1/3", "1"]]
-    assert grim["nash"] and grim["subgame_perfect"]
+    assert (grim["nash"], grim["subgame_perfect"]) == (True, True)
     assert grim["discounted"] == ["9/2", "9/2"]
     clumsy = {"learner": "stationary", "mix": "C", "errors": "1/3"}
     assert pair(game, clumsy, "grim-trigger")["limit_average"] == ["1/3", "3"]

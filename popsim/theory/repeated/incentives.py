@@ -62,24 +62,38 @@ def _options(encounter: Encounter) -> dict[int, list[Step]]:
     return {state: steps(state) for state in states}
 
 
+class _BestReply:
+    """Policy iteration, which starts from where it ended at the last discount."""
+
+    def __init__(self, encounter: Encounter) -> None:
+        self._options = _options(encounter)
+        self._adopt({state: steps[0] for state, steps in self._options.items()})
+
+    def _adopt(self, policy: dict[int, Step]) -> None:
+        self._policy, self.chain = policy, Chain(policy)
+        self.gains = [
+            (state, step, _gain(self.chain, state, step))
+            for state, steps in self._options.items()
+            for step in steps
+        ]
+
+    def improve(self, discount: Any) -> None:
+        while better := {state: step for state, step, gain in self.gains if gain(discount) > 0}:
+            self._adopt(self._policy | better)
+
+
 def nash_test(encounter: Encounter) -> Test:
-    """Neither earns less than its best reply does, which policy iteration finds."""
-    sides = [(side.chain, _options(side)) for side in (encounter, encounter.swapped())]
-    policies = [{state: steps[0] for state, steps in options.items()} for _, options in sides]
+    """Neither earns less than its best reply does."""
+    sides = [(side.chain, _BestReply(side)) for side in (encounter, encounter.swapped())]
 
     def test(discount: Fraction) -> tuple[bool, list[Any]]:
         at, holds, signs = rational(discount), True, []
-        for (played, options), policy in zip(sides, policies, strict=True):
-            while True:
-                best = Chain(policy)
-                gains = [(s, step, _gain(best, s, step)) for s in options for step in options[s]]
-                if not (better := {state: step for state, step, gain in gains if gain(at) > 0}):
-                    break
-                policy.update(better)
-            lead = best.numerators[0] * played.denominator
-            lead -= played.numerators[0, 0] * best.denominator
+        for played, best in sides:
+            best.improve(at)
+            lead = best.chain.numerators[0] * played.denominator
+            lead -= played.numerators[0, 0] * best.chain.denominator
             holds &= lead(at) == 0
-            signs += [lead, *(gain for _, _, gain in gains)]
+            signs += [lead, *(gain for _, _, gain in best.gains)]
         return holds, signs
 
     return test
