@@ -7,6 +7,7 @@ import numpy as np
 
 from popsim.compiled import Floats, Integers, implements
 from popsim.errors import ScenarioError
+from popsim.games.arrays import is_list
 from popsim.games.numbers import read_number
 from popsim.learning.learners.planning import MOST_PATIENT, Hypotheses, plan_against
 from popsim.learning.protocol import LearnerKeys, Learning, Outcome, Seat, Turn
@@ -61,6 +62,13 @@ class Bayesian(NamedTuple):
         return self.weights / self.weights.sum()
 
 
+def _with_lists(entry: Any) -> Any:
+    """A saved scenario cannot hold a family that was given as a range."""
+    if not isinstance(entry, dict):
+        return entry
+    return {key: list(value) if is_list(value) else value for key, value in entry.items()}
+
+
 class BayesianKeys(LearnerKeys):
     hypotheses: Any = None
     assumed_errors: Probability = 0.0
@@ -81,8 +89,8 @@ class BayesianKeys(LearnerKeys):
 
     def build(self, seat: Seat) -> Bayesian:
         key, entries = f"{seat.name}.hypotheses", self._entries(seat)
-        # Spelled out, since a file cannot hold a family that was given as a range.
-        self.hypotheses = [{"name": entry.name} | entry.keys for entry in entries]
+        if is_list(self.hypotheses):
+            self.hypotheses = list(map(_with_lists, self.hypotheses))
         prior = np.array([read_number(e.keys.pop("weight", 1), key) for e in entries], float)
         if prior.min() < 0 or not prior.any():
             raise ScenarioError(
