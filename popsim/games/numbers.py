@@ -81,6 +81,10 @@ def _evaluate(text: str, key: str, parameters: Mapping[str, Number]) -> Fraction
         tree = ast.parse(text.replace("−", "-").strip(), mode="eval")
         return evaluator.eval(text, previously_parsed=tree.body)
     except NameNotDefined as error:
+        if not key.startswith("game"):
+            raise ScenarioError(
+                f"{key}: {text!r} is not a number. Write one, such as 2.5."
+            ) from None
         remedy = suggest(error.name, names) if names else "Give it a value in game.parameters."
         raise ScenarioError(f"{key}: there is no parameter {error.name!r}. {remedy}") from None
     except ZeroDivisionError:

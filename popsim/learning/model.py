@@ -2,18 +2,16 @@
 
 from collections.abc import Mapping
 from functools import partial
-from numbers import Integral
 from typing import Any
 
 import mesa
-import numpy as np
 import pandas as pd
 
 from popsim.errors import ScenarioError
 from popsim.learning.load import load_learning
 from popsim.learning.match import Match
 from popsim.learning.scenario import LearningScenario
-from popsim.scenario.load import dotted_keys, fresh_seed
+from popsim.scenario_model import ScenarioModel
 
 
 class LearningAgent(mesa.Agent):
@@ -62,13 +60,15 @@ class LearningAgent(mesa.Agent):
         return f"<{self.player}: {self.model.spec.players[self.index].learner_name}>"
 
 
-class LearningModel(mesa.Model):
+class LearningModel(ScenarioModel):
     """Agents that learn as they play. A step is a round.
 
     `source` and `overrides` are as for `popsim.run`. The keywords `row` and `column` name learners,
     and any other overrides the key or game parameter of that name. `rng` and `replicate`
     are as for `PopulationModel`.
     """
+
+    spec: LearningScenario
 
     def __init__(
         self,
@@ -77,25 +77,14 @@ class LearningModel(mesa.Model):
         *,
         rng: Any = None,
         replicate: int | None = None,
-        **keys: Any,
+        **kwargs: Any,
     ) -> None:
-        overrides = {**(overrides or {}), **dotted_keys(source, keys)}
-        if rng is not None:
-            drawn = isinstance(rng, np.random.Generator | np.random.SeedSequence)
-            overrides["run.seed"] = np.random.default_rng(rng).integers(10**12) if drawn else rng
-        elif replicate is None:
-            overrides.setdefault("run.seed", fresh_seed())
-        if not isinstance(replicate, Integral | None) or (replicate or 0) < 0:
-            raise ScenarioError(f"replicate = {replicate!r}: use a whole number, from 0.")
-        spec = load_learning(source, overrides)
+        super().__init__(load_learning, source, overrides, rng, replicate, kwargs)
+        spec = self.spec
         if not isinstance(spec, LearningScenario):
             raise ScenarioError("Cournot's firms choose quantities, not actions. Use popsim.run.")
-        self.spec, self.seed, self.replicate = spec, spec.seed, int(replicate or 0)
-        super().__init__(rng=self.seed + (self.replicate << 63))
         self.match = Match(spec, self.replicate)
         self.players = [LearningAgent(self, index) for index in range(len(spec.players))]
-        # Mesa 3.3 keeps every model in this table, so none would ever be freed.
-        getattr(mesa.Agent, "_ids", {}).pop(self, None)
         reporters = {"round": partial(_read, "round")}
         reporters |= {"state": partial(_read, "state")} if spec.has_states else {}
         self.datacollector = mesa.DataCollector(
