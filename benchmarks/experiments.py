@@ -90,7 +90,7 @@ def cores():
     sweep_seconds(4, 1)
     one, two = sweep_seconds(2_000, 1), sweep_seconds(2_000, 2)
     print_row("Sweep", "One core", "Two cores", "Ratio", heading=True)
-    print_row("2,000 points", f"{one:.1f} s", f"{two:.1f} s", f"{one / two:.2f}x (target 1.8x)")
+    print_row("2,000 points", f"{one:.1f} s", f"{two:.1f} s", ratio(one, two, 1.8))
 
 
 def overhead(points=10_000):

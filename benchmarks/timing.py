@@ -35,7 +35,7 @@ def peak_gigabytes() -> float:
 
 def ratio(peer: float, own: float, target: float | None = None) -> str:
     times = peer / own
-    text = f"{times:,.0f}x" if times >= 20 else f"{times:.1f}x"
+    text = f"{times:,.0f}x" if times >= 20 else f"{times:.3g}x"
     if target is None:
         return text
     return f"{text} (target {target:,g}x{'' if times >= target else ', missed'})"

@@ -6,6 +6,7 @@ import operator
 from collections.abc import Mapping
 from decimal import Decimal
 from fractions import Fraction
+from functools import lru_cache
 from numbers import Integral, Rational, Real
 from typing import Any
 
@@ -70,22 +71,33 @@ def _constant(node: ast.Constant) -> Fraction:
     return exact(node.value)
 
 
-def _evaluate(text: str, key: str, parameters: Mapping[str, Number]) -> Fraction:
-    if len(text) > _LONGEST_EXPRESSION:
-        raise ScenarioError(f"{key}: shorten the expression to {_LONGEST_EXPRESSION:,} characters.")
-    names = {name: exact(value) for name, value in parameters.items()}
+# A sweep reads the same few expressions at every point.
+@lru_cache(maxsize=1_024)
+def _parsed(text: str) -> ast.expr:
+    return ast.parse(text.replace("−", "-").strip(), mode="eval").body
+
+
+@lru_cache(maxsize=16)
+def _evaluator(parameters: tuple[tuple[str, Number], ...]) -> SimpleEval:
+    names = {name: exact(value) for name, value in parameters}
     evaluator = SimpleEval(operators=_OPERATORS, functions={}, names=names)
     arithmetic = {node: evaluator.nodes[node] for node in (ast.BinOp, ast.UnaryOp, ast.Name)}
     evaluator.nodes = {**arithmetic, ast.Constant: _constant}
+    return evaluator
+
+
+def _evaluate(text: str, key: str, parameters: Mapping[str, Number]) -> Fraction:
+    if len(text) > _LONGEST_EXPRESSION:
+        raise ScenarioError(f"{key}: shorten the expression to {_LONGEST_EXPRESSION:,} characters.")
+    evaluator = _evaluator(tuple(parameters.items()))
     try:
-        tree = ast.parse(text.replace("−", "-").strip(), mode="eval")
-        return evaluator.eval(text, previously_parsed=tree.body)
+        return evaluator.eval(text, previously_parsed=_parsed(text))
     except NameNotDefined as error:
         if not key.startswith("game"):
             raise ScenarioError(
                 f"{key}: {text!r} is not a number. Write one, such as 2.5."
             ) from None
-        remedy = suggest(error.name, names) if names else "Give it a value in game.parameters."
+        remedy = suggest(error.name, parameters) if parameters else "Add it to game.parameters."
         raise ScenarioError(f"{key}: there is no parameter {error.name!r}. {remedy}") from None
     except ZeroDivisionError:
         raise ScenarioError(f"{key}: {text!r} divides by zero. Change the divisor.") from None
