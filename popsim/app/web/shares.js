@@ -28,7 +28,9 @@ function prepare(still, moving, scene) {
   // An equation that swings many times is drawn fainter, or it would hide the agents.
   const swings = ode.reduce((sum, share, at) => sum + (Math.abs(share - ode[at - count]) || 0), 0) / count;
   pen.globalAlpha = Math.max(Math.min(4 / swings, 1), 0.2);
-  scene.colors.forEach((_, k) => still.line(curve(times, ode, k), INK, 0.085 * em, [0.35 * em, 0.3 * em]));
+  // As in the figures, each dashed line is a darker shade of its strategy.
+  const darker = (color) => `#${((parseInt(color.slice(1), 16) >> 1) & 0x7f7f7f).toString(16).padStart(6, "0")}`;
+  scene.colors.forEach((color, k) => still.line(curve(times, ode, k), darker(color), 0.1 * em, [0.35 * em, 0.3 * em]));
 
   function draw(frame) {
     const [times, shares] = [frame.times, frame.shares].map(floats);
