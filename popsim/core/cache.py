@@ -1,4 +1,4 @@
-"""Files of machine code, kept between processes in a folder for each version of the source.
+"""Files of machine code, kept between processes for as long as their source is unchanged.
 
 Each entry is one file, named after its key and put in place whole. There is no index, so processes
 that fill the cache at the same time need no lock. A damaged entry counts as missing.
@@ -6,7 +6,9 @@ that fill the cache at the same time need no lock. A damaged entry counts as mis
 
 import hashlib
 import os
-import shutil
+import re
+import time
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -14,58 +16,84 @@ from uuid import uuid4
 
 from platformdirs import user_cache_path
 
-_NAME_LENGTH = 16  # 64 bits tell versions apart, and keep paths short for Windows
+KEPT_DAYS = 30  # after an entry was last used
+_NAME_LENGTH = 32  # tells keys apart, and keeps paths short for Windows
 _CHECKSUM_BYTES = hashlib.sha256().digest_size
-KEPT_VERSIONS = 12  # room for several environments and branches, at some megabytes each
+_PACKAGE = Path(__file__).parents[1]
+_IMPORT = re.compile(rb"from (popsim[\w.]*) import (\([^)]*\)|.*)")
+
+
+def _read_sources() -> dict[str, bytes]:
+    """By the name of the module."""
+    sources = {}
+    for path in _PACKAGE.rglob("*.py"):
+        name = ".".join(path.relative_to(_PACKAGE.parent).with_suffix("").parts)
+        with suppress(FileNotFoundError):  # editors keep broken links beside an open file
+            sources[name.removesuffix(".__init__")] = path.read_bytes()
+    return sources
+
+
+# Read before any kernel is defined, so that this is the source of the code in memory.
+_SOURCES = _read_sources()
 
 
 @cache
-def source_digest() -> str:
-    """Of all popsim's source, wherever it lies: a kernel takes in code from any file."""
-    package, digest = Path(__file__).parents[1], hashlib.sha256()
-    for path in sorted(package.rglob("*.py")):
-        with suppress(FileNotFoundError):  # editors keep broken links beside an open file
-            digest.update(path.relative_to(package).as_posix().encode() + path.read_bytes())
-    return digest.hexdigest()[:_NAME_LENGTH]
+def _imported_by(module: str) -> list[str]:
+    found = []
+    for package, names in _IMPORT.findall(_SOURCES[module]):
+        found.append(package.decode())
+        found += [f"{package.decode()}.{name}" for name in re.findall(r"\w+", names.decode())]
+    return [name for name in found if name in _SOURCES]
 
 
-def entry_path(key: str) -> Path:
+def source_digest(modules: Iterable[str]) -> str:
+    """Of these modules of popsim and all that they import, from which a kernel can take code."""
+    reached, waiting = set(), [module for module in modules if module in _SOURCES]
+    while waiting:
+        module = waiting.pop()
+        if module not in reached:
+            reached.add(module)
+            waiting += _imported_by(module)
+    return hashlib.sha256(b"".join(_SOURCES[module] for module in sorted(reached))).hexdigest()
+
+
+def folder() -> Path:
     chosen = os.environ.get("NUMBA_CACHE_DIR")
-    root = Path(chosen) / "popsim" if chosen else user_cache_path("popsim")
-    return root / source_digest() / hashlib.sha256(key.encode()).hexdigest()[: 2 * _NAME_LENGTH]
+    return Path(chosen) / "popsim" if chosen else user_cache_path("popsim")
+
+
+def _path_of(key: str) -> Path:
+    return folder() / hashlib.sha256(key.encode()).hexdigest()[:_NAME_LENGTH]
 
 
 def read_entry(key: str) -> bytes | None:
-    path = entry_path(key)
+    path = _path_of(key)
     try:
         saved = path.read_bytes()
     except OSError:
         return None
     with suppress(OSError):
-        os.utime(path.parent)  # marks this version as in use
+        path.touch()  # marks it as in use
     checksum, content = saved[:_CHECKSUM_BYTES], saved[_CHECKSUM_BYTES:]
     return content if hashlib.sha256(content).digest() == checksum else None
 
 
 def write_entry(key: str, content: bytes) -> None:
     """Without a folder to write in, the next process compiles again."""
-    if source_digest.__wrapped__() != source_digest():
+    if _read_sources() != _SOURCES:
         return  # the source was edited under this process, which may hold parts of both versions
-    path = entry_path(key)
-    draft = path.with_name(uuid4().hex)
+    draft = folder() / uuid4().hex
     with suppress(OSError):
-        if not path.parent.exists():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            _forget_old_versions(path.parents[1])
+        folder().mkdir(parents=True, exist_ok=True)
         try:
             draft.write_bytes(hashlib.sha256(content).digest() + content)
-            draft.replace(path)
+            draft.replace(_path_of(key))
         finally:
             draft.unlink(missing_ok=True)
+        _forget_unused_entries()
 
 
-def _forget_old_versions(root: Path) -> None:
-    with suppress(FileNotFoundError):  # another process is doing the same
-        versions = sorted(root.glob("[0-9a-f]" * _NAME_LENGTH), key=os.path.getmtime)
-        for folder in versions[:-KEPT_VERSIONS]:
-            shutil.rmtree(folder, ignore_errors=True)
+def _forget_unused_entries() -> None:
+    for path in folder().glob("[0-9a-f]" * _NAME_LENGTH):
+        if path.stat().st_mtime < time.time() - KEPT_DAYS * 24 * 3_600:
+            path.unlink()

@@ -1,34 +1,36 @@
-"""How popsim uses Numba: cached kernels, named tuples with methods, and calls by address.
+"""How popsim uses Numba: cached kernels, records with methods, and calls by address.
 
-A kernel takes named tuples whose methods it calls like any object's. Numba compiles and caches
-one version for each combination of classes, so a run compiles only what it uses and pays nothing
-for the indirection.
+A kernel takes records whose methods it calls like any object's. Numba compiles and caches one
+version for each combination of classes, so a run compiles only what it uses and pays nothing for
+the indirection.
 """
 
 import ctypes
 import inspect
+from collections import namedtuple
 from collections.abc import Callable, Sequence
 from functools import cache, wraps
-from typing import Any, NoReturn, Protocol, TypeVar
+from typing import Any, ClassVar, NoReturn, Protocol, Self, TypeVar, dataclass_transform
 
 import numba
 import numpy as np
-from llvmlite import ir
 from numba import types
-from numba.extending import intrinsic, lower_builtin, overload, overload_method, type_callable
+from numba.extending import overload, overload_method
 from numpy.typing import NDArray
 
 from popsim.core.errors import ScenarioError
+from popsim.core.intrinsics import call_c_function
 from popsim.core.numba_internals import InlinedCompiler, new_c_function, with_disk_cache
 
-Floats = NDArray[Any]
-Integers = NDArray[Any]
+Floats = NDArray[np.float64]
+Integers = NDArray[np.integer]
+Booleans = NDArray[np.bool_]
 Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
 
 # Indexing by `unsigned(k)` spares a kernel Numba's check for negative indices.
-unsigned: Any = np.uint64
-signed: Any = np.int64
+unsigned: Callable[[float], int] = np.uint64  # type: ignore[assignment]
+signed: Callable[[float], int] = np.int64  # type: ignore[assignment]
 
 # Reference counting on every array in every call would cost more than the work itself.
 # Compiled code therefore never allocates: its caller passes scratch arrays.
@@ -52,7 +54,7 @@ def _refuse_without_jit() -> NoReturn:
 def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL, so threads run in parallel."""
     if numba.config.DISABLE_JIT:
-        return wraps(function)(lambda *_: _refuse_without_jit())  # type: ignore[return-value]
+        return wraps(function)(lambda *_, **__: _refuse_without_jit())  # type: ignore[return-value]
     return with_disk_cache(numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
 
 
@@ -67,8 +69,7 @@ def c_function(
 ) -> CFunction:
     """Compile a function for these Numba types, to be called by its address.
 
-    It is kept on disk if its `__module__` is one of popsim's. A function from generated source is
-    known there by its instructions, so it must take all that varies as literals or arguments.
+    It is kept on disk if it is popsim's own, and so is any function that it captures.
     """
     if numba.config.DISABLE_JIT:
         _refuse_without_jit()
@@ -78,6 +79,38 @@ def c_function(
 def inlined(function: Function) -> Function:
     """Compile a function that only kernels call."""
     return numba.extending.register_jitable(**_INLINED)(function)
+
+
+@dataclass_transform(frozen_default=True)
+class Compiled(tuple):
+    """A record whose methods kernels can call. It is a named tuple that can be inherited from.
+
+    A subclass has the fields of its base, and then those that it declares. Throughout popsim,
+    methods of one name must take the same number of arguments.
+    """
+
+    _fields: ClassVar[tuple[str, ...]] = ()
+
+    def __init_subclass__(cls) -> None:
+        inherited = [name for name in cls._fields if name != "nothing"]
+        fields = list(dict.fromkeys([*inherited, *inspect.get_annotations(cls)]))
+        with_methods(cls)
+        # Numba would take a tuple without fields for a plain one.
+        defaults = None if fields else [0]
+        record = namedtuple(cls.__name__, fields or ["nothing"], defaults=defaults)  # type: ignore[misc]
+        for name, member in vars(record).items():
+            if name not in ("__doc__", "__module__", "__slots__"):
+                setattr(cls, name, member)
+
+    # Each subclass gets the next two from `namedtuple`.
+
+    def _replace(self, **changes: object) -> Self:
+        """A copy with other values in some fields."""
+        raise NotImplementedError
+
+    def _asdict(self) -> dict[str, Any]:
+        """Its fields by name, as a subclass takes them."""
+        raise NotImplementedError
 
 
 _method_names: set[str] = set()
@@ -128,74 +161,4 @@ def _callable_at(address: int, *kinds: type) -> Callable[..., Any]:
 @overload(call_address, jit_options=_INLINED, strict=False)
 def _compiled_call_address(address: Any, arguments: Any, result: Any = None) -> Any:
     returned = getattr(result, "instance_type", types.float64)
-    return lambda address, arguments, result=None: _call(address, arguments, returned)
-
-
-@intrinsic
-def _call(typing_context: Any, address: Any, arguments: Any, result: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        given = [builder.extract_value(values[1], k) for k in range(len(arguments))]
-        returned = context.get_value_type(signature.return_type)
-        prototype = ir.FunctionType(returned, [value.type for value in given])
-        return builder.call(builder.inttoptr(values[0], prototype.as_pointer()), given)
-
-    return result.instance_type(address, arguments, result), generate
-
-
-def select(condition: Any, if_true: Any, if_false: Any) -> Any:
-    """A conditional expression without a branch, for conditions that a processor cannot guess."""
-    return if_true if condition else if_false
-
-
-@type_callable(select)
-def _type_of_select(typing_context: Any) -> Any:
-    def signature(condition: Any, if_true: Any, if_false: Any) -> Any:
-        kind = typing_context.unify_types(if_true, if_false)
-        return kind(types.boolean, kind, kind)
-
-    return signature
-
-
-@lower_builtin(select, types.boolean, types.Any, types.Any)
-def _compiled_select(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-    chosen = builder.select(*values)
-    chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
-    return chosen
-
-
-@intrinsic
-def scalar_item(typing_context: Any, array: Any, index: Any) -> Any:
-    """`array[index]` of a contiguous array, in a way that keeps LLVM from vectorizing the loop.
-
-    Over an agent's few neighbors, gather instructions take twice as long as plain loads.
-    """
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        data = context.make_array(array)(context, builder, values[0]).data
-        return builder.load_atomic(
-            builder.gep(data, values[1:]), "unordered", array.dtype.bitwidth // 8
-        )
-
-    return array.dtype(array, types.int64), generate
-
-
-@intrinsic
-def prefetch(typing_context: Any, array: Any, index: Any) -> Any:
-    """Start to load `array[index]` into the cache. An index outside the array does no harm."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        data = context.make_array(array)(context, builder, values[0]).data
-        address, whole = builder.gep(data, values[1:]), ir.IntType(32)
-        address = builder.bitcast(address, ir.IntType(8).as_pointer())
-        kind = ir.FunctionType(ir.VoidType(), [address.type, whole, whole, whole])
-        function = builder.module.declare_intrinsic("llvm.prefetch", [address.type], kind)
-        builder.call(function, [address, whole(0), whole(3), whole(1)])  # read, keep, data
-        return context.get_dummy_value()
-
-    return types.none(array, types.int64), generate
-
-
-@intrinsic
-def ones_in(typing_context: Any, word: Any) -> Any:
-    """The number of bits that are set."""
-    return types.int64(types.uint64), lambda context, builder, _, values: builder.ctpop(values[0])
+    return lambda address, arguments, result=None: call_c_function(address, arguments, returned)

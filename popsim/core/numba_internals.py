@@ -6,7 +6,6 @@ A mistake here can kill the process, so pyproject.toml allows only the versions 
 import pickle
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from types import CodeType
 from typing import Any
 
 import llvmlite
@@ -61,20 +60,22 @@ class _DiskCache:
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
-        # Taken as the function is defined, so that the digest is that of the code in memory.
-        self.cache_path = cache.entry_path("").parent
+        self.cache_path = cache.folder()
 
-    def key(self, arguments: Sequence[Any]) -> str | None:
+    def key(self, arguments: Sequence[types.Type]) -> str | None:
         """None for code from outside popsim, whose edits the digest of the source cannot show."""
-        parts: list[Any] = [self._function, *_classes_in(arguments)]
-        if self._function.__closure__ or any(p.__module__.split(".")[0] != "popsim" for p in parts):
+        captured = [cell.cell_contents for cell in self._function.__closure__ or ()]
+        parts = [self._function, *filter(callable, captured), *_classes_in(arguments)]
+        modules = [part.__module__ for part in parts]
+        if any(module.partition(".")[0] != "popsim" for module in modules):
             return None
         names = [f"{part.__module__}.{part.__qualname__}" for part in parts]
+        constants = [value for value in captured if not callable(value)]
         versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
         settings = int(numba.config.OPT), numba.config.BOUNDSCHECK
         processor = cpu_target.target_context.codegen().magic_tuple()
-        code = _instructions(self._function.__code__)  # generated functions have no source file
-        return repr((names, code, [*map(str, arguments)], versions, settings, processor))
+        source, kinds = cache.source_digest(modules), list(map(str, arguments))
+        return repr((source, names, constants, kinds, versions, settings, processor))
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         key = self.key(sigutils.normalize_signature(signature)[0])
@@ -101,11 +102,6 @@ def _classes_in(kinds: Sequence[Any]) -> Iterator[type]:
             yield from _classes_in([kind.dtype])
 
 
-def _instructions(code: CodeType) -> tuple[Any, ...]:
-    constants = [_instructions(c) if isinstance(c, CodeType) else c for c in code.co_consts]
-    return code.co_code, code.co_names, constants
-
-
 def with_disk_cache(compilable: Any) -> Any:
     """Keep the machine code of a jitted or C function between processes."""
     compilable._cache = _DiskCache(compilable.__wrapped__)
@@ -119,6 +115,11 @@ def has_machine_code(kernel: Any, arguments: Sequence[Any]) -> bool:
     kinds = tuple(map(kernel.typeof_pyval, arguments))
     key = kernel._cache.key(kinds)
     return kinds in kernel.overloads or bool(key and cache.read_entry(key))
+
+
+def machine_code_for(kernel: Any, arguments: Sequence[object]) -> Callable[..., None]:
+    """The kernel for arguments of just these types, which it then no longer checks."""
+    return kernel.compile(tuple(map(kernel.typeof_pyval, arguments)))
 
 
 def new_c_function(

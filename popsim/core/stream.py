@@ -5,17 +5,17 @@ A stream is anything whose item 0 is the 64-bit state. There is no global genera
 
 import math
 from enum import IntEnum
-from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
+from numpy.typing import NDArray
 
-from popsim.core.compiled import Floats, Integers, inlined, select
+from popsim.core.compiled import Floats, Integers, inlined
+from popsim.core.intrinsics import high_half_of_product, on_the_stack, select
 
-Stream = Any
+Stream = NDArray[np.uint64]
+Word = np.uint64
+# A stream that a kernel makes for itself from a state. It is quicker than one in an array.
+local_stream = on_the_stack
 
 _NEVER = 2**62  # trials: more than any run has
 _GAMMA = np.uint64(0x9E3779B97F4A7C15)
@@ -33,12 +33,12 @@ class Purpose(IntEnum):
     COMMITTED = 6
 
 
-def _sequence(seed: int, replicate: int, purpose: Purpose, *place: int) -> Any:
+def _sequence(seed: int, replicate: int, purpose: Purpose, *place: int) -> np.random.SeedSequence:
     return np.random.SeedSequence(seed, spawn_key=(replicate, purpose, *place))
 
 
-def new_stream(seed: int, replicate: int, purpose: Purpose, *place: int) -> Integers:
-    return _sequence(seed, replicate, purpose, *place).generate_state(1, np.uint64)
+def new_stream(seed: int, replicate: int, purpose: Purpose, *place: int) -> Stream:
+    return _sequence(seed, replicate, purpose, *place).generate_state(1, np.uint64)  # type: ignore[return-value]
 
 
 def new_generator(seed: int, replicate: int, purpose: Purpose, *place: int) -> np.random.Generator:
@@ -46,41 +46,21 @@ def new_generator(seed: int, replicate: int, purpose: Purpose, *place: int) -> n
     return np.random.default_rng(_sequence(seed, replicate, purpose, *place))
 
 
-@intrinsic
-def local_stream(typing_context: Any, state: Any) -> Any:
-    """A stream on the calling function's stack, which LLVM can keep in a register."""
-
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return cgutils.alloca_once_value(builder, values[0])
-
-    return types.CPointer(types.uint64)(types.uint64), generate
-
-
-@intrinsic
-def _high_half_of_product(typing_context: Any, left: Any, right: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        wide = ir.IntType(128)
-        product = builder.mul(*(builder.zext(value, wide) for value in values))
-        return builder.trunc(builder.lshr(product, wide(64)), ir.IntType(64))
-
-    return types.uint64(types.uint64, types.uint64), generate
-
-
 @inlined
-def scrambled(word: Any) -> Any:
+def scrambled(word: Word) -> Word:
     word = (word ^ (word >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
     word = (word ^ (word >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
     return word ^ (word >> np.uint64(31))
 
 
 @inlined
-def bits(stream: Stream) -> Any:
+def bits(stream: Stream) -> Word:
     stream[0] += _GAMMA
     return scrambled(stream[0])
 
 
 @inlined
-def private_state(key: Any, owner: int) -> Any:
+def private_state(key: Word, owner: int) -> Word:
     """The state of a stream that gives `owner` the same draws for as long as `key` stands."""
     return scrambled(key + np.uint64(owner) * _GAMMA)
 
@@ -115,7 +95,7 @@ def below(stream: Stream, count: int) -> int:
         rejected = (np.uint64(0) - bound) % bound
         while word * bound < rejected:
             word = bits(stream)
-    return np.int64(_high_half_of_product(word, bound))  # type: ignore[return-value]
+    return np.int64(high_half_of_product(word, bound))  # type: ignore[return-value]
 
 
 @inlined

@@ -20,8 +20,7 @@ from popsim.files.payoff_table import limit_strategies
 from popsim.files.sheets import Sheet, TableKeys, read_sheet, text_of
 from popsim.files.totals import without_totals
 from popsim.games.compositions import compositions
-from popsim.games.groups import GroupGame
-from popsim.games.matrix import Game
+from popsim.games.population_game import PopulationGame
 
 _GAMBIT_SUFFIXES = (".nfg", ".game")  # the second is GAMUT's
 GAME_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", *_GAMBIT_SUFFIXES)
@@ -108,15 +107,16 @@ def _from_sheet(sheet: Sheet, keys: GameFileKeys, given: Mapping[str, Any], grou
     return found | {"source": table.source(layout)}
 
 
-def game_file_text(game: Game | GroupGame, suffix: str, title: str) -> str:
-    if suffix == ".nfg" and isinstance(game, Game):
+def game_file_text(played: PopulationGame, suffix: str, title: str) -> str:
+    game = played.two_player
+    if suffix == ".nfg" and game:
         return nfg_text(game, title)
     if suffix != ".csv":
         raise ScenarioError("Name a file that ends in .csv or, for a two-player game, in .nfg.")
     rows: list[list[Any]]
-    if isinstance(game, GroupGame):
-        rows = [[f"{kind} {name}" for kind in ("count", "payoff") for name in game.strategies]]
-        rows += _group_rows(game)
+    if not game:
+        rows = [[f"{kind} {name}" for kind in ("count", "payoff") for name in played.strategies]]
+        rows += _group_rows(played)
     else:
         cells = game.to_frame().map(str if game.symmetric else "({})".format)
         rows = [["", *map(as_text, game.column_strategies)]]
@@ -126,22 +126,20 @@ def game_file_text(game: Game | GroupGame, suffix: str, title: str) -> str:
     return text.getvalue()
 
 
-def _group_rows(game: GroupGame) -> list[list[Any]]:
+def _group_rows(game: PopulationGame) -> list[list[Any]]:
     strategies = range(len(game.strategies))
-    column_of = {
-        rest: k for k, rest in enumerate(compositions(len(strategies), game.group_size - 1))
-    }
+    column_of = {rest: k for k, rest in enumerate(compositions(len(strategies), game.seats))}
 
     def payoff(own: int, group: tuple[int, ...]) -> Any:
         seat = group.index(own)
-        return game.payoffs[own][column_of[group[:seat] + group[seat + 1 :]]]
+        return game.table[own][column_of[group[:seat] + group[seat + 1 :]]]
 
     return [
         [
             *map(group.count, strategies),
             *(payoff(k, group) if k in group else "" for k in strategies),
         ]
-        for group in combinations_with_replacement(strategies, game.group_size)
+        for group in combinations_with_replacement(strategies, game.seats + 1)
     ]
 
 

@@ -1,4 +1,4 @@
-"""The least and greatest payoff of a game of formulas, over all states that a run can reach."""
+"""The least and greatest payoff of a game, over all states that a run can reach."""
 
 import math
 from fractions import Fraction
@@ -10,7 +10,7 @@ from popsim.core.formulas.intervals import Interval
 from popsim.core.formulas.maximum import Objective, Pool, maximum
 from popsim.core.formulas.scope import GROUP_SIZE, Formula, Read, names_of
 from popsim.core.formulas.syntax import Tree
-from popsim.games.formulas import FormulaGame
+from popsim.games.population_game import PopulationGame
 
 
 class Bounds(NamedTuple):
@@ -20,7 +20,7 @@ class Bounds(NamedTuple):
     attained: Interval
 
 
-def without_range(game: FormulaGame) -> str | None:
+def without_range(game: PopulationGame) -> str | None:
     """The key of a variable that the payoffs read, and that has no range."""
     for formula in game.program.cases:
         for key in filter(None, map(_key_of_range, formula.names)):
@@ -29,27 +29,29 @@ def without_range(game: FormulaGame) -> str | None:
     return None
 
 
-def payoff_bounds(game: FormulaGame, sizes: tuple[int, ...], degrees: Interval) -> list[Bounds]:
+def payoff_bounds(game: PopulationGame, sizes: tuple[int, ...], degrees: Interval) -> list[Bounds]:
     """By population, given their sizes and the range of degrees."""
+    if game.fixed:
+        payoffs = map(game.payoffs_of, game.numbers)
+        spans = [(float(each.min()), float(each.max())) for each in payoffs]
+        return [Bounds(proved=span, attained=span) for span in spans]
     if without_range(game):
-        return [Bounds((-math.inf, math.inf), (0.0, 0.0))] * len(sizes)
+        return [Bounds(proved=(-math.inf, math.inf), attained=(0.0, 0.0))] * len(sizes)
     return _bounds(game, tuple(game.scope.ranges.items()), sizes, degrees)
 
 
 @lru_cache(maxsize=64)  # a run asks again for every use of its rule. Games do not compare `ranges`
 def _bounds(
-    game: FormulaGame, ranges: object, sizes: tuple[int, ...], degrees: Interval
+    game: PopulationGame, ranges: object, sizes: tuple[int, ...], degrees: Interval
 ) -> list[Bounds]:
-    count, rows = len(game.formulas), len(game.strategies)
-    sides = [range(count)] * 2 if game.symmetric else [range(rows), range(rows, count)]
     states, found = _States(game, sizes, degrees), []
-    for side in range(len(sizes)):
-        opponents = range(1) if game.group_size or game.field else sides[1 - side]
-        pairs = [(own, other) for own in sides[side] for other in opponents]
+    for role in game.numbers:
+        opponents = game.columns_of(role) if game.has_opponent else [0]
         # Cells are often alike, and only in a group does one's own strategy change the states.
         payoffs = dict.fromkeys(
             (states.payoff(game.formulas[own][other], own, other), own if game.group_size else 0)
-            for own, other in pairs
+            for own in role
+            for other in opponents
         )
         highest = maximum(states.objective(tree, own) for tree, own in payoffs)
         lowest = maximum(states.objective(apply("negative", tree), own) for tree, own in payoffs)
@@ -66,7 +68,7 @@ def _key_of_range(name: Read) -> str | None:
 class _States(NamedTuple):
     """Shares and a group's counts are whole numbers of agents, with a known total."""
 
-    game: FormulaGame
+    game: PopulationGame
     sizes: tuple[int, ...]
     degrees: Interval
 
@@ -79,7 +81,7 @@ class _States(NamedTuple):
                 return number(other if name.position else own)
             if name.kind == "share":
                 strategy = name.position - scope.shares
-                size = self.sizes[0 if strategy < len(self.game.strategies) else 1]
+                size = self.sizes[self.game.role_of[strategy]]
                 return apply("/", _agents("share", strategy), number(Fraction(size)))
             if name.kind != "count":
                 return name

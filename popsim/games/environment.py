@@ -1,7 +1,7 @@
 """Variables that change by rate equations of their own, and that payoffs and rules can read."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from popsim.core.compiled import Floats
@@ -18,7 +18,7 @@ class Environment:
     scope: Scope
     starts: tuple[float, ...] = ()
     limits: tuple[tuple[float, float], ...] = ()  # by variable; infinite without a range
-    rates: Program | None = None  # a case for each variable: its derivative in model time
+    rates: Program = field(default_factory=Program)  # by variable, its derivative in model time
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -32,9 +32,9 @@ class Environment:
     @cached_property
     def horizon(self) -> Horizon:
         """That of the rates within a step of a run, while the shares are held."""
-        return horizon_of(self.rates.cases if self.rates else (), self.clocks(held={"share"}))
+        return horizon_of(self.rates.cases, self.clocks(held={"share"}))
 
     def clocks(self, held: Collection[str]) -> dict[int, Tree]:
         """By slot, the rate of each variable that follows only `time` and the `held` kinds."""
-        cases = enumerate(self.rates.cases if self.rates else (), VARIABLES)
+        cases = enumerate(self.rates.cases, VARIABLES)
         return {slot: rate.tree for slot, rate in cases if rate.reads <= {"time", *held}}

@@ -1,81 +1,38 @@
-"""Games played in groups, where a payoff depends on one's strategy and the others' counts."""
+"""From a heuristic payoff table, which has a row for each make-up of a group, to its game."""
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from functools import cached_property
 from itertools import combinations_with_replacement
-from typing import Any
-
-import numpy as np
-import pandas as pd
 
 from popsim.core.errors import ScenarioError
 from popsim.core.numbers import Number, read_number
 from popsim.games.compositions import compositions
-from popsim.games.formulas import FormulaGame
-from popsim.games.matrix import Table, read_names
+from popsim.games.matrix import read_names
+from popsim.games.population_game import PopulationGame
 
 LARGEST_GROUP = 500
 
 
-@dataclass(frozen=True)
-class GroupGame:
-    """`payoffs[i][c]` is what strategy `i` earns when the rest of its group has composition `c`."""
-
-    strategies: tuple[str, ...]
-    group_size: int
-    payoffs: Table
-    formulas: FormulaGame | None = None  # if set, they give the payoffs for any group size
-
-    @classmethod
-    def of_table(
-        cls,
-        rows: Sequence[Sequence[Any]],
-        strategies: Sequence[Any] | None = None,
-        parameters: Mapping[str, Number] | None = None,
-    ) -> "GroupGame":
-        """A heuristic payoff table: each row has a group's counts, then each strategy's payoff."""
-        count = len(strategies) if strategies else len(rows[0]) // 2
-        names = read_names(strategies, count, "game.strategies")
-        by_group = _read_rows(rows, count, parameters)
-        size = _checked_size(len(next(iter(by_group))))
-        if len(by_group) < math.comb(size + count - 1, size):
-            groups = combinations_with_replacement(range(count), size)
-            missing = next(group for group in groups if group not in by_group)
-            counts = [missing.count(strategy) for strategy in range(count)]
-            raise ScenarioError(f"game.table has no row for the counts {counts}. Add one.")
-        payoffs = tuple(
-            tuple(
-                by_group[tuple(sorted((own, *rest)))][own] for rest in compositions(count, size - 1)
-            )
-            for own in range(count)
-        )
-        return cls(names, size, payoffs)
-
-    @cached_property
-    def matrix(self) -> Any:
-        return np.array(self.payoffs, dtype=float)
-
-    def payoffs_in_group_of(self, size: int) -> Table:
-        return self.formulas.fixed_table(size) if self.formulas else self.payoffs
-
-    def to_frame(self) -> pd.DataFrame:
-        """The payoffs as text, with a row for each count of the other members."""
-        count = len(self.strategies)
-        rests = compositions(count, self.group_size - 1)
-        index = pd.MultiIndex.from_tuples(
-            [tuple(map(rest.count, range(count))) for rest in rests],
-            names=[f"other {name}" for name in self.strategies],
-        )
-        columns = zip(self.strategies, self.payoffs, strict=True)
-        return pd.DataFrame({name: list(map(str, row)) for name, row in columns}, index)
-
-    def __repr__(self) -> str:
-        return repr(self.to_frame())
-
-    def _repr_html_(self) -> str | None:
-        return self.to_frame()._repr_html_()
+def game_of_rows(
+    rows: Sequence[Sequence[object]],
+    strategies: Sequence[object] | None = None,
+    parameters: Mapping[str, Number] | None = None,
+) -> PopulationGame:
+    """Each row has a group's counts, and then each strategy's payoff in that group."""
+    count = len(strategies) if strategies else len(rows[0]) // 2
+    names = read_names(strategies, count, "game.strategies")
+    by_group = _read_rows(rows, count, parameters)
+    size = _checked_size(len(next(iter(by_group))))
+    if len(by_group) < math.comb(size + count - 1, size):
+        groups = combinations_with_replacement(range(count), size)
+        missing = next(group for group in groups if group not in by_group)
+        counts = [missing.count(strategy) for strategy in range(count)]
+        raise ScenarioError(f"game.table has no row for the counts {counts}. Add one.")
+    table = tuple(
+        tuple(by_group[tuple(sorted((own, *rest)))][own] for rest in compositions(count, size - 1))
+        for own in range(count)
+    )
+    return PopulationGame(roles=(names,), group_size=size, table=table)
 
 
 def _checked_size(size: int) -> int:
@@ -85,7 +42,7 @@ def _checked_size(size: int) -> int:
 
 
 def _read_rows(
-    rows: Sequence[Sequence[Any]], count: int, parameters: Mapping[str, Number] | None
+    rows: Sequence[Sequence[object]], count: int, parameters: Mapping[str, Number] | None
 ) -> dict[tuple[int, ...], dict[int, Number]]:
     """For each group, as its members' sorted strategies, the payoffs of those present."""
     by_group: dict[tuple[int, ...], dict[int, Number]] = {}

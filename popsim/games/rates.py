@@ -1,13 +1,11 @@
 """The environment's variables over one step of a run, for kernels and theory alike."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from popsim.core.compiled import Floats, with_methods
+from popsim.core.compiled import Compiled, Floats
 from popsim.core.errors import ScenarioError
 from popsim.core.formulas.horizon import Horizon
-from popsim.core.formulas.program import ANYONE, NO_CODE, Code
+from popsim.core.formulas.program import ANYONE, Code
 from popsim.core.formulas.scope import TIME, VARIABLES
 from popsim.games.environment import Environment
 
@@ -21,8 +19,7 @@ _WILD = 0.01  # an error of this much of a variable's value, in a part that can 
 _MOST_WILD_PARTS = 3  # of a step. A rate that switches on at a value of 0 causes one or two
 
 
-@with_methods
-class Rates(NamedTuple):
+class Rates(Compiled):
     code: Code
     horizon: Horizon
     limits: Floats  # by variable: its least and greatest value
@@ -86,11 +83,9 @@ class Rates(NamedTuple):
 
 
 def new_rates(environment: Environment) -> Rates:
-    limits = np.reshape(environment.limits, (-1, 2)).astype(float)
-    rates = environment.rates
     return Rates(
-        rates.code if rates else NO_CODE,
-        environment.horizon,
-        limits,
-        np.zeros((len(_STAGES) + 1, len(limits))),
+        code=environment.rates.code,
+        horizon=environment.horizon,
+        limits=np.reshape(environment.limits, (-1, 2)).astype(float),
+        slopes=np.zeros((len(_STAGES) + 1, len(environment.limits))),
     )

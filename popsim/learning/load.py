@@ -6,7 +6,6 @@ from pydantic import Field
 
 from popsim.core.errors import ScenarioError
 from popsim.core.numbers import with_parameters
-from popsim.games.matrix import Game
 from popsim.games.stochastic import StochasticGame
 from popsim.learning.catalog import read_player
 from popsim.learning.cournot import CournotScenario, read_market
@@ -140,8 +139,8 @@ def _read_repeated_game(typed: Any) -> tuple[StochasticGame, dict[str, Any]]:
     """The game, and its keys in full."""
     keys = check_keys(_StageKeys, typed, "game")
     stage_keys = GameKeys(**{key: getattr(keys, key) for key in keys.given() if key != "discount"})
-    stage = build_game(stage_keys)
-    if not isinstance(stage, Game):
+    played = build_game(stage_keys)
+    if not (stage := played.two_player):
         raise ScenarioError("game: learners play in pairs, not in groups. Give game.payoffs.")
-    settings = game_settings(stage_keys, stage) | {"discount": keys.discount}
+    settings = game_settings(stage_keys, played) | {"discount": keys.discount}
     return StochasticGame.repeating(stage, keys.discount), settings

@@ -11,7 +11,7 @@ from popsim.core.errors import ScenarioError
 from popsim.core.stream import Stream
 from popsim.games.matrix import Game
 from popsim.games.stochastic import StochasticGame
-from popsim.games.tables import in_whole_units
+from popsim.games.ties import in_whole_units
 from popsim.scenario.machines import PlayerKeys
 
 _SMALLEST_PAYOFF = 1e-270  # the finest whole unit, 2^-960, still gives it all its digits

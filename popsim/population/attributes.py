@@ -2,17 +2,15 @@
 
 import re
 from collections.abc import Collection, Mapping
-from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from popsim.core.compiled import Floats
 from popsim.core.errors import ScenarioError, suggest
-from popsim.core.formulas.program import Program
-from popsim.core.formulas.scope import FITNESS, OTHER, OWN, SURROUNDINGS, Formula, Read, Scope
+from popsim.core.formulas.scope import FITNESS, OTHER, OWN, SHARED, Formula, Read, Scope
 from popsim.core.numbers import LARGEST, read_number
+from popsim.games.attributes import Attribute, Attributes
 from popsim.population.declared import limits_of
 from popsim.population.keys import AttributeKeys
 from popsim.population.start import by_node
@@ -20,45 +18,8 @@ from popsim.population.structures.network import Network
 from popsim.scenario.scenario import follows_parameters
 
 _AT_START = frozenset({"own.strategy", "own.degree", "random"})
-_IN_UPDATES = SURROUNDINGS | OWN | OTHER | FITNESS | {"nearby", "random"}
+_IN_UPDATES = SHARED | OWN | OTHER | FITNESS | {"nearby", "random"}
 _NODE_DATA = re.compile(r"""\s*node(?:\.(\w+)|\[['"](.*)['"]\])\s*""")
-
-
-@dataclass(frozen=True, eq=False)
-class Attribute:
-    name: str
-    limits: tuple[float, float]
-    starts: tuple[Formula, ...]  # by strategy
-    listed: Floats | None  # by agent, if that is how its start was given
-    update: Formula | None
-    inherited: bool
-    chance: float  # of a mutation
-    sd: float
-
-
-class Attributes(tuple[Attribute, ...]):
-    """A scenario's attributes, in the order of their columns in the engine."""
-
-    @property
-    def names(self) -> tuple[str, ...]:
-        return tuple(attribute.name for attribute in self)
-
-    @cached_property
-    def starts(self) -> Program:
-        """Case `attribute * strategies + strategy`. Its `other` is the agent's row of `listed`."""
-        return Program(tuple(formula for attribute in self for formula in attribute.starts))
-
-    @cached_property
-    def updates(self) -> Program | None:
-        """A case for each attribute that has an update, in order."""
-        formulas = tuple(attribute.update for attribute in self if attribute.update)
-        return Program(formulas) if formulas else None
-
-    @cached_property
-    def listed(self) -> Floats:
-        """By agent, the starts that were given one by one. One empty row if there are none."""
-        columns = [attribute.listed for attribute in self if attribute.listed is not None]
-        return np.column_stack(columns) if columns else np.zeros((1, 0))
 
 
 def build_attributes(

@@ -7,10 +7,10 @@ from dataclasses import replace
 
 from popsim.core.errors import ScenarioError
 from popsim.core.formulas.program import Program
-from popsim.core.formulas.scope import SURROUNDINGS, TRAITS, Scope
+from popsim.core.formulas.scope import SHARED, TRAITS, Scope
 from popsim.core.fractions import Number
 from popsim.games.environment import Environment
-from popsim.games.tables import PlayedGame, strategies_of
+from popsim.games.population_game import PopulationGame
 from popsim.population.keys import AttributeKeys, PopulationScenarioKeys, VariableKeys
 
 _WORDS = ("time", "size", "share", "count", "nearby", "own", "other")
@@ -41,8 +41,8 @@ def declare(
     return Scope(parameters, ((),), tuple(keys.environment), tuple(keys.agents), ranges, mixed)
 
 
-def with_strategies(scope: Scope, game: PlayedGame) -> Scope:
-    return replace(scope, populations=strategies_of(game))
+def with_strategies(scope: Scope, game: PopulationGame) -> Scope:
+    return replace(scope, populations=game.roles)
 
 
 def limits_of(keys: VariableKeys | AttributeKeys, place: str) -> tuple[float, float]:
@@ -59,6 +59,6 @@ def build_environment(keys: Mapping[str, VariableKeys], scope: Scope) -> Environ
         limits.append(limits_of(variable, place))
         if not limits[-1][0] <= variable.start <= limits[-1][1]:
             raise ScenarioError(f"{place}.start lies outside its range. Change one of them.")
-        rates.append(scope.read(variable.rate, f"{place}.rate", SURROUNDINGS))
+        rates.append(scope.read(variable.rate, f"{place}.rate", SHARED))
     starts = tuple(variable.start for variable in keys.values())
-    return Environment(scope, starts, tuple(limits), Program(tuple(rates)) if rates else None)
+    return Environment(scope, starts, tuple(limits), Program(tuple(rates)))

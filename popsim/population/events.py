@@ -6,7 +6,6 @@ from typing import Any
 
 from popsim.core.errors import ScenarioError, index_of
 from popsim.core.numbers import Number, names_in
-from popsim.games.tables import in_groups, seats_of, strategies_of
 from popsim.population.keys import EventKeys
 from popsim.population.scenario import Phase
 from popsim.population.start import Population
@@ -88,7 +87,7 @@ def _texts(typed: Any, key: str) -> Iterator[tuple[str, str]]:
 
 def _check_change(first: Phase, later: Phase) -> None:
     games = first.game, later.game
-    if len({(strategies_of(game), seats_of(game), in_groups(game)) for game in games}) > 1:
+    if len({(game.roles, game.seats, game.group_size) for game in games}) > 1:
         raise ScenarioError("keep the game's strategies, roles and group size.")
     for key in ("alpha", "beta", "opponents", "candidates"):
         if getattr(first.revision, key) != getattr(later.revision, key):

@@ -10,8 +10,7 @@ from popsim.core.compiled import Integers
 from popsim.core.errors import ScenarioError
 from popsim.core.formulas.scope import Scope
 from popsim.core.numbers import read_number, with_parameters
-from popsim.games.groups import GroupGame
-from popsim.games.tables import PlayedGame, formulas_of, in_groups, seats_of, strategies_of
+from popsim.games.population_game import PopulationGame
 from popsim.population.attributes import build_attributes
 from popsim.population.clock import Clock, build_clock, duration_of
 from popsim.population.declared import build_environment, declare, with_strategies
@@ -86,7 +85,7 @@ def _checked(
         return Phase(0, game, revision, build_environment(keys.environment, scope))
 
     def with_attributes(phase: Phase, keys: PopulationScenarioKeys) -> Phase:
-        pairs = phase.revision.fitness == "pairing" and not in_groups(phase.game)
+        pairs = phase.revision.fitness == "pairing" and not phase.game.group_size
         size, scope = sum(each.size for each in populations), phase.environment.scope
         return replace(phase, attributes=build_attributes(keys.agents, scope, size, network, pairs))
 
@@ -116,7 +115,7 @@ def _checked(
             "run.animation shows agents on a lattice or network. Set population.structure."
         )
     seed = fresh_seed() if keys.run.seed is None else keys.run.seed
-    title = keys.title or " vs ".join(game.strategies[:4]) + " ..." * (len(game.strategies) > 4)
+    title = keys.title or " vs ".join(game.roles[0][:4]) + " ..." * (len(game.roles[0]) > 4)
     # The steps follow from alpha, which can follow from the payoffs in every phase.
     one_step = Clock(duration, dt=duration, record_every=1)
     scenario = PopulationScenario(
@@ -153,13 +152,12 @@ def _with_speed(scenario: PopulationScenario) -> tuple[Phase, ...]:
     return tuple(replace(phase, revision=replace(phase.revision, alpha=alpha)) for phase in phases)
 
 
-def _bounds_follow_degrees(game: PlayedGame, revision: Revision) -> bool:
+def _bounds_follow_degrees(game: PopulationGame, revision: Revision) -> bool:
     if revision.fitness == "total" and not revision.per_game:
         return True
-    formulas = formulas_of(game)
-    if not formulas or formulas.stated_bounds:
+    if not game.formulas or game.stated_bounds:
         return False
-    return in_groups(game) or bool(formulas.program.reads & {"own.degree", "other.degree"})
+    return bool(game.group_size or game.program.reads & {"own.degree", "other.degree"})
 
 
 def _check_effects(keys: PopulationScenarioKeys, phase: Phase, imitation: Network | None) -> None:
@@ -221,7 +219,7 @@ def _networks(keys: PopulationKeys, document: Document) -> tuple[Network | None,
     return network, read_imitation(second.structure, second.of_structure, network, document)
 
 
-def _all_alike(keys: PopulationScenarioKeys, game: PlayedGame) -> PopulationScenarioKeys:
+def _all_alike(keys: PopulationScenarioKeys, game: PopulationGame) -> PopulationScenarioKeys:
     def filled(section: ColumnPopulationKeys, strategy: str, **more: Any) -> Any:
         start = {"shares": {strategy: 1}, "counts": None, "set_shares": {}, "set_counts": {}}
         size = None if more else stated_size(section)
@@ -229,7 +227,7 @@ def _all_alike(keys: PopulationScenarioKeys, game: PlayedGame) -> PopulationScen
 
     on_network = {"placement": "random"} if keys.population.structure != MIXED else {}
     update = {"population": filled(keys.population, game.strategies[0], **on_network)}
-    for strategies in strategies_of(game)[1:]:
+    for strategies in game.roles[1:]:
         column = keys.column_population or ColumnPopulationKeys()
         update["column_population"] = filled(column, strategies[0])
     return keys.model_copy(update=update)
@@ -237,14 +235,14 @@ def _all_alike(keys: PopulationScenarioKeys, game: PlayedGame) -> PopulationScen
 
 def _game_as_played(
     keys: PopulationScenarioKeys, scope: Scope, network: Network | None
-) -> PlayedGame:
+) -> PopulationGame:
     neighborhood = None
     if network:
         # A user's formula need only hold for the sizes that occur.
         degree = round(network.mean_degree) if keys.game.kind else network.usual_degree
         neighborhood = max(degree + 1, 2)
     game = build_played_game(keys.game, scope, neighborhood, bool(keys.column_population))
-    two, members = len(strategies_of(game)) == 2, seats_of(game) + 1
+    two, members = len(game.roles) == 2, game.seats + 1
     if network and two:
         raise ScenarioError(
             "population.structure: a network holds one population, but this game has two. "
@@ -254,7 +252,7 @@ def _game_as_played(
         raise ScenarioError("column_population: only a matrix has two roles. Remove it.")
     if not network and keys.game.threshold and read_number(keys.game.threshold, "") > members:
         raise ScenarioError(f"game.threshold: a group has only {members} members. Lower it.")
-    if not (network and in_groups(game)):
+    if not (network and game.group_size):
         return game
     if network.weighted or network.directed:
         which = "weighted" if network.weighted else "directed"
@@ -275,29 +273,29 @@ def _game_as_played(
 
 
 def _start(
-    keys: PopulationScenarioKeys, game: PlayedGame, network: Network | None, document: Document
+    keys: PopulationScenarioKeys, game: PopulationGame, network: Network | None, document: Document
 ) -> tuple[tuple[Population, ...], str | Integers]:
-    placement = read_placement(keys.population, network, game.strategies) if network else "random"
+    placement = read_placement(keys.population, network, game.roles[0]) if network else "random"
     nodes = network.size if network else None
     if isinstance(placement, str):
-        counts = starting_counts(keys.population, "population", game.strategies, nodes)
+        counts = starting_counts(keys.population, "population", game.roles[0], nodes)
     else:
-        counts = tuple(np.bincount(placement, minlength=len(game.strategies)).tolist())
+        counts = tuple(np.bincount(placement, minlength=len(game.roles[0])).tolist())
         for key in {"shares", "counts"}.intersection(keys.population.given()):
             if not document.outdated(f"population.{key}", by="population.placement") and (
-                counts != starting_counts(keys.population, "population", game.strategies, nodes)
+                counts != starting_counts(keys.population, "population", game.roles[0], nodes)
             ):
                 raise ScenarioError(f"population.{key} contradicts the placement. Remove one.")
-    row = Population("row", game.strategies, counts)
-    if not network and (members := seats_of(game) + 1) > row.size:
+    row = Population("row", game.roles[0], counts)
+    if not network and (members := game.seats + 1) > row.size:
         raise ScenarioError(f"population.size: one group needs {members} agents. Raise it.")
-    if isinstance(game, GroupGame) or game.symmetric:
+    if len(game.roles) == 1:
         return (row,), placement
 
     column_keys = keys.column_population or ColumnPopulationKeys()
     if not stated_size(column_keys):
         column_keys = column_keys.model_copy(update={"size": row.size})
-    counts = starting_counts(column_keys, "column_population", game.column_strategies)
+    counts = starting_counts(column_keys, "column_population", game.roles[1])
     if row.size + sum(counts) > MOST_AGENTS:
         raise ScenarioError(f"population.size: keep both populations under {MOST_AGENTS:,} in all.")
-    return (row, Population("column", game.column_strategies, counts)), placement
+    return (row, Population("column", game.roles[1], counts)), placement

@@ -11,8 +11,9 @@ from popsim.core.memory import check_memory
 from popsim.files.cells import inside
 from popsim.population.agent import PopulationAgent
 from popsim.population.changes import setup_after
-from popsim.population.engine.engine import Engine, Setup
+from popsim.population.engine.engine import Engine
 from popsim.population.engine.memory import replicate_bytes
+from popsim.population.engine.setup import Setup
 from popsim.population.engine.switches import Switches
 from popsim.population.events import dotted_changes, read_invaders
 from popsim.population.keys import EventKeys
@@ -234,4 +235,4 @@ class PopulationModel(ScenarioModel):
 
     def _counts(self, side: int) -> pd.Series:
         names = pd.Index(self.spec.populations[side].strategies, name="strategy")
-        return pd.Series(self.engine.counts[self.spec.side_of == side], names, name="count")
+        return pd.Series(self.engine.counts[self.spec.population_of == side], names, name="count")

@@ -7,9 +7,8 @@ from typing import Any
 
 from popsim.core.errors import ScenarioError, index_of, suggest
 from popsim.core.formulas.program import PROBABILITY, WEIGHT, Program
-from popsim.core.formulas.scope import FITNESS, OTHER, OWN, SURROUNDINGS, Scope
-from popsim.games.formulas import FormulaGame
-from popsim.games.tables import PlayedGame, in_groups, strategies_of
+from popsim.core.formulas.scope import FITNESS, OTHER, OWN, SHARED, Scope
+from popsim.games.population_game import PopulationGame
 from popsim.population.keys import Needs, RevisionKeys
 from popsim.rules.catalog import RULES
 from popsim.rules.revision import Revision
@@ -43,7 +42,7 @@ def read_rule(keys: RevisionKeys, scope: Scope, needed: bool) -> Rule:
 
 
 def _rule_of_formulas(typed: Mapping[str, Any], scope: Scope) -> Rule:
-    allowed, key = SURROUNDINGS | OWN | {"own.fitness", "nearby"}, "revision.rule"
+    allowed, key = SHARED | OWN | {"own.fitness", "nearby"}, "revision.rule"
     if typed.keys() == {"copy"}:
         chance = scope.read(typed["copy"], f"{key}.copy", allowed | OTHER | FITNESS)
         return Rule.of_formulas("copy", Family.PAIRWISE, Program((chance,), PROBABILITY))
@@ -61,8 +60,8 @@ def _rule_of_formulas(typed: Mapping[str, Any], scope: Scope) -> Rule:
     return Rule.of_formulas("choose", Family.WEIGHTED, Program(weights, WEIGHT))
 
 
-def _with_mutation(matrix: tuple[tuple[float, ...], ...], game: PlayedGame) -> dict[str, Any]:
-    names = strategies_of(game)
+def _with_mutation(matrix: tuple[tuple[float, ...], ...], game: PopulationGame) -> dict[str, Any]:
+    names = game.roles
     count = len(names[0])
     if names[0] != names[-1]:
         raise ScenarioError(
@@ -85,7 +84,7 @@ def _with_mutation(matrix: tuple[tuple[float, ...], ...], game: PlayedGame) -> d
 
 
 def build_revision(
-    keys: RevisionKeys, rule: Rule, game: PlayedGame, on_network: bool, document: Document
+    keys: RevisionKeys, rule: Rule, game: PopulationGame, on_network: bool, document: Document
 ) -> Revision:
     pairs = rule.by_pairs and not on_network
     revision = Revision(
@@ -128,9 +127,9 @@ def _why_unused(key: str, revision: Revision, on_network: bool) -> str | None:
     return None
 
 
-def _why_meaningless(revision: Revision, game: PlayedGame, on_network: bool) -> str | None:
+def _why_meaningless(revision: Revision, game: PopulationGame, on_network: bool) -> str | None:
     rule, fitness = revision.rule, revision.fitness
-    groups = in_groups(game)
+    groups = game.group_size
     if rule.fixed_schedule and revision.schedule != rule.schedule:
         how_many = "one agent" if rule.schedule == "asynchronous" else "all agents"
         return (
@@ -152,7 +151,7 @@ def _why_meaningless(revision: Revision, game: PlayedGame, on_network: bool) -> 
             f"revision.fitness: {rule.name} needs everyone's fitness at every revision, which "
             f"{fitness!r} would have to draw afresh each time. Use 'expected'."
         )
-    if isinstance(game, FormulaGame) and game.field and (fitness == "total" or revision.self_play):
+    if not game.fixed and game.field and (fitness == "total" or revision.self_play):
         key = "self_play" if revision.self_play else "fitness"
         return f"revision.{key}: an agent plays the field once, with no opponent. Remove the key."
     if groups and fitness == "total" and not on_network:
@@ -162,6 +161,6 @@ def _why_meaningless(revision: Revision, game: PlayedGame, on_network: bool) -> 
             "revision.self_play: under 'pairing' an agent plays only its partner. "
             "Set revision.fitness = 'expected', or remove self_play."
         )
-    if revision.self_play and (groups or len(strategies_of(game)) == 2):
+    if revision.self_play and (groups or len(game.roles) == 2):
         return "revision.self_play needs a symmetric two-player game in one population. Remove it."
     return None

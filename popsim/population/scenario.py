@@ -10,20 +10,20 @@ import numpy as np
 from popsim.core.compiled import Integers
 from popsim.core.errors import ScenarioError
 from popsim.core.formulas.scope import FITNESS
+from popsim.games.attributes import Attributes
 from popsim.games.bounds import without_range
 from popsim.games.environment import Environment
-from popsim.games.formulas import FormulaGame
-from popsim.games.tables import PlayedGame, formulas_of
-from popsim.population.attributes import Attributes, attribute_settings
+from popsim.games.population_game import PopulationGame
+from popsim.population.attributes import attribute_settings
 from popsim.population.clock import Clock
 from popsim.population.keys import PopulationScenarioKeys
 from popsim.population.revision import used_keys
 from popsim.population.start import Population
 from popsim.population.structures.network import Network
+from popsim.process import Degrees, Process
 from popsim.rules.revision import Range, Revision, largest_beta
 from popsim.scenario.game import game_settings
 from popsim.scenario.scenario import Scenario, follows_parameters
-from popsim.theory.process import Degrees, Process
 
 _START_KEYS = ("size", "shape", "shares", "counts", "set_shares", "set_counts")
 
@@ -33,7 +33,7 @@ class Phase:
     """The stretch of a run from its start, or from an event, to the next event."""
 
     step: int
-    game: PlayedGame
+    game: PopulationGame
     revision: Revision
     environment: Environment
     attributes: Attributes = field(default_factory=Attributes)
@@ -47,15 +47,14 @@ class Phase:
     @property
     def has_own_pace(self) -> bool:
         """Whether an environment or `time` moves on, however fast the agents revise."""
-        game = formulas_of(self.game)
-        programs = game and game.program, self.revision.rule.program, self.attributes.updates
-        return bool(self.environment.names) or any("time" in p.reads for p in programs if p)
+        programs = self.game.program, self.revision.rule.program, self.attributes.updates
+        return bool(self.environment.names) or any("time" in each.reads for each in programs)
 
     @property
     def has_formulas(self) -> bool:
         """Whether agents work with formulas that read more than the parameters and fitness."""
         return bool(
-            isinstance(self.game, FormulaGame)
+            not self.game.fixed
             or self.revision.rule.reads - FITNESS
             or self.environment.names
             or self.attributes
@@ -74,11 +73,11 @@ class PopulationScenario(Scenario):
     seed: int
 
     @property
-    def game(self) -> PlayedGame:
+    def game(self) -> PopulationGame:
         return self.phases[0].game
 
     @property
-    def last_game(self) -> PlayedGame:
+    def last_game(self) -> PopulationGame:
         """The game as the run ends. Later events never take place."""
         return [phase for phase in self.phases if phase.step <= self.clock.steps][-1].game
 
@@ -141,8 +140,8 @@ class PopulationScenario(Scenario):
         )
 
     @property
-    def side_of(self) -> Integers:
-        return self._first.side_of
+    def population_of(self) -> Integers:
+        return self._first.population_of
 
     @property
     def size_of(self) -> Integers:
@@ -163,25 +162,31 @@ class PopulationScenario(Scenario):
         return self._process(self.phases[0], None)
 
     def _process(self, phase: Phase, degrees: Range | None) -> Process:
-        sizes = tuple(population.size for population in self.populations)
-        environment = phase.environment if phase.has_formulas else None
-        if not (network := self.network):
-            return Process(phase.game, phase.revision, sizes, None, environment, self.committed)
+        return Process(
+            game=phase.game,
+            revision=phase.revision,
+            sizes=tuple(population.size for population in self.populations),
+            degrees=self._degrees(self.network, degrees) if self.network else None,
+            environment=phase.environment if phase.has_formulas else None,
+            committed=self.committed,
+            attributes=phase.attributes,
+        )
+
+    def _degrees(self, network: Network, degrees: Range | None) -> Degrees:
         known, copied = network.degree_range, self.imitation or network
         span = degrees or network.strength_range or (network.mean_degree,) * 2
         plain = not (network.weighted or network.directed or self.imitation)
-        described = Degrees(
-            network.mean_strength,
-            span,
-            known or (math.floor(span[0]), math.ceil(span[1])),
-            copied.mean_degree,
+        return Degrees(
+            mean=network.mean_strength,
+            range=span,
+            neighbors=known or (math.floor(span[0]), math.ceil(span[1])),
+            peers=copied.mean_degree,
             regular=bool(known and known[0] == known[1]),
             plain=plain,
             weighted=network.weighted,
             cycle=plain and network.is_cycle,
             idle=(network.directed or bool(self.imitation)) and not (known and known[0]),
         )
-        return Process(phase.game, phase.revision, sizes, described, environment, self.committed)
 
     def phases_with_beta(self, degrees: Range | None = None) -> tuple[Phase, ...]:
         """The phases with one valid beta, so that a change of payoffs does not change the clock."""
@@ -215,7 +220,7 @@ class PopulationScenario(Scenario):
         unchanged = not any(
             key.startswith(("game", "revision")) for key in self.document.overridden
         )
-        return unchanged and "popsim" in self.document.data and bool(self._first.bounded_formulas)
+        return unchanged and "popsim" in self.document.data and self._first.may_leave_bounds
 
     @property
     def remark(self) -> str:
@@ -298,10 +303,10 @@ class PopulationScenario(Scenario):
 
 
 def _why_unbounded(phase: Phase) -> str:
-    formulas, revision = formulas_of(phase.game), phase.revision
+    revision = phase.revision
     needs = f"the rule {revision.rule.name} needs the least and greatest payoff"
     other = "Or use a rule that does not, such as fermi."
-    if formulas and (key := without_range(formulas)):
+    if key := without_range(phase.game):
         return f"{key}.range is missing: the payoffs read it, and {needs}. Add it. {other}"
     return (
         f"game: the payoffs have no bound within their variables' ranges, and {needs}. "

@@ -8,9 +8,10 @@ from typing import Any, NoReturn
 import networkx as nx
 from mesa import discrete_space as spaces
 
+from popsim.agents.adjacency import Adjacency
 from popsim.core.errors import ScenarioError
 from popsim.population.structures.lattice import Lattice
-from popsim.population.structures.network import Adjacency, Network
+from popsim.population.structures.network import Network
 from popsim.scenario.agent import AgentView
 
 NO_MOVING = "Agents keep their places. To move one in effect, swap strategies and attributes."

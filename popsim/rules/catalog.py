@@ -21,7 +21,15 @@ def built_in(name: str, family: Family, **traits: Any) -> Callable[[Function], F
     return register
 
 
-@built_in("imitation", Family.PAIRWISE, replicator=True, by_pairs=True, per_game=True, kinked=True)
+@built_in(
+    "imitation",
+    Family.PAIRWISE,
+    replicator=True,
+    by_pairs=True,
+    per_game=True,
+    kinked=True,
+    rises_with_gap=True,
+)
 def imitation(own: float, other: float, beta: float) -> float:
     """Copy a drawn peer with probability `beta * max(other - own, 0)`.
 
@@ -55,7 +63,7 @@ def dissatisfaction(own: float, other: float, beta: float, highest: float) -> fl
     return beta * (highest - own)
 
 
-@built_in("fermi", Family.PAIRWISE, exponential_tail=True)
+@built_in("fermi", Family.PAIRWISE, exponential_tail=True, rises_with_gap=True)
 def fermi(own: float, other: float, selection: float) -> float:
     """Copy a drawn peer with probability `1 / (1 + exp(-selection * (other - own)))`.
 
@@ -66,7 +74,7 @@ def fermi(own: float, other: float, selection: float) -> float:
     return 1.0 / (1.0 + math.exp(selection * (own - other)))
 
 
-@built_in("imitate-better", Family.PAIRWISE, smooth=False)
+@built_in("imitate-better", Family.PAIRWISE, smooth=False, rises_with_gap=True)
 def imitate_better(own: float, other: float) -> float:
     """Copy a drawn peer if `other > own`, however small the difference.
 

@@ -4,8 +4,7 @@ import math
 from dataclasses import dataclass
 
 from popsim.core.errors import ScenarioError
-from popsim.rules.rule import CompiledRule, Rule
-from popsim.rules.weights import TIES, Chooser, Fertility
+from popsim.rules.rule import Rule
 
 Range = tuple[float, float]
 
@@ -46,15 +45,16 @@ class Revision:
         return self.rule.per_game and self.fitness == "total"
 
     @property
+    def compares_means(self) -> bool:
+        """Whether agents with equally many games compare their mean payoffs, and not totals."""
+        return self.fitness != "total" or self.per_game
+
+    @property
     def needs_bounds(self) -> bool:
         """Whether it cannot do without the least and greatest fitness."""
         rule, linear = self.rule, self.fitness_map == "linear"
         by_default = rule.uses("beta") and self.beta is None
         return by_default or linear or rule.uses("lowest") or rule.uses("highest")
-
-    @property
-    def fertility(self) -> Fertility:
-        return Fertility(self.selection, self.fitness_map == "linear")
 
     def fitness_range(self, payoffs: Range, games: Range) -> Range:
         """The least and greatest fitness, from those of one payoff and of the number of games."""
@@ -84,20 +84,8 @@ class Revision:
                 "fitness_map = 'exponential'."
             )
 
-    def formulas(
-        self, fitness: list[Range], checked: bool = False
-    ) -> tuple[CompiledRule, CompiledRule]:
-        """The rule for the first and the last population, given each one's fitness range.
-
-        If a run can leave those, every probability must be `checked`.
-        """
-        shared = {"selection": self.selection, "beta": self.beta or 0.0}
-        first, last = (
-            self.rule.formula({**shared, "lowest": lowest, "highest": highest}, checked)
-            for lowest, highest in (fitness[0], fitness[-1])
-        )
-        return first, last
-
-    def choosers(self, formulas: tuple[CompiledRule, CompiledRule]) -> tuple[Chooser, Chooser]:
-        ties = TIES.index(self.ties)
-        return Chooser(formulas[0], ties), Chooser(formulas[1], ties)
+    def constants(self, fitness: Range) -> list[float]:
+        """The further arguments of the rule's function, in a population with this range."""
+        supplied = {"selection": self.selection, "beta": self.beta or 0.0}
+        supplied["lowest"], supplied["highest"] = fitness
+        return [supplied.get(name, default) for name, default in self.rule.arguments.items()]

@@ -10,10 +10,9 @@ from popsim.core import numbers
 from popsim.core.errors import ScenarioError
 from popsim.core.formulas.scope import Scope
 from popsim.core.numbers import Number, with_parameters
-from popsim.games.formulas import FormulaGame
-from popsim.games.groups import GroupGame
+from popsim.games.groups import game_of_rows
 from popsim.games.matrix import Game, read_names
-from popsim.games.tables import AnyGame, PlayedGame, seats_of
+from popsim.games.population_game import PopulationGame
 from popsim.scenario.mixes import read_mix
 from popsim.scenario.payoffs import (
     by_strategy,
@@ -33,10 +32,10 @@ KEYS_OF_FORM = {
 }
 
 
-def build_game(keys: GameKeys, neighborhood: int | None = None) -> AnyGame:
+def build_game(keys: GameKeys, neighborhood: int | None = None) -> PopulationGame:
     """A game with a fixed table of payoffs."""
     game = build_played_game(keys, Scope(read_parameters(keys)), neighborhood)
-    if isinstance(game, FormulaGame):
+    if not game.fixed:
         raise ScenarioError(
             "game: this needs a fixed table of payoffs. Use formulas of the parameters alone."
         )
@@ -45,7 +44,7 @@ def build_game(keys: GameKeys, neighborhood: int | None = None) -> AnyGame:
 
 def build_played_game(
     keys: GameKeys, scope: Scope, neighborhood: int | None = None, two_roles: bool = False
-) -> PlayedGame:
+) -> PopulationGame:
     """On a network, `neighborhood` is the size of a group. With `two_roles`, a symmetric matrix is
     played between two populations."""
     forms = [form for form in KEYS_OF_FORM if form in keys.given()]
@@ -60,7 +59,7 @@ def build_played_game(
             raise ScenarioError(f"game.{key} has no meaning beside game.{form}. Remove it.")
     parameters = scope.parameters
     if keys.table:
-        return GroupGame.of_table(keys.table, keys.strategies, parameters)
+        return game_of_rows(keys.table, keys.strategies, parameters)
     if keys.kind:
         with with_parameters(parameters):
             return public_good(keys, scope, keys.group_size or neighborhood)
@@ -77,7 +76,7 @@ def build_played_game(
         return from_matrix(keys, scope, two_roles)
     else:
         game = base_game(keys)
-    return game.with_two_roles() if two_roles else game
+    return PopulationGame.of_matrix(game.with_two_roles() if two_roles else game)
 
 
 def base_game(keys: GameKeys) -> Game:
@@ -96,11 +95,11 @@ def read_parameters(keys: Any) -> dict[str, Number]:
     return numbers.read_parameters(keys.parameters)
 
 
-def game_settings(keys: GameKeys, game: PlayedGame) -> dict[str, Any]:
+def game_settings(keys: GameKeys, game: PopulationGame) -> dict[str, Any]:
     """The keys again, complete and in plain lists, with formulas kept as they were typed."""
     settings = {key: getattr(keys, key) for key in keys.given()}
-    if isinstance(game, GroupGame) or keys.payoff is not None or isinstance(keys.payoffs, Mapping):
-        defaults = {"group_size": seats_of(game) + 1, "cost": 1} if keys.kind else {}
+    if keys.payoffs is None or isinstance(keys.payoffs, Mapping):
+        defaults = {"group_size": game.group_size, "cost": 1} if keys.kind else {}
         return {"strategies": game.strategies, **defaults, **settings}
     if keys.repeated:
         settings["repeated"] = dict(keys.repeated)

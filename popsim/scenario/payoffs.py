@@ -6,18 +6,15 @@ from fractions import Fraction
 from typing import Any
 
 from popsim.core.errors import ScenarioError, index_of
-from popsim.core.formulas.scope import OTHER, OWN, SURROUNDINGS, Formula, Scope
+from popsim.core.formulas.scope import OTHER, OWN, SHARED, Formula, Scope
 from popsim.core.formulas.syntax import Apply
 from popsim.core.numbers import exact, names_in, read_number
-from popsim.games.formulas import FormulaGame
-from popsim.games.groups import GroupGame
 from popsim.games.matrix import Game, read_names
-from popsim.games.tables import PlayedGame, payoff_table
+from popsim.games.population_game import PopulationGame
 from popsim.scenario.schema import GameKeys
 
 MOST_STRATEGIES_WITH_FORMULAS = 64  # every cell of such a matrix is compiled
-MOST_TABLED_CELLS = 2_000_000  # beyond it, agents work out each payoff when they need it
-_ALONE = SURROUNDINGS | OWN
+_ALONE = SHARED | OWN
 _PAIRS, _GROUPS = _ALONE | OTHER, _ALONE | {"count"}
 _POT = "multiplier*cost*count.C/size if count.C >= threshold else 0"
 
@@ -38,7 +35,7 @@ def reads_more_than_parameters(typed: Any, parameters: Mapping[str, Any]) -> boo
     )
 
 
-def from_matrix(keys: GameKeys, scope: Scope, two_roles: bool) -> PlayedGame:
+def from_matrix(keys: GameKeys, scope: Scope, two_roles: bool) -> PopulationGame:
     cells: list[tuple[Any, str]] = [(0, "")]
 
     def number(typed: Any, key: str) -> int:
@@ -54,9 +51,8 @@ def from_matrix(keys: GameKeys, scope: Scope, two_roles: bool) -> PlayedGame:
         zero_sum=keys.zero_sum,
         read=number,
     )
-    layout = layout.with_two_roles() if two_roles else layout
-    names = (layout.strategies, *[layout.column_strategies] * (not layout.symmetric))
-    scope = replace(scope, populations=names)
+    played = PopulationGame.of_matrix(layout.with_two_roles() if two_roles else layout)
+    scope = replace(scope, populations=played.roles)
     _limit(scope)
     formulas = [scope.read(typed, key, _PAIRS) for typed, key in cells]
 
@@ -70,12 +66,11 @@ def from_matrix(keys: GameKeys, scope: Scope, two_roles: bool) -> PlayedGame:
             )
         return Formula(row.key, f"-({row.text})", Apply("negative", (row.tree,)))
 
-    return _simplest(
-        FormulaGame(scope, tuple(tuple(map(formula, row)) for row in payoff_table(layout)))
-    )
+    rows = tuple(tuple(map(formula, row)) for row in played.table)
+    return PopulationGame(played.roles, formulas=rows, scope=scope).with_table()
 
 
-def by_strategy(keys: GameKeys, scope: Scope, neighborhood: int | None) -> PlayedGame:
+def by_strategy(keys: GameKeys, scope: Scope, neighborhood: int | None) -> PopulationGame:
     """A game in groups, against the field, or of traits: a formula for each strategy or for all."""
     listed = keys.strategies or (["Agent"] if keys.payoff is not None else list(keys.payoffs))
     names = read_names(listed, len(listed), "game.strategies")
@@ -96,12 +91,11 @@ def by_strategy(keys: GameKeys, scope: Scope, neighborhood: int | None) -> Playe
         return _in_groups(scope, formulas, neighborhood or keys.group_size)
     _limit(scope)
     field = not any(formula.reads & OTHER for formula in formulas)
-    return _simplest(
-        FormulaGame(scope, tuple((each,) * len(names) for each in formulas), field=field)
-    )
+    rows = tuple((each,) * len(names) for each in formulas)
+    return PopulationGame((names,), formulas=rows, scope=scope, field=field).with_table()
 
 
-def public_good(keys: GameKeys, scope: Scope, size: int | None) -> PlayedGame:
+def public_good(keys: GameKeys, scope: Scope, size: int | None) -> PopulationGame:
     """Cooperators pay `cost` into a pot, which is multiplied and shared by the whole group.
 
     With fewer than `threshold` cooperators the pot is lost: the N-player stag hunt.
@@ -135,12 +129,12 @@ def _in_groups(
     formulas: list[Formula],
     size: int | None,
     bounds: tuple[float, float] | None = None,
-) -> PlayedGame:
+) -> PopulationGame:
     if size is None:
         raise ScenarioError("game.group_size is missing. Say how many agents play together.")
-    return _simplest(
-        FormulaGame(scope, tuple(zip(formulas, strict=True)), size, stated_bounds=bounds)
-    )
+    rows = tuple((formula,) for formula in formulas)
+    game = PopulationGame(scope.populations, size, formulas=rows, scope=scope, stated_bounds=bounds)
+    return game.with_table()
 
 
 def _limit(scope: Scope) -> None:
@@ -149,17 +143,3 @@ def _limit(scope: Scope) -> None:
             "game.payoffs: with formulas of more than the parameters, use at most "
             f"{MOST_STRATEGIES_WITH_FORMULAS} strategies."
         )
-
-
-def _simplest(game: FormulaGame) -> PlayedGame:
-    if game.personal or game.changing or game.cells() > MOST_TABLED_CELLS:
-        return game
-    table, rows = game.fixed_table(), len(game.strategies)
-    if game.group_size:
-        return GroupGame(game.strategies, game.group_size, table, game)
-    if game.symmetric:
-        return Game(game.strategies, table, game.strategies)
-    columns = tuple(zip(*(row[:rows] for row in table[rows:]), strict=True))
-    return Game(
-        game.strategies, tuple(row[rows:] for row in table[:rows]), game.column_strategies, columns
-    )

@@ -1,32 +1,22 @@
-"""The mean dynamic of a process's rule in a mixed population, and its paths."""
+"""The mean dynamic of a process's rule in a mixed population, and its one way to be solved."""
 
 from collections.abc import Callable
 from contextlib import suppress
+from enum import Enum, auto
 from functools import cached_property
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from popsim.core.compiled import Floats, Integers
+from popsim.core.compiled import Floats
 from popsim.core.errors import ScenarioError
 from popsim.core.formulas.program import FormulaError
 from popsim.core.formulas.scope import FITNESS
-from popsim.theory.assembly import Assembly
-from popsim.theory.integration import (
-    MOST_STEPS,
-    Accuracy,
-    Equation,
-    StalledError,
-    by_rows,
-    population_means,
-)
-from popsim.theory.process import Process
-
-# Work is counted in uses of the rule, of some nanoseconds each.
-MOST_WORK = 200_000  # for one right-hand side: a path takes thousands, and so a few seconds
-MOST_STRATEGIES_WITH_BAND = 16  # the covariance of n shares is n * n more equations
-_MOST_JACOBIAN_WORK = 25_000  # less than MOST_WORK, as the covariance takes more and smaller steps
+from popsim.process import Process
+from popsim.theory import terms
+from popsim.theory.equations import Equations
+from popsim.theory.solver import MOST_STEPS, Accuracy, Solver, StalledError, by_rows
 
 # The path is the reference for gaps as small as 1e-8, and errors add up around a cycle.
 _PATH_TOLERANCE = 1e-12
@@ -40,38 +30,59 @@ _BAND_VARIANCE_UNIT = 100  # in squares of one agent's share: the sd is good to 
 # An orbit that is followed to its limit need only come near it.
 _ORBIT_TOLERANCE, _ORBIT_STEPS, _FOR_EVER = 1e-6, 1_000, 1e9
 _LONG_WITH_JUMPS = 300  # in units of 1/alpha
-
 _ABSENT = -1e300  # stands for log(0), which a solver cannot carry
 
 
-class MeanDynamic:
-    """`dx/dt` of a process. A state is the shares, followed by the environment's variables.
+class Status(Enum):
+    COMPLETE = auto()
+    STEP_LIMIT = auto()
+    FORMULA_FAILED = auto()  # at a state that agents need never reach
+    STALLED = auto()  # the covariance cannot be carried past a place where the drift all but jumps
 
-    Shares of two populations stand side by side. With `finite`, it is the drift at the process's
-    size, where nobody meets or copies itself. For a network it is the mixed limit. A path ends in
-    NaN once it has taken `most_steps`.
+
+class Solution(NamedTuple):
+    """Its arrays have a row for each time that was asked for, and NaN in those not reached."""
+
+    status: Status
+    states: Floats
+    covariances: Floats  # of the states; all NaN unless the start had one
+    failure: str = ""  # a formula's message
+
+
+class MeanDynamic:
+    """`dx/dt` of a process. A state is all the shares, followed by the environment's variables.
+
+    With `finite`, it is the drift at the process's size, where nobody meets or copies itself. For a
+    network it is the mixed limit.
     """
 
-    def __init__(
-        self, process: Process, finite: bool = False, most_steps: int = MOST_STEPS
-    ) -> None:
-        parts = self._parts = Assembly(process, finite)
-        self.process, self.game, self.revision = process, process.game, parts.revision
-        self.count, self.work, self.by_chance = parts.count, parts.work, parts.by_chance
-        self.formulas, self.timed = parts.formulas, parts.formulas.timed
-        self.committed = parts.committed  # by strategy, as shares
-        self.starts, self.limits, self.scales = parts.starts, parts.limits, parts.scales
-        self.coupled = parts.width > parts.count  # whether the environment or time moves too
-        self._size = self.count + len(self.starts)
-        self._most_steps = most_steps
-        self._in_logs = parts.by_growth and not self.revision.mutation
+    def __init__(self, process: Process, finite: bool = False) -> None:
+        self._equations = equations = Equations(process, finite)
+        self.process, self.revision, self.formulas = process, process.revision, equations.formulas
+        self.count = len(process.strategies)
+        self.committed = equations.revisers.committed  # by strategy, as shares
+        self.starts, self.limits, self.scales = equations.starts, equations.limits, equations.scales
+        self.size = self.count + len(self.starts)
+        self.by_chance, self.timed = equations.by_chance, self.formulas.timed
+        self.coupled = equations.width > self.count  # whether the environment or time moves too
+        self._in_logs = equations.by_growth and not self.revision.mutation
+
+    @cached_property
+    def terms(self) -> float:
+        """How many one velocity adds up."""
+        counted = self._equations.terms
+        return counted.payoffs + (0 if self._equations.is_replicator else counted.rule)
 
     @property
     def why_unavailable(self) -> str | None:
-        """A sentence, unless there is a mean dynamic that is cheap enough to evaluate."""
+        """A sentence, unless there is a mean dynamic within the stated limits."""
         if reason := self.formulas.why_no_dynamic:
             return f"There is no mean dynamic, because {reason}."
-        if self.work <= MOST_WORK or (self._parts.nets_out and not self.formulas.payoffs):
+        counted, is_replicator = self._equations.terms, self._equations.is_replicator
+        few_payoffs = counted.payoffs <= terms.MOST_PAYOFF_TERMS
+        if is_replicator and (few_payoffs or self.process.game.fixed):
+            return None
+        if few_payoffs and counted.rule <= terms.MOST_RULE_TERMS:
             return None
         return "This rule has too many outcomes to average over, so there is no mean dynamic."
 
@@ -79,65 +90,71 @@ class MeanDynamic:
     def available(self) -> bool:
         return not self.why_unavailable
 
-    @cached_property
-    def smooth(self) -> bool:
-        """Whether it never jumps as the state changes. It may still do so in time."""
-        formulas, rule = self.formulas, self.revision.rule
-        # Averaging over opponents smooths a rule that jumps, if each meeting's payoff is fixed.
-        averaged = self.by_chance and not formulas.payoffs
-        if any(each.jumps({"time"}) for each in (formulas.payoffs, formulas.rates) if each):
-            return False
-        if formulas.rule:
-            return not formulas.rule.jumps(FITNESS | {"time"} if averaged else {"time"})
-        return rule.smooth or averaged
-
     @property
     def noise_available(self) -> bool:
         return (
-            self._size <= MOST_STRATEGIES_WITH_BAND
-            and self._parts.flow_work <= MOST_WORK
-            and self.work * self._size <= _MOST_JACOBIAN_WORK
+            self.size <= terms.MOST_STRATEGIES_WITH_BAND
+            and self._equations.terms.rule <= terms.MOST_RULE_TERMS
+            and self.terms * self.size <= terms.MOST_BAND_TERMS
         )
+
+    @cached_property
+    def smooth(self) -> bool:
+        """Whether it never jumps as the state changes. It may still do so in time."""
+        formulas = self.formulas
+        if formulas.payoffs.jumps({"time"}) or formulas.rates.jumps({"time"}):
+            return False
+        # Averaging over opponents smooths a rule that jumps, if each meeting's payoff is fixed.
+        averaged = self.by_chance and not formulas.payoffs
+        if formulas.rule:
+            return not formulas.rule.jumps(FITNESS | {"time"} if averaged else {"time"})
+        return self.revision.rule.smooth or averaged
 
     def velocity(self, states: ArrayLike, times: ArrayLike = 0.0) -> Floats:
         """`dx/dt` at one state, or at each row of an array. NaN where a formula has no value."""
-        found = by_rows(self._ode.derivatives, self._as_rows(states, times), self._parts.width)
-        return found[:, : self._size].reshape(np.shape(states))
+        rows = self._as_rows(states, times)
+        found = by_rows(self._ode.derivatives, rows, width=rows.shape[1])
+        return found[:, : self.size].reshape(np.shape(states))
 
     def mean_fitness(self, states: Floats, times: ArrayLike = 0.0) -> Floats:
         """Each population's mean fitness, along a last axis that replaces that of the states."""
-        parts, shape = self._parts, (*states.shape[:-1], len(self.process.sizes))
-        if self.formulas.why_no_payoffs or (self.formulas.payoffs and parts.mean_work > MOST_WORK):
-            return np.full(shape, np.nan)
-        prospects, rows = parts.means(parts.game, per_game=False), self._as_rows(states, times)
+        formulas, rows = self.formulas, self._as_rows(states, times)
+        found = np.full((len(rows), len(self.process.sizes)), np.nan)
+        too_many = formulas.payoffs and self._equations.terms.payoffs > terms.MOST_PAYOFF_TERMS
+        if not (formulas.why_no_payoffs or too_many):
+            read = self.size if "environment" in formulas.payoffs.reads else self.count
+            known = np.isfinite(rows[:, :read]).all(axis=1)
+            found[known] = by_rows(self._equations.mean_fitness, rows[known], found.shape[1])
+        return found.reshape(*states.shape[:-1], -1)
 
-        def means(rows: Floats) -> Floats:
-            return population_means(prospects, parts.mean_work, parts.sides, rows)
+    def solve(
+        self,
+        start: Floats,
+        times: Floats,
+        *,
+        began: float = 0.0,
+        dt: float | None = None,
+        covariance: Floats | None = None,
+        most_steps: int = MOST_STEPS,
+    ) -> Solution:
+        """The states at these rising `times` after `began`.
 
-        reads_variables = self.formulas.payoffs and "environment" in self.formulas.payoffs.reads
-        known = np.isfinite(rows[:, self._size - 1 if reads_variables else 0])
-        found = np.full((len(rows), shape[-1]), np.nan)
-        found[known] = by_rows(means, rows[known], shape[-1])
-        return found.reshape(shape)
-
-    def solve(self, start: Floats, times: Floats, began: float = 0.0) -> Floats:
-        """The ODE's states at these rising `times` after `began`, with a row for each.
-
-        If `start` holds the shares alone, so does each row, and the environment takes its own
-        start. Raises a `ScenarioError` if a formula has no value on the way.
+        It follows the differential equation or, with `dt`, takes the steps of a run. Given the
+        `covariance` at the start, it carries that along, which needs a `dt` if it is `coupled`.
         """
-        width = len(start)
-        start = np.append(start, self.starts[width - self.count :])
-        if self.smooth:
-            ode, state = self._ode_in_logs, self._state(start, began)
-            with suppress(FormulaError, StalledError):  # LSODA also tries states off the path
-                accuracy = Accuracy(_PATH_TOLERANCE, self._units(deep=True))
-                states = ode.solve(state, times, accuracy, self._safe_step(self._in_logs))
-                return self._from_solver(states, self._in_logs)[:, :width]
-        state = self._as_rows(start, began)[0]
-        accuracy = Accuracy(_CHATTER, self._units(), jumps=True)
-        states = self._ode.solve(state, times, accuracy, self._safe_step(in_logs=False))
-        return self._from_solver(states, in_logs=False)[:, :width]
+        states = np.full((len(times), self.size), np.nan)
+        covariances = np.broadcast_to(np.nan, (len(times), self.size, self.size))
+        try:
+            if covariance is None:
+                states = self._path(start, times, began, dt, most_steps)
+            else:
+                states, covariances = self._band(start, covariance, times, began, dt, most_steps)
+        except ScenarioError as error:
+            return Solution(Status.FORMULA_FAILED, states, covariances, str(error))
+        except StalledError:
+            return Solution(Status.STALLED, states, covariances)
+        status = Status.STEP_LIMIT if np.isnan(states[-1]).any() else Status.COMPLETE
+        return Solution(status, states, covariances)
 
     def limit(self, start: Floats, direction: int = 1, chatter: float = _CHATTER) -> Floats:
         """A state far along an orbit, forward or backward in time: near its limit, if it has one.
@@ -156,78 +173,82 @@ class MeanDynamic:
             states = np.vstack([start, self._from_solver(found, in_logs=False)])
         return states[np.isfinite(states).all(axis=1)][-1]
 
-    def iterate(self, start: Floats, dt: float, steps: Integers, began: float = 0.0) -> Floats:
-        """The states after each of these rising numbers of steps, taken as a run takes them."""
-        work = self.work * max(2 * self._parts.parts_of_step(dt), 1)
-        equation = self._equation(self._parts.step(dt), work)
-        return self._in_range(equation.iterate(self._as_rows(start, began)[0], dt, steps))
+    def _path(
+        self, start: Floats, times: Floats, began: float, dt: float | None, most_steps: int
+    ) -> Floats:
+        state = self._as_rows(start, began)[0]
+        if dt:
+            drift = self._equations.drift(dt=dt)
+            solver = Solver(drift, self.terms * max(2 * drift.parts, 1), self.revision.alpha)
+            return self._in_range(solver.iterate(state, np.rint(times / dt), most_steps))
+        if self.smooth:
+            with suppress(FormulaError, StalledError):  # LSODA also tries states off the path
+                accuracy = Accuracy(_PATH_TOLERANCE, self._units(deep=True))
+                safe_step, logs = self._safe_step(self._in_logs), self._state(start, began)
+                states = self._ode_in_logs.solve(logs, times, accuracy, safe_step, most_steps)
+                return self._from_solver(states, self._in_logs)
+        accuracy = Accuracy(_CHATTER, self._units(), jumps=True)
+        states = self._ode.solve(state, times, accuracy, self._safe_step(in_logs=False), most_steps)
+        return self._from_solver(states, in_logs=False)
 
-    def covariance(
+    def _band(
         self,
         start: Floats,
         covariance: Floats,
-        dt: float,
-        steps: Integers,
-        discrete: bool,
-        began: float = 0.0,
-    ) -> Floats | None:
-        """The covariance of the state after each of `steps`; None if the solver gives up.
-
-        It is found step by step if `discrete`, and always if the dynamic is `coupled`.
-        """
-        count, discrete = self.count, discrete or self.coupled
-        noise = self._parts.noise(self._in_logs and not discrete, dt * discrete)
-        # The drift here and along each share, the gross flows, and products of matrices.
-        work = self.work * (self._size + 2) + self._parts.flow_work + self._size**3
-        equation = self._equation(noise, work)
-        if discrete:
-            states = equation.iterate(np.append(self._as_rows(start, began), covariance), dt, steps)
+        times: Floats,
+        began: float,
+        dt: float | None,
+        most_steps: int,
+    ) -> tuple[Floats, Floats]:
+        assert dt or not self.coupled
+        in_logs = self._in_logs and not dt
+        # The drift here and along each entry, the gross flows, and products of matrices.
+        work = self.terms * (self.size + 2) + self._equations.terms.rule + self.size**3
+        solver = Solver(self._equations.noise(in_logs, dt or 0.0), work, self.revision.alpha)
+        if dt:
+            state = np.append(self._as_rows(start, began), covariance)
+            found = solver.iterate(state, np.rint(times / dt), most_steps)
         else:
             units = _BAND_SHARE_UNIT, _BAND_VARIANCE_UNIT / max(self.process.sizes) ** 2
-            accuracy = Accuracy(_BAND_TOLERANCE, np.repeat(units, [count, count**2]))
+            accuracy = Accuracy(_BAND_TOLERANCE, np.repeat(units, [self.size, self.size**2]))
             state = np.append(self._state(start, began), covariance)
-            try:
-                states = equation.solve(state, steps * dt, accuracy)
-            except StalledError:
-                return None
-        return states[:, self._parts.width :].reshape(-1, self._size, self._size)
-
-    def _equation(self, right_side: Any, work: float) -> Equation:
-        return Equation(right_side, work, self.revision.alpha, self._most_steps)
+            found = solver.solve(state, times, accuracy, most_steps=most_steps)
+        covariances = found[:, -(self.size**2) :].reshape(-1, self.size, self.size)
+        return self._from_solver(found, in_logs), covariances
 
     @cached_property
-    def _ode(self) -> Equation:
-        return self._equation(self._parts.ode(in_logs=False), self.work)
+    def _ode(self) -> Solver:
+        return Solver(self._equations.drift(), self.terms, self.revision.alpha)
 
     @cached_property
-    def _ode_in_logs(self) -> Equation:
+    def _ode_in_logs(self) -> Solver:
         """Where only present strategies can spread. Otherwise the same as `_ode`."""
-        return self._equation(self._parts.ode(self._in_logs), self.work)
+        return Solver(self._equations.drift(self._in_logs), self.terms, self.revision.alpha)
 
     def _safe_step(self, in_logs: bool) -> Callable[[Floats, float], float] | None:
         """For the solver's states. None if no formula has a season or a pulse to pass over."""
         if not self.coupled or not (horizon := self.formulas.horizon).cases:
             return None
-        surroundings = self._parts.surroundings(0.0)
+        environment = self._equations.environment(dt=0.0)
 
         def safe_step(state: Floats, longest: float) -> float:
             seen = state.copy()
-            seen[: self._size] = self._from_solver(state[None], in_logs)[0]
-            surroundings.observe_state(seen)
-            return horizon.safe_step(surroundings.slots, longest)
+            seen[: self.size] = self._from_solver(state[None], in_logs)[0]
+            environment.observe(seen)
+            return horizon.safe_step(environment.slots, longest)
 
         return safe_step
 
     def _as_rows(self, states: ArrayLike, times: ArrayLike) -> Floats:
         """As the equations take them: with the time, if they read it."""
-        rows = np.ascontiguousarray(states, dtype=float).reshape(-1, self._size)
+        rows = np.ascontiguousarray(states, dtype=float).reshape(-1, self.size)
         if not self.timed:
             return rows
         return np.column_stack([rows, np.broadcast_to(times, np.shape(states)[:-1]).ravel()])
 
     def _units(self, deep: bool = False) -> Floats:
         """For each entry of the solver's state, a size below which errors count as absolute."""
-        units = np.ones(self._parts.width)
+        units = np.ones(self._equations.width)
         for k, scale in enumerate(self.scales):
             proportional = deep and self.formulas.rate_vanishes_at_zero(k)
             units[self.count + k] = scale * (_DEEPEST_DECAY if proportional else 1.0)
@@ -242,8 +263,7 @@ class MeanDynamic:
 
     def _from_solver(self, states: Floats, in_logs: bool) -> Floats:
         states = states.copy()
-        for side in range(len(self.process.sizes)):
-            own = np.flatnonzero(self.process.side_of == side)
+        for own in self.process.game.numbers:
             weights = states[:, own]
             if in_logs:
                 weights = np.exp(weights - weights.max(axis=1, keepdims=True))
@@ -252,4 +272,4 @@ class MeanDynamic:
 
     def _in_range(self, states: Floats) -> Floats:
         highest = np.append(np.ones(self.count), self.limits[:, 1])
-        return states[:, : self._size].clip(np.append(self.committed, self.limits[:, 0]), highest)
+        return states[:, : self.size].clip(np.append(self.committed, self.limits[:, 0]), highest)

@@ -1,225 +1,156 @@
-"""The mean dynamic and its linear noise approximation, as right-hand sides for a solver.
-
-Small problems run this code, the laws and the prospects as plain Python: see `core/deferred.py`.
-"""
+"""Putting a process's equations together from its fitness, its family's law and its environment."""
 
 import math
-from typing import Any, NamedTuple
+from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
-from popsim.core.compiled import Floats, Integers, inlined, kernel, with_methods
-from popsim.core.deferred import power
-from popsim.theory.laws import mean_fitness
-from popsim.theory.prospects import Sides
+from popsim.core.compiled import Compiled, Floats, Integers, kernel
+from popsim.core.formulas.program import NO_CODE
+from popsim.core.formulas.scope import FITNESS
+from popsim.families.base.fitness import FitnessDistribution, Lottery, mean_fitness
+from popsim.families.base.mean import MeanLaw
+from popsim.families.pairwise import ReplicatorLaw
+from popsim.families.table import LAWS
+from popsim.process import Process
+from popsim.theory.drift import Drift, Revisers
+from popsim.theory.environment import MeanEnvironment, mean_environment
+from popsim.theory.formulas import MixedFormulas
+from popsim.theory.noise import Noise
+from popsim.theory.solver import deferred
+from popsim.theory.terms import count_terms
 
-_NUDGE = 1e-7  # for the Jacobian by differences: about the square root of a float's precision
-
-
-@inlined
-def _normalize(sides: Sides, x: Floats) -> None:
-    first = 0
-    while first < len(sides.first):
-        total = 0.0
-        for i in range(first, sides.end[first]):
-            total += x[i]
-        for i in range(first, sides.end[first]):
-            x[i] /= total
-        first = sides.end[first]
+_LONGEST_PART = 0.02  # of a step, in units of 1/alpha. The midpoint rule then errs by under 1e-4
 
 
-@with_methods
-class Revisers(NamedTuple):
-    """Who revises how often, and what mutation then makes of the rule's outcome."""
+class Equations:
+    def __init__(self, process: Process, finite: bool) -> None:
+        self.process, self.formulas = process, MixedFormulas(process)
+        revision, rule, environment = process.revision, process.revision.rule, process.environment
+        self._mixed = replace(process, game=self.formulas.game)
+        self._one_agent = np.array([1 / size if finite else 0.0 for size in process.sizes])
+        # With several populations, nobody is among its own opponents.
+        self._oneself = self._one_agent[0] if len(process.sizes) == 1 else 0.0
 
-    alpha: float
-    imitative: bool
-    committed: Floats  # by strategy: the share that never revises
-    mutation: Floats  # the mutation matrix less the identity; empty if nobody mutates
+        self.starts = np.array(environment.starts if environment else (), dtype=float)
+        self.limits = np.reshape(environment.limits if environment else (), (-1, 2)).astype(float)
+        self.width = len(process.strategies) + len(self.starts) + self.formulas.timed
+        # Whether whom an agent meets matters to what it does.
+        self.by_chance = (
+            revision.by_chance and not process.game.field and bool(rule.reads & FITNESS)
+        )
+        # The committed are copied but never copy, so that opposite flows no longer cancel.
+        self.is_replicator = rule.replicator and not process.committed
+        self.by_growth = rule.imitative and not process.committed
+        self.terms = count_terms(process, self.by_chance)
 
-    def takes(self, rates: Floats, x: Floats, i: int, j: int) -> float:
-        """The chance that the rule gives `j` to a reviser of strategy `i`."""
-        return rates[i, j] * x[j] if self.imitative else rates[i, j]
+    @cached_property
+    def scales(self) -> Floats:
+        """By variable, a size that is typical of it."""
+        spans = np.diff(self.limits)[:, 0]
+        sizes = np.where(self.starts != 0, np.minimum(np.abs(self.starts), spans), spans)
+        return np.where(np.isfinite(sizes), sizes, 1.0)
 
-    def mutate_flows(self, outcomes: Floats, change: Floats) -> None:
-        """Add to `change` what mutation does to these amounts of each strategy."""
-        for j in range(len(self.mutation)):
-            for k in range(len(self.mutation)):
-                change[k] += outcomes[j] * self.mutation[j, k]
+    @cached_property
+    def revisers(self) -> Revisers:
+        process, revision = self.process, self.process.revision
+        mutation = np.zeros((0, 0))
+        if revision.mutation:
+            mutation = process.mutation_matrix * (1 - np.identity(len(process.strategies)))
+            mutation -= np.diag(mutation.sum(axis=1))  # 1 less the diagonal would lose digits
+        return Revisers(
+            offsets=np.array(process.game.offsets),
+            one_agent=self._one_agent,
+            alpha=revision.alpha,
+            imitative=revision.rule.imitative,
+            committed=np.array(process.committed or 0) / process.size_of,
+            mutation=mutation,
+        )
 
+    def environment(self, dt: float) -> MeanEnvironment:
+        return mean_environment(self._mixed, self._oneself, dt)
 
-@with_methods
-class Drift(NamedTuple):
-    """The state is the shares or, with `in_logs`, their logarithms up to a constant.
+    def drift(self, in_logs: bool = False, dt: float = 0.0) -> Drift:
+        revision, parts = self.process.revision, 0
+        if revision.schedule == "asynchronous" and self.width > len(self.process.strategies):
+            parts = math.ceil(revision.alpha * dt / _LONGEST_PART)
+        return Drift(
+            law=self._replicator_law if self.is_replicator else self._flow_law,
+            revisers=self.revisers,
+            environment=self.environment(dt),
+            by_growth=self.by_growth,
+            in_logs=in_logs,
+            dt=dt,
+            parts=parts,
+            x=np.zeros(self.width),
+            scratch=np.zeros((3, self.width)),
+        )
 
-    Whatever follows them in the state is held.
-    """
+    def noise(self, in_logs: bool, dt: float) -> Noise:
+        size = len(self.process.strategies) + len(self.starts)
+        return Noise(
+            drift=self.drift(in_logs, dt),
+            flows=self._flow_law,
+            one_agent=1.0 / np.array(self.process.sizes),
+            extents=np.column_stack([self.scales, self.limits[:, 1]]),
+            vectors=np.zeros((3, self.width)),
+            jacobian=np.zeros((size, size)),
+            product=np.zeros((size, size)),
+            change=np.zeros(size**2),
+        )
 
-    law: Any
-    revisers: Revisers
-    by_growth: bool  # whether each share changes in proportion to itself, before mutation
-    in_logs: bool
-    x: Floats  # the state last seen, in shares
-    outcomes: Floats  # scratch, by strategy
+    def mean_fitness(self, states: Floats) -> Floats:
+        """By row of `states` and population."""
+        totals = self.process.revision.fitness == "total"
+        fitness = mean_fitness(self._mixed, self._oneself, totals)
+        means = _Means(fitness, self.environment(dt=0.0), self.revisers.offsets)
+        found = np.empty((len(states), len(self.process.sizes)))
+        deferred(_population_means, means, self.terms.payoffs)(len(states), states, found)
+        return found
 
-    def derivative(self, state: Floats, out: Floats) -> None:
-        x, sides, count = self.x, self.law.sides, len(self.outcomes)
-        for i in range(len(x)):
-            x[i] = max(state[i], 0.0) if i < count else state[i]
-        if self.in_logs:
-            top = 0.0
-            for i in range(count):
-                if i == sides.first[i]:
-                    top = -np.inf
-                    for j in range(i, sides.end[i]):
-                        top = max(top, state[j])
-                x[i] = math.exp(state[i] - top)
-        _normalize(sides, x)
-        self.velocity(x, self.in_logs, out)
+    @cached_property
+    def _centered(self) -> Process:
+        """Without a huge common part of the payoffs, where the rule reads only differences."""
+        revision, game = self.process.revision, self.process.game
+        if revision.rule.built_in and revision.fitness_map != "linear" and game.fixed:
+            return replace(self.process, game=game.without_offset())
+        return self.process
 
-    def velocity(self, x: Floats, per_share: bool, out: Floats) -> None:
-        law, sides, revisers, count = self.law, self.law.sides, self.revisers, len(self.outcomes)
-        if self.by_growth:
-            law.growth(x, out)
-        else:
-            law.update(x)
-        for i in range(count):
-            if not self.by_growth:
-                out[i], free = 0.0, x[i] - revisers.committed[i]
-                for j in range(sides.first[i], sides.end[i]):
-                    gained = (x[j] - revisers.committed[j]) * revisers.takes(law.rates, x, j, i)
-                    out[i] += gained - free * revisers.takes(law.rates, x, i, j)
-            elif not per_share:
-                out[i] *= x[i]
-        if len(revisers.mutation):
-            for i in range(count):
-                self.outcomes[i] = x[i] - revisers.committed[i] + out[i]
-            revisers.mutate_flows(self.outcomes, out)
-        for i in range(len(x)):
-            out[i] = out[i] * revisers.alpha if i < count else 0.0
+    def _fitness(self, by_chance: bool) -> FitnessDistribution:
+        process = self._centered if self.process.game.fixed else self._mixed
+        if by_chance:
+            return Lottery.of(process, self._oneself)
+        return mean_fitness(process, self._oneself, totals=not process.revision.compares_means)
 
+    @cached_property
+    def _replicator_law(self) -> MeanLaw:
+        return ReplicatorLaw.new(self.process, self._fitness(by_chance=False), NO_CODE)
 
-@with_methods
-class Switching(NamedTuple):
-    """The noise `Q` of agents who switch by chance."""
-
-    law: Any  # of the gross flows, which the drift's own law may have netted out
-    revisers: Revisers
-    one_agent: Floats  # by strategy: one agent as a share of its population
-    dt: float
-    scratch: Floats  # two rows, by strategy
-
-    def add_noise(self, x: Floats, change: Floats, width: int) -> None:
-        """`change` is a matrix of this `width`, row by row."""
-        revisers, sides = self.revisers, self.law.sides
-        chances, moves = self.scratch[0], self.scratch[1]
-        self.law.update(x)
-        for i in range(len(moves)):
-            first, end = sides.first[i], sides.end[i]
-            weight, stays = max(x[i] - revisers.committed[i], 0.0) * self.one_agent[i], 1.0
-            for j in range(len(moves)):
-                switches = first <= j < end and j != i
-                moves[j] = chances[j] = revisers.takes(self.law.rates, x, i, j) if switches else 0.0
-                stays -= chances[j]
-            chances[i] = stays
-            revisers.mutate_flows(chances, moves)
-            moves[i] = 0.0  # the mean change that one agent of strategy i causes in unit time
-            for j in range(first, end):
-                if j != i:
-                    moves[j] *= revisers.alpha
-                    moves[i] -= moves[j]
-                    change[i * width + i] += weight * moves[j]
-                    change[j * width + j] += weight * moves[j]
-                    change[i * width + j] -= weight * moves[j]
-                    change[j * width + i] -= weight * moves[j]
-            for j in range(first, end):
-                for k in range(first, end):
-                    change[j * width + k] -= self.dt * weight * moves[j] * moves[k]
+    @cached_property
+    def _flow_law(self) -> MeanLaw:
+        # A solver also tries states off the path, where a built-in rule may exceed its bounds.
+        rule = (
+            self.formulas.rule.code
+            if self.formulas.rule
+            else self._centered.rule_code(checked=False)
+        )
+        law = LAWS[self.process.revision.rule.family].mean
+        return law.new(self.process, self._fitness(self.by_chance), rule)
 
 
-@with_methods
-class Noise(NamedTuple):
-    """The drift's state, followed by the covariance `S` of the shares and variables, row by row.
-
-    `dS/dt = J S + S Jᵀ + Q`. With `dt` above 0, one Euler step of that length is exact for agents
-    that revise together and independently.
-    """
-
-    drift: Any
-    source: Any  # of `Q`
-    sides: Sides
-    dt: float
-    extents: Floats  # by variable: its typical size, and its greatest value
-    vectors: Floats  # scratch: three rows
-    jacobian: Floats
-    product: Floats  # scratch: J S
-
-    def derivative(self, state: Floats, out: Floats) -> None:
-        count, first = len(self.jacobian), len(self.drift.x)
-        self.drift.derivative(state[:first], out[:first])
-        self.linearize(self.drift.x)
-        covariance, change, spread = state[first:], out[first:], 0.0
-        for i in range(count):
-            spread += covariance[i * count + i] if i < len(self.sides.first) else 0.0
-            for j in range(count):
-                self.product[i, j] = 0.0
-                for k in range(count):
-                    self.product[i, j] += self.jacobian[i, k] * covariance[k * count + j]
-        for i in range(count):
-            for j in range(count):
-                change[i * count + j] = self.product[i, j] + self.product[j, i]
-                for k in range(count):
-                    change[i * count + j] += self.dt * self.product[i, k] * self.jacobian[j, k]
-        self.source.add_noise(self.drift.x, change, count)
-        # A share's variance near 1 is far past any band. The high power leaves small ones as they
-        # are, and keeps large ones from overflowing.
-        damping = 1.0 + power(spread, 8)
-        for entry in range(len(change)):
-            change[entry] /= damping
-
-    def linearize(self, x: Floats) -> None:
-        nudged, here, there = self.vectors[0], self.vectors[1], self.vectors[2]
-        for j in range(-1, len(self.jacobian)):
-            nudge, variable = _NUDGE, j - len(self.sides.first)
-            if variable >= 0:
-                nudge *= max(abs(x[j]), self.extents[variable, 0])
-                nudge = -nudge if x[j] + nudge > self.extents[variable, 1] else nudge
-            for i in range(len(x)):
-                nudged[i] = x[i] + nudge * (i == j)
-            _normalize(self.sides, nudged)
-            self.drift.velocity(nudged, False, here if j < 0 else there)
-            for i in range(len(self.jacobian) if j >= 0 else 0):
-                self.jacobian[i, j] = (there[i] - here[i]) / nudge
+class _Means(Compiled):
+    fitness: FitnessDistribution
+    environment: MeanEnvironment
+    offsets: Integers
 
 
 @kernel
-def derivatives(equation: Any, states: Floats, out: Floats) -> None:
+def _population_means(means: _Means, states: Floats, out: Floats) -> None:
+    fitness, environment, offsets = means.fitness, means.environment, means.offsets
     for row in range(len(states)):
-        equation.derivative(states[row], out[row])
-
-
-@kernel
-def iterate(equation: Any, state: Floats, dt: float, steps: Integers, rows: Floats) -> None:
-    """Take `steps[k]` Euler steps on `state`, then copy it to `rows[k]`, for each `k`."""
-    moved = True
-    for row in range(len(steps)):
-        change = rows[row]
-        for _ in range(steps[row]):
-            if not moved:
-                break
-            equation.derivative(state, change)
-            moved = False
-            for i in range(len(state)):
-                after = state[i] + dt * change[i]
-                after = after if abs(after) > 1e-290 else 0.0  # tinier floats are slow
-                moved |= after != state[i]
-                state[i] = after
-        for i in range(len(state)):
-            rows[row, i] = state[i]
-
-
-@kernel
-def mean_fitnesses(prospects: Any, first: int, end: int, shares: Floats, out: Floats) -> None:
-    for row in range(len(shares)):
-        prospects.update(shares[row])
-        out[row] = mean_fitness(prospects, shares[row], first, end)
+        environment.observe(states[row])
+        environment.update_payoffs(fitness)
+        fitness.update(states[row])
+        for k in range(out.shape[1]):
+            out[row, k] = fitness.population_mean(states[row], offsets[k], offsets[k + 1])

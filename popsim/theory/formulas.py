@@ -10,8 +10,7 @@ from popsim.core.formulas.intervals import EVERYTHING, NoValueError, enclosure
 from popsim.core.formulas.program import Program, reads_of
 from popsim.core.formulas.scope import VARIABLES, Formula, Read
 from popsim.core.formulas.syntax import Apply, Constant, Tree
-from popsim.games.formulas import FormulaGame
-from popsim.theory.process import Process
+from popsim.process import Process
 
 
 class MixedFormulas:
@@ -19,20 +18,14 @@ class MixedFormulas:
 
     def __init__(self, process: Process) -> None:
         self._process, self.game = process, process.game
-        rule, environment = process.revision.rule.program, process.environment
-        self.payoffs: Program | None = None
-        if isinstance(self.game, FormulaGame):
-            if self.game.personal:
-                rows = (tuple(map(self._mixed, row)) for row in self.game.formulas)
-                self.game = replace(self.game, formulas=tuple(rows))
-            self.payoffs = self.game.program
-        self.rule = rule and replace(rule, cases=tuple(map(self._mixed, rule.cases)))
-        self.rates = environment.rates if environment else None
-
-    @cached_property
-    def _cases(self) -> list[Formula]:
-        programs = filter(None, (self.payoffs, self.rule, self.rates))
-        return [case for program in programs for case in program.cases]
+        if self.game.personal:
+            rows = (tuple(map(self._mixed, row)) for row in self.game.formulas)
+            self.game = replace(self.game, formulas=tuple(rows))
+        rule = process.revision.rule.program
+        self.payoffs = self.game.program
+        self.rule = replace(rule, cases=tuple(map(self._mixed, rule.cases)))
+        self.rates = process.environment.rates if process.environment else Program()
+        self._cases = (*self.payoffs.cases, *self.rule.cases, *self.rates.cases)
 
     @property
     def timed(self) -> bool:
@@ -45,7 +38,6 @@ class MixedFormulas:
 
     def rate_vanishes_at_zero(self, variable: int) -> bool:
         """Whether the variable stays at 0 once it is there, whatever else happens."""
-        assert self.rates
         rate = self.rates.cases[variable]
         box = {
             name: (0.0, 0.0) if name.position == VARIABLES + variable else EVERYTHING
@@ -74,16 +66,19 @@ class MixedFormulas:
             return name._replace(kind="share", position=name.position - len(process.strategies))
         if name.source != "degree" or process.degrees:
             return name
-        if len(process.sizes) == 1:
-            return Constant(Fraction(process.size - 1), literal=False)
+        # The degree is that of the population to which the agent's strategy belongs.
         kind = name.kind.replace("degree", "strategy")
-        rows, columns = (Constant(Fraction(size), literal=False) for size in process.sizes)
-        first_column = Constant(Fraction(len(process.names[0])))
-        is_row = Apply("<", (Read(kind, "strategy", name.position, kind), first_column))
-        return Apply("if", (is_row, columns, rows))
+        strategy = Read(kind, "strategy", name.position, kind)
+        degrees = [Constant(Fraction(count), literal=False) for count in process.opponents]
+        tree: Tree = degrees[0]
+        for first, degree in zip(process.game.offsets[1:], degrees[1:], strict=False):
+            tree = Apply("if", (Apply("<", (strategy, Constant(Fraction(first)))), tree, degree))
+        return tree
 
 
-def _unlike(reader: str, program: Program | None) -> str | None:
-    names = (name for case in (program.cases if program else ()) for name in case.names)
-    label = next((n.label for n in names if n.kind.endswith(("attribute", "degree"))), None)
-    return label and f"{reader} {label}, which can differ between agents of one strategy"
+def _unlike(reader: str, program: Program) -> str | None:
+    for case in program.cases:
+        for name in case.names:
+            if name.kind.endswith(("attribute", "degree")):
+                return f"{reader} {name.label}, which can differ between agents of one strategy"
+    return None

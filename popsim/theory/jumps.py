@@ -6,11 +6,11 @@ end. Switching early damps the chatter, whereas Euler's late switches would keep
 """
 
 import math
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from popsim.core.compiled import Floats, kernel, with_methods
+from popsim.core.compiled import Compiled, Floats, kernel
+from popsim.theory.drift import Equation
 
 FINER = 0.01  # the error allowed to a step between jumps, as a part of the chatter
 _QUICK_SUCCESSION = 5  # in steps of the chatter's length
@@ -20,9 +20,8 @@ _SHORTEST_STEP = 1e-8  # of the chatter's, so that even a pole cannot stop the c
 _TIME, _NEXT_STEP, _LAST_JUMP = range(3)
 
 
-@with_methods
-class Follower(NamedTuple):
-    equation: Any
+class Follower(Compiled):
+    equation: Equation
     units: Floats  # by entry of the state: a size below which its errors count as absolute
     chatter: float  # about how far the state may stray from a jump along which it slides
     alpha: float
@@ -50,9 +49,8 @@ class Follower(NamedTuple):
         clock, brief = self.clock, self.chatter / self.alpha
         chatters = clock[_TIME] - clock[_LAST_JUMP] < _QUICK_SUCCESSION * brief
         allowed = self.chatter * (_LARGEST_JUMP if chatters else FINER)
-        clock[_NEXT_STEP] = min(
-            clock[_NEXT_STEP], brief if chatters else _LONGEST_STEP / self.alpha
-        )
+        longest = brief if chatters else _LONGEST_STEP / self.alpha
+        clock[_NEXT_STEP] = min(clock[_NEXT_STEP], longest)
         step = min(clock[_NEXT_STEP], until - clock[_TIME])
         bend = self.look_ahead(state, step)
         if bend * step > allowed and step > _SHORTEST_STEP * brief:
@@ -70,10 +68,17 @@ class Follower(NamedTuple):
 
 
 def new_follower(
-    equation: Any, units: Floats, chatter: float, alpha: float, direction: float
+    equation: Equation, units: Floats, chatter: float, alpha: float, direction: float
 ) -> Follower:
-    clock = np.array([0.0, chatter / alpha, -math.inf])
-    return Follower(equation, units, chatter, alpha, direction, clock, np.zeros((3, len(units))))
+    return Follower(
+        equation=equation,
+        units=units,
+        chatter=chatter,
+        alpha=alpha,
+        direction=direction,
+        clock=np.array([0.0, chatter / alpha, -math.inf]),
+        scratch=np.zeros((3, len(units))),
+    )
 
 
 @kernel

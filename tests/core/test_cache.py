@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
@@ -18,6 +19,9 @@ from popsim.protocol import amount
 @kernel
 def add(number):
     return number + amount()
+
+def scaling(factor):
+    return lambda x: factor * x
 """
 # Numba takes the helper in without any mark in its own file.
 HELPER = "from popsim.core.compiled import inlined\namount = inlined(lambda: {})\n"
@@ -25,12 +29,10 @@ SCRIPT = """
 import numba
 from popsim.core.compiled import c_function, call_address
 from popsim.core.startup import as_command
-from popsim.adding import add
+from popsim.adding import add, scaling
 
-def generated(expression):
-    names = {{"__name__": "popsim.adding"}}
-    exec(f"def formula(x): return {{expression}}", names)
-    function = c_function(names["formula"], [numba.float64], numba.float64)
+def scaled(factor):
+    function = c_function(scaling(factor), [numba.float64], numba.float64)
     return call_address(function.address, (3.0,))
 
 with as_command():
@@ -63,28 +65,30 @@ def finish(process):
     return printed.strip(), bool(remarks)
 
 
-def test_code_is_kept_wherever_the_source_lies_until_any_of_it_changes(checkout):
+def test_code_is_kept_wherever_the_source_lies_until_what_it_imports_changes(checkout):
     assert finish(start(checkout, "add(1)")) == ("2", True)
     moved = checkout.rename(checkout.with_name("moved"))
+    assert finish(start(moved, "add(1)")) == ("2", False)
+    (moved / "popsim" / "unrelated.py").write_text("# a comment")
     assert finish(start(moved, "add(1)")) == ("2", False)
     (moved / "popsim" / "protocol.py").write_text(HELPER.format(5))
     assert finish(start(moved, "add(1)")) == ("6", True)
 
 
-def test_processes_fill_a_cold_cache_together_and_generated_code_stays_apart(checkout):
-    # In each process the formula is the first function of that name, and Numba numbers them alike.
+def test_processes_fill_a_cold_cache_together_and_closures_stay_apart(checkout):
+    # In each process the closure is the first function of that name, and Numba numbers them alike.
     together = [
-        start(checkout, "generated('x + 1'), add(1)"),
-        start(checkout, "generated('x + 2'), add(0.5)"),
+        start(checkout, "scaled(2), add(1)"),
+        start(checkout, "scaled(3), add(0.5)"),
     ]
-    assert [finish(process) for process in together] == [("4.0 2", True), ("5.0 1.5", True)]
-    everything = "generated('x + 1'), generated('x + 2'), add(1), add(0.5)"
-    assert finish(start(checkout, everything)) == ("4.0 5.0 2 1.5", False)
+    assert [finish(process) for process in together] == [("6.0 2", True), ("9.0 1.5", True)]
+    everything = "scaled(2), scaled(3), add(1), add(0.5)"
+    assert finish(start(checkout, everything)) == ("6.0 9.0 2 1.5", False)
 
 
 def test_emptied_and_garbled_entries_are_rebuilt(checkout):
     finish(start(checkout, "add(1), add(0.5)"))
-    emptied, garbled = (checkout.parent / "cache").glob("popsim/*/*")
+    emptied, garbled = (checkout.parent / "cache").glob("popsim/*")
     emptied.write_bytes(b"")
     garbled.write_bytes(garbled.read_bytes().replace(b"add", b"sub"))
     assert finish(start(checkout, "add(1), add(0.5)")) == ("2 1.5", True)
@@ -109,14 +113,14 @@ def test_a_cache_that_cannot_be_written_is_done_without(tmp_path, monkeypatch):
     assert cache.read_entry("key") is None
 
 
-def test_only_the_versions_last_used_are_kept(tmp_path, monkeypatch):
+def test_only_entries_that_were_lately_used_are_kept(tmp_path, monkeypatch):
     monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
-    root = cache.entry_path("key").parents[1]
-    old = [root / f"{age:016x}" for age in range(cache.KEPT_VERSIONS + 3)]
-    for age, folder in enumerate([*old, root / "notes"]):
-        folder.mkdir(parents=True)
-        os.utime(folder, (0, 1e6 - age))
-    cache.write_entry("key", b"code")
-    assert cache.read_entry("key") == b"code"
-    kept = {*old[: cache.KEPT_VERSIONS - 1], root / "notes", root / cache.source_digest()}
-    assert set(root.iterdir()) == kept
+    cache.write_entry("unused", b"old")
+    cache.write_entry("used", b"old")
+    (cache.folder() / "notes").touch()
+    for path in cache.folder().iterdir():
+        os.utime(path, (0, time.time() - (cache.KEPT_DAYS + 1) * 24 * 3_600))
+    cache.read_entry("used")
+    cache.write_entry("new", b"new")
+    assert [cache.read_entry(key) for key in ("unused", "used", "new")] == [None, b"old", b"new"]
+    assert (cache.folder() / "notes").exists()

@@ -11,12 +11,12 @@ from popsim import ScenarioError
 from popsim.core.formulas.calculus import ONE, ZERO, derivative
 from popsim.core.formulas.intervals import enclosure
 from popsim.core.formulas.maximum import Objective, maximum
-from popsim.core.formulas.scope import SURROUNDINGS
+from popsim.core.formulas.scope import SHARED
 from tests.core.test_formulas import FORMULAS, SCOPE, VALUES, compiled
 
 
 def read(text):
-    return SCOPE.read(text, "key", SURROUNDINGS)
+    return SCOPE.read(text, "key", SHARED)
 
 
 def box_of(formula, **spans):

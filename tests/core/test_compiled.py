@@ -1,10 +1,10 @@
-from typing import NamedTuple
-
 import numba
 import numpy as np
 
-from popsim.core.compiled import c_function, call_address, kernel, select, with_methods
-from popsim.theory.equations import derivatives
+from popsim.core.compiled import c_function, call_address, kernel
+from popsim.core.intrinsics import select
+from popsim.theory.drift import Equation
+from popsim.theory.solver import derivatives
 
 
 def test_a_function_is_called_by_address_from_kernels_and_from_python_alike():
@@ -39,8 +39,7 @@ def test_select_is_a_conditional_expression():
 
 
 def test_code_from_outside_popsim_is_never_kept_on_disk(tmp_path, monkeypatch):
-    @with_methods
-    class Constant(NamedTuple):
+    class Constant(Equation):
         rate: float
 
         def derivative(self, state, out):

@@ -48,15 +48,16 @@ def theory(process, start, patience):
         patch.setattr(deferred, "_patience", {})
         patch.setattr(deferred, "has_machine_code", lambda *_: False)
         dynamic, steps = MeanDynamic(process, finite=True), np.arange(4)
-        found = [dynamic.iterate(start, 0.3, steps), dynamic.mean_fitness(start)]
+        found = [dynamic.solve(start, 0.3 * steps, dt=0.3).states, dynamic.mean_fitness(start)]
         if dynamic.smooth:
-            found.append(dynamic.solve(start, steps / 10))
+            found.append(dynamic.solve(start, steps / 10).states)
         if process.revision.rule.replicator:
-            found.append(dynamic.covariance(start, np.diag(start), 0.3, steps, discrete=True))
+            band = dynamic.solve(start, 0.3 * steps, dt=0.3, covariance=np.diag(start))
+            found.append(band.covariances)
     return [array.tobytes() for array in found]
 
 
-# Between them, these have every law, every kind of prospects, and the band.
+# Between them, these have every law, every distribution of fitness, and the band.
 @pytest.mark.parametrize(
     ("name", "overrides"),
     [

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from popsim import ScenarioError
 from popsim.core.formulas.program import ANYONE, PROBABILITY, Program
-from popsim.core.formulas.scope import OWN, SURROUNDINGS, VARIABLES, Scope
+from popsim.core.formulas.scope import OWN, SHARED, VARIABLES, Scope
 from popsim.core.numbers import read_number, read_parameters
 
 SCOPE = Scope(
@@ -45,7 +45,7 @@ FORMULAS = EXACT | st.builds(str.format, st.sampled_from(ROUNDED), EXACT, EXACT)
 def compiled(text, x=0.0, y=0.0, **limits):
     slots = SCOPE.new_slots()
     slots[VARIABLES : VARIABLES + 2] = x, y
-    program = Program((SCOPE.read(text, "key", SURROUNDINGS),), **limits)
+    program = Program((SCOPE.read(text, "key", SHARED),), **limits)
     return program.code.evaluate(0, slots, ANYONE, ANYONE)
 
 
@@ -101,7 +101,7 @@ def test_any_text_gives_a_number_or_a_message(text):
 )
 def test_a_mistake_gets_its_place_and_a_remedy(text, message, place):
     with pytest.raises(ScenarioError, match=f"(?s)^key: .*{message}.*at character {place}$"):
-        SCOPE.read(text, "key", SURROUNDINGS | OWN)
+        SCOPE.read(text, "key", SHARED | OWN)
 
 
 @pytest.mark.parametrize(
@@ -144,7 +144,7 @@ def test_a_failure_names_the_formula_and_the_values():
 
 def test_another_parameter_gets_the_same_code_and_code_can_be_pickled():
     first, second = (
-        Program((Scope({"K": k}, variables=("x",)).read("x**K + 1/K", "key", SURROUNDINGS),)).code
+        Program((Scope({"K": k}, variables=("x",)).read("x**K + 1/K", "key", SHARED),)).code
         for k in (2, 4)
     )
     assert first.address == second.address

@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 
 import popsim
 from popsim import Game, ScenarioError
-from popsim.games.compositions import compositions
-from popsim.games.tables import coplayer_column, in_whole_units
+from popsim.games.compositions import compositions, coplayer_column
+from popsim.games.ties import in_whole_units
 from popsim.population.load import load_scenario
 
 

@@ -10,7 +10,6 @@ from popsim.app.panel.declared import Colored, add_keys, setter
 from popsim.app.panel.entries import read_amount, read_scalar, read_value
 from popsim.app.panel.form import Form
 from popsim.app.paths import KeyPath, at, copied, is_matrix, key_of, table_at
-from popsim.games.tables import in_groups
 from popsim.population.keys import ColumnPopulationKeys, PopulationKeys, RevisionKeys, StructureKeys
 from popsim.population.revision import used_keys
 from popsim.population.scenario import PopulationScenario
@@ -170,7 +169,7 @@ def add_revision(form: Form, scenario: PopulationScenario | None, strategies: Co
         defaults = {key: getattr(revision, key) for key in used if key != "mutation"}
         defaults["beta"] = "largest" if revision.beta is None else f"{revision.beta:.4g} (largest)"
         used -= {"schedule"} if revision.rule.fixed_schedule else set()
-        if len(scenario.populations) == 2 or in_groups(scenario.game):
+        if len(scenario.populations) == 2 or scenario.game.group_size:
             used.remove("self_play")
     skip = {"rule"} | (declared.keys() - used - given.keys())
     matrix, path = given.get("mutation"), ("revision", "mutation")

@@ -6,12 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from popsim.agents.adjacency import Adjacency
 from popsim.app.widgets import floats
 from popsim.core.compiled import Integers
 from popsim.plots.layout import MOST_LINKS_DRAWN, lay_out
 from popsim.plots.style import strategy_colors
 from popsim.population.model import PopulationModel
-from popsim.population.structures.network import Adjacency, Complete, Network
+from popsim.population.structures.network import Complete, Network
 
 _LARGEST_CROWD = 100_000
 _MOST_CELLS_ALONG_A_SIDE = 1_000

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from popsim.games.formulas import FormulaGame
-from popsim.games.tables import strategies_of
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.analysis.dynamics import Sampling, describe_rule
 from popsim.population.studies.analysis.summary import summarize
@@ -28,9 +26,9 @@ _SHOWN = {
 def describe_equilibria(scenario: PopulationScenario, phase: int) -> dict[str, Any]:
     game = scenario.phases[phase].game
     try:
-        if max(map(len, strategies_of(game))) > _MOST_STRATEGIES:
+        if max(map(len, game.roles)) > _MOST_STRATEGIES:
             raise TooLargeError(f"The app solves up to {_MOST_STRATEGIES} strategies.")
-        if isinstance(game, FormulaGame):
+        if not game.fixed:
             return _of_formulas(scenario, phase)
         summary = summarize(game, None, Sampling(0, 0))
     except TooLargeError as error:

@@ -7,8 +7,6 @@ from typing import Any
 from popsim.app.paths import at, list_at, walk
 from popsim.core.errors import ScenarioError
 from popsim.core.numbers import read_number, with_parameters
-from popsim.games.formulas import FormulaGame
-from popsim.games.tables import formulas_of
 from popsim.population.keys import PopulationScenarioKeys
 from popsim.population.load import load_scenario
 from popsim.population.scenario import Phase, PopulationScenario
@@ -95,8 +93,8 @@ def _check_as_typed(keys: PopulationScenarioKeys, document: Document) -> None:
 
 
 def _letters(phase: Phase) -> int:
-    game = phase.game.program if isinstance(phase.game, FormulaGame) else None
-    programs = game, phase.revision.rule.program, phase.environment.rates, phase.attributes.updates
+    programs = phase.game.program, phase.revision.rule.program, phase.environment.rates
+    programs += (phase.attributes.updates,)
     texts = {case.key: case.text for program in programs if program for case in program.cases}
     return sum(map(len, texts.values()))
 
@@ -106,8 +104,7 @@ def _check_a_step(scenario: PopulationScenario, phase: Phase) -> None:
     revision, game, network = phase.revision, phase.game, scenario.network
     looks = max(revision.alpha * scenario.clock.dt * revision.candidates, 1)
     opponents: float = revision.opponents
-    formulas = formulas_of(game)
-    if isinstance(game, FormulaGame) and not revision.by_chance and not game.field:
+    if not game.fixed and not revision.by_chance and not game.field:
         if network:  # each neighbor's group has its own members
             opponents = (network.mean_degree + 1) ** (2 if game.group_size else 1)
         elif game.personal:
@@ -115,7 +112,7 @@ def _check_a_step(scenario: PopulationScenario, phase: Phase) -> None:
     games, keys = scenario.size * looks * opponents, "population.size, run.dt or revision.fitness"
     check_limit(keys, games, MOST_GAMES_A_STEP, "games a step")
     if phase.has_formulas:
-        payoff = max(len(case.text) for case in formulas.program.cases) if formulas else 0
+        payoff = max((len(case.text) for case in game.without_table().program.cases), default=0)
         programs = filter(None, (revision.rule.program, phase.attributes.updates))
         own = sum(len(case.text) for program in programs for case in program.cases)
         letters = games * payoff + scenario.size * looks * own

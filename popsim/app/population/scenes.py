@@ -169,7 +169,7 @@ def fitness_frame(model: PopulationModel) -> dict[str, Any]:
     played, fitness = last[:2] if last else (engine.strategy, engine.current_fitness())
     played = played.astype(np.intp)
     agents, totals = np.bincount(played, None, count), np.bincount(played, fitness, count)
-    sides = model.spec.side_of
+    sides = model.spec.population_of
     means = (np.bincount(sides, totals) / np.bincount(sides, agents))[sides]
     values = [total / many if many else None for total, many in zip(totals, agents, strict=True)]
     return {"values": values, "means": means.tolist(), "fresh": not engine.step}

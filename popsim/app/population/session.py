@@ -107,7 +107,7 @@ class PopulationSession(Session):
         if not isinstance(count, int | float) or count < 1 or count % 1:
             raise ScenarioError("Send a whole number of invaders, from 1.")
         code = index_of(entries["strategy"], scenario.labels, "invaders")
-        side = "column_invaders" if scenario.side_of[code] else "invaders"
+        side = "column_invaders" if scenario.population_of[code] else "invaders"
         if count > scenario.size_of[code]:
             raise ScenarioError(
                 f"Invaders replace agents. Send at most {scenario.size_of[code]:,}."

@@ -7,11 +7,10 @@ falls between two of them. The formula itself tells when it next switches, and h
 import math
 from collections.abc import Iterable, Iterator, Mapping
 from fractions import Fraction
-from typing import NamedTuple
 
-from popsim.core.compiled import Floats, with_methods
+from popsim.core.compiled import Compiled, Floats
 from popsim.core.formulas.calculus import ONE, ZERO, apply, derivative, number, operations, switches
-from popsim.core.formulas.program import ANYONE, NO_CODE, Code, Program
+from popsim.core.formulas.program import ANYONE, Code, Program
 from popsim.core.formulas.scope import TIME, Formula, Read
 from popsim.core.formulas.syntax import Constant, Tree
 
@@ -23,8 +22,7 @@ _LEAVING = number(10_000)  # how fast steps grow past a switch, where a tie may 
 _NEVER = number(10**90)
 
 
-@with_methods
-class Horizon(NamedTuple):
+class Horizon(Compiled):
     code: Code
     cases: int  # each gives the time to one thing that must not be passed over
 
@@ -58,8 +56,6 @@ def horizon_of(formulas: Iterable[Formula], clocks: Mapping[int, Tree]) -> Horiz
         for argument, reach in _scales(formula.tree):
             if (speed := derivative(argument, rate_of)) is not ZERO:
                 found[_to_cover(reach, speed)] = formula
-    if not found:
-        return Horizon(NO_CODE, 0)
     cases = tuple(Formula(formula.key, formula.text, tree) for tree, formula in found.items())
     return Horizon(Program(cases, limits=(0.0, math.inf)).code, len(cases))
 

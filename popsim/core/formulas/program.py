@@ -1,13 +1,13 @@
 """Formulas as kernels call them. One compiled loop serves every formula, by its address."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from popsim.core.compiled import Floats, call_address, signed, with_methods
+from popsim.core.compiled import Compiled, Floats, call_address, signed
 from popsim.core.errors import ScenarioError
 from popsim.core.formulas import native
 from popsim.core.formulas.scope import Formula
@@ -17,7 +17,8 @@ FINITE = -LARGEST, LARGEST
 PROBABILITY = -1e-12, 1 + 1e-12  # with room for rounding
 WEIGHT = 0.0, 1e300  # a thousand of these can still be added up
 
-_SOURCES: dict[int, str] = {}  # by address
+# By address: a function that makes the code from its source and its constants, and that source.
+SOURCES: dict[int, tuple[Callable[..., "Code"], object]] = {}
 
 
 class FormulaError(ScenarioError):
@@ -27,7 +28,7 @@ class FormulaError(ScenarioError):
         super().__init__(message or native.last_failure.message)
 
 
-class Party(NamedTuple):
+class Player(NamedTuple):
     """An agent, as a formula sees it under `own` or `other`."""
 
     fitness: float
@@ -36,30 +37,48 @@ class Party(NamedTuple):
     attributes: int  # the address of its row
 
 
-ANYONE = Party(0.0, 0.0, 0.0, 0)
+ANYONE = Player(0.0, 0.0, 0.0, 0)
 
 
-@with_methods
-class Code(NamedTuple):
+class Code(Compiled):
+    """The machine code of a program, or of a rule's function. All are called in one way."""
+
     address: int
     constants: Floats
 
-    def attempt(self, case: int, slots: Floats, own: Party, other: Party) -> float:
+    def attempt(self, case: int, slots: Floats, own: Player, other: Player) -> float:
         """The formula's value, or NaN if that is outside the program's limits."""
-        traits = own.fitness, other.fitness, own.strategy, other.strategy, own.degree, other.degree
-        shared = signed(self.constants.ctypes.data), signed(case), signed(slots.ctypes.data)
-        return call_address(self.address, (*traits, *shared, own.attributes, other.attributes))
+        arguments = (
+            own.fitness,
+            other.fitness,
+            own.strategy,
+            other.strategy,
+            own.degree,
+            other.degree,
+            signed(self.constants.ctypes.data),
+            signed(case),
+            signed(slots.ctypes.data),
+            own.attributes,
+            other.attributes,
+        )
+        return call_address(self.address, arguments)
 
-    def evaluate(self, case: int, slots: Floats, own: Party, other: Party) -> float:
+    def evaluate(self, case: int, slots: Floats, own: Player, other: Player) -> float:
         value = self.attempt(case, slots, own, other)
         if value != value:
             raise FormulaError
         return value
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def of_fitnesses(self, case: int, own: float, other: float) -> float:
+        """`evaluate`, for code that reads nothing but the two fitnesses."""
+        no_slots = self.constants
+        return self.evaluate(case, no_slots, Player(own, 0.0, 0.0, 0), Player(other, 0.0, 0.0, 0))
+
+    def __reduce__(self) -> tuple[object, ...]:
         if not self.address:
             return Code, tuple(self)
-        return _compile, (_SOURCES[self.address], self.constants)  # an address is for one process
+        make, source = SOURCES[self.address]  # an address is for one process
+        return make, (source, self.constants)
 
 
 NO_CODE = Code(0, np.empty(0))  # where a kernel has a place for formulas, and none to call
@@ -67,7 +86,7 @@ NO_CODE = Code(0, np.empty(0))  # where a kernel has a place for formulas, and n
 
 def _compile(source: str, constants: Floats) -> Code:
     address = native.address_of(source)
-    _SOURCES[address] = source
+    SOURCES[address] = _compile, source
     return Code(address, constants)
 
 
@@ -75,8 +94,11 @@ def _compile(source: str, constants: Floats) -> Code:
 class Program:
     """Formulas that are compiled together, and called by their number: their case."""
 
-    cases: tuple[Formula, ...]
+    cases: tuple[Formula, ...] = ()
     limits: tuple[float, float] = FINITE
+
+    def __bool__(self) -> bool:
+        return bool(self.cases)
 
     @cached_property
     def reads(self) -> frozenset[str]:
@@ -87,6 +109,8 @@ class Program:
 
     @cached_property
     def code(self) -> Code:
+        if not self.cases:
+            return NO_CODE
         source, constants = native.translate(self.cases, self.limits)
         return _compile(source, np.array(constants, dtype=float))
 

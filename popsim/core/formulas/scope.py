@@ -24,7 +24,7 @@ NORMALS = UNIFORMS + MOST_DRAWS
 VARIABLES = NORMALS + MOST_DRAWS
 
 # The kinds of names. What a formula may read is a set of these.
-SURROUNDINGS = frozenset({"time", "environment", "share"})
+SHARED = frozenset({"time", "environment", "share"})
 OWN = frozenset({"own.strategy", "own.degree", "own.attribute"})
 OTHER = frozenset({"other.strategy", "other.degree", "other.attribute"})
 FITNESS = frozenset({"own.fitness", "other.fitness"})
@@ -40,7 +40,7 @@ _WHERE = {
     "other.fitness": "the rule `copy`, and updates",
     **dict.fromkeys(OTHER, "the payoffs of pairs, the rule `copy`, and updates"),
     **dict.fromkeys(OWN, "payoffs, rules and updates"),
-    **dict.fromkeys(SURROUNDINGS, "payoffs, rules, rates and updates"),
+    **dict.fromkeys(SHARED, "payoffs, rules, rates and updates"),
 }
 
 

@@ -10,7 +10,7 @@ from popsim.core.compiled import Floats, Integers, implements, unsigned, with_me
 from popsim.core.errors import ScenarioError, index_of
 from popsim.core.numbers import read_number
 from popsim.core.stream import below, weighted
-from popsim.games.tables import in_whole_units
+from popsim.games.ties import in_whole_units
 from popsim.learning.protocol import Feedback, LearnerKeys, Learning, Seat, Turn
 from popsim.scenario.schema import AnyCase, Listed, Positive, Real, key
 

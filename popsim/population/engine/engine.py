@@ -1,23 +1,29 @@
 """One replicate of a population run. `model.step()` and `popsim.run` both drive it."""
 
-from copy import deepcopy
+from collections.abc import Callable
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
-from popsim.core.compiled import Floats, Integers
+from popsim.agents.world import State, World
+from popsim.core.compiled import Booleans, Floats, Integers
 from popsim.core.errors import ScenarioError
 from popsim.core.formulas.scope import TIME, VARIABLES
+from popsim.core.numba_internals import machine_code_for
 from popsim.core.numbers import LARGEST
 from popsim.core.stream import Purpose, new_generator, new_stream
-from popsim.population.engine.batching import in_batches
+from popsim.families.base.agents import Revising
+from popsim.population.engine.parts import Parts
 from popsim.population.engine.placement import restart_attributes, starting_state
 from popsim.population.engine.read_only import ByAgent, read_only
-from popsim.population.engine.schedules import advance, everyones_fitness, new_schedule
+from popsim.population.engine.schedules import Schedule, advance, fitness_of_agents
 from popsim.population.engine.setup import Setup
-from popsim.population.engine.world import State
 
+Rows = slice | Integers | Booleans | list[int] | int  # of agents
+
+_EVERYONE = np.empty(0, np.int64)
 _COMMITTED = "A committed agent keeps its strategy. Change only the others."
 _NUMBERS = (float, int, np.bool_, Real)  # the last alone is ten times slower to test for
 # At each call Numba finds its arguments' types, which is half of a small step. Doing that once in
@@ -40,7 +46,23 @@ class _Games(NamedTuple):
     phase: int
     seed: int
     state: State
-    drawn: Any  # who met whom, as far as the step drew it
+    draws: list[NDArray] | None  # who met whom, as far as the step drew it; None for a new round
+
+
+class _Records(NamedTuple):
+    """The steps at which a kernel is to note the state, and the rows for that."""
+
+    stops: Integers
+    counts: Integers
+    variables: Floats
+
+
+class _Running(NamedTuple):
+    """What the kernel keeps between steps. It is made afresh after any change from outside."""
+
+    schedule: Schedule
+    family: Revising
+    world: World
 
 
 class Engine:
@@ -56,16 +78,16 @@ class Engine:
         self.phase = 0
         self._state = starting_state(self.scenario, setup.graph, replicate)
         self._stream = new_stream(self.seed, replicate, Purpose.STEPS)
-        self._carried = np.zeros(1)
         self._invasions = 0
-        counts = np.empty((1, len(self._state.counts)), np.int64)
-        self._one_stop = np.zeros(1, np.int64), counts, np.empty((1, 0))
-        self._schedule: Any = None  # None whenever the kernel's state must be made afresh
-        self._world: Any = None
-        self._family: Any = None
-        self._holds_attributes = False  # whether those three keep anything derived from attributes
+        self._one_step = _Records(
+            stops=np.zeros(1, np.int64),
+            counts=np.empty((1, len(self._state.counts)), np.int64),
+            variables=np.empty((1, 0)),
+        )
+        self._running: _Running | None = None
+        self._holds_attributes = False  # whether that keeps anything derived from attributes
         self._repeats = 0  # of a single step with the very same arguments
-        self._kernel: Any = None  # the machine code for those
+        self._kernel: Callable[..., None] | None = None  # the machine code for those
         self._before: _Games | None = None
         self._last_step: LastStep | None = None
         self._begin_due_phases()
@@ -86,14 +108,19 @@ class Engine:
         return read_only(self._state.attributes, ByAgent)
 
     @property
-    def committed(self) -> Integers:
+    def committed(self) -> Booleans:
         """By agent; empty if nobody is."""
-        return read_only(self._state.committed.view(bool))
+        return read_only(self._state.committed)
 
     @property
     def variables(self) -> Floats:
         """Those of the environment."""
         return read_only(self._state.slots[VARIABLES : self.scenario.environment.scope.shares])
+
+    @property
+    def parts(self) -> Parts:
+        """Those of the present phase."""
+        return self.setup.parts(self.phase)
 
     @property
     def extinction(self) -> Integers:
@@ -111,26 +138,28 @@ class Engine:
         while self.phase + 1 < len(phases) and (event := phases[self.phase + 1].step) <= stops[-1]:
             earlier = int(np.searchsorted(stops, event))
             rows = slice(done, earlier + 1)
-            self._run(np.append(stops[done:earlier], event), counts[rows], variables[rows])
+            until_event = np.append(stops[done:earlier], event)
+            self._run(_Records(until_event, counts[rows], variables[rows]))
             self._begin_due_phases()
             done = earlier
-        self._run(stops[done:], counts[done:], variables[done:])
+        self._run(_Records(stops[done:], counts[done:], variables[done:]))
         return counts
 
     def step_once(self) -> None:
         """What `advance` does for one step, without making any array."""
-        self._one_stop[0][0] = self.step + 1
-        self._run(*self._one_stop)
+        self._one_step.stops[0] = self.step + 1
+        self._run(self._one_step)
         self._begin_due_phases()
 
-    def set_strategies(self, agents: Any, strategies: Any) -> None:
+    def set_strategies(self, agents: Rows, strategies: ArrayLike) -> None:
         """Between steps, give strategies by their numbers to a slice, a mask or rows of agents."""
-        state, side_of, codes = self._state, self.scenario.side_of, np.asarray(strategies)
+        state, population_of = self._state, self.scenario.population_of
+        codes = np.asarray(strategies)
         old = np.array(state.strategy[agents])
         if codes.size and (
             codes.dtype.kind not in "iu"
-            or not 0 <= codes.min() <= codes.max() < len(side_of)
-            or np.any(side_of[codes] != side_of[old])
+            or not 0 <= codes.min() <= codes.max() < len(population_of)
+            or np.any(population_of[codes] != population_of[old])
         ):
             raise ScenarioError(
                 "Give each agent a strategy of its population, by its position in "
@@ -149,7 +178,7 @@ class Engine:
         np.add.at(state.counts, state.strategy[distinct], 1)
         state.lost[present & (state.counts == 0)] = self.step
 
-    def set_attribute(self, agents: Any, attribute: int, values: Any) -> None:
+    def set_attribute(self, agents: Rows, attribute: int, values: ArrayLike) -> None:
         """Change an attribute between steps. The values are kept in its range."""
         declared = self.setup.phases[self.phase].attributes[attribute]
         if not np.all(np.abs(values) <= LARGEST):
@@ -189,8 +218,9 @@ class Engine:
             raise ScenarioError(f"agent.{declared.name} = {value!r}: give it a finite number.")
         if self._holds_attributes:
             self._interrupt()
-        within = low if value < low else high if value > high else value
-        self._state.attributes[agent, attribute] = within
+        if not low <= value <= high:
+            value = low if value < low else high
+        self._state.attributes[agent, attribute] = value
 
     def go_on_with(self, setup: Setup) -> None:
         """Go on under other phases for the same agents. Their invaders so far do not come."""
@@ -209,61 +239,68 @@ class Engine:
         scenario, state, number = self.scenario, self._state, self._invasions
         generator = new_generator(self.seed, self.replicate, Purpose.INVASION, number)
         self._invasions += 1
-        first = 0
-        for side, population in enumerate(scenario.populations):
-            arriving, free = np.array(invaders) * (scenario.side_of == side), population.size
+        process, attributes = self.parts.process, self.setup.phases[self.phase].attributes
+        for population, strategies in enumerate(process.game.numbers):
+            first, end = process.agent_offsets[population : population + 2]
+            arriving = np.repeat(strategies, [invaders[strategy] for strategy in strategies])
             if len(state.committed):
-                free = np.flatnonzero(state.committed[first : first + free] == 0)  # type: ignore[assignment]
-            agents = first + generator.choice(free, arriving.sum(), replace=False)
-            self.set_strategies(agents, np.repeat(np.arange(len(arriving)), arriving))
-            if attributes := self.setup.phases[self.phase].attributes:
-                stream = new_stream(self.seed, self.replicate, Purpose.ATTRIBUTES, number, side)
+                free = np.flatnonzero(~state.committed[first:end])
+                agents = first + generator.choice(free, len(arriving), replace=False)
+            else:
+                agents = first + generator.choice(end - first, len(arriving), replace=False)
+            self.set_strategies(agents, arriving)
+            if attributes:
+                place = number, population
+                stream = new_stream(self.seed, self.replicate, Purpose.ATTRIBUTES, *place)
                 restart_attributes(scenario, attributes, self.setup.graph, state, agents, stream)
-            first += population.size
 
     def last_step(self) -> LastStep | None:
         """Whatever the step left undrawn is finished here, on a copy and from another stream."""
         if self._last_step is None and self.step:
-            self._last_step = self._replay(self._before or self._last_games())
+            world, fitness = self._play(self._before or self._last_games(), _EVERYONE)
+            self._last_step = LastStep(world.strategy, fitness, world.earnings.partners())
         return self._last_step
 
-    def current_fitness(self) -> Floats:
-        """What each agent would earn in a new round."""
-        if self._world and (kept := self._world.earnings.kept_fitness()) is not None:
-            return kept
+    def current_fitness(self, agents: Integers = _EVERYONE) -> Floats:
+        """What each agent, or each of these, would earn in a new round."""
+        kept = self._running.world.earnings.kept_fitness() if self._running else None
+        if kept is not None:
+            return kept[agents] if len(agents) else kept
         state = self._state._replace(slots=self._state.slots.copy())
-        return self._replay(_Games(self.setup, self.phase, self.seed, state, None)).fitness
+        games = _Games(self.setup, self.phase, self.seed, state, draws=None)
+        return self._play(games, agents)[1]
 
-    def _replay(self, games: _Games) -> LastStep:
-        setup, phase, seed, state, drawn = games
-        world = setup.new_world(phase, state)
-        if drawn is not None:
-            world = world._replace(earnings=world.earnings._replace(drawn=deepcopy(drawn)))
-        stream = new_stream(seed, self.replicate, Purpose.WATCHING, self.step)
-        fitness = np.empty(len(state.strategy))
-        everyones_fitness(world, stream, drawn is None, fitness)
-        return LastStep(state.strategy, fitness, world.earnings.partners())
+    def _play(self, games: _Games, agents: Integers) -> tuple[World, Floats]:
+        world = games.setup.parts(games.phase).new_world(games.state)
+        if games.draws is not None:
+            for blank, drawn in zip(world.earnings.draws(), games.draws, strict=True):
+                blank[:] = drawn
+        stream = new_stream(games.seed, self.replicate, Purpose.WATCHING, self.step)
+        fitness = np.empty(len(agents) or len(world.strategy))
+        fitness_of_agents(world, stream, games.draws is None, agents, fitness)
+        return world, fitness
 
     def _last_games(self) -> _Games:
         now = self._state
         state = now._replace(
             strategy=now.strategy.copy(), attributes=now.attributes.copy(), slots=now.slots.copy()
         )
-        drawn = None
-        if self.scenario.revising and now.clock[0] == self.step:
-            self._schedule.undo(self._world, state)
-            drawn = getattr(self._world.earnings, "drawn", None)
+        draws = None
+        if self._running and self.scenario.revising and now.clock[0] == self.step:
+            self._running.schedule.undo(self._running.world, state)
+            draws = self._running.world.earnings.draws()
         counts = np.bincount(state.strategy, minlength=len(now.counts))
-        return _Games(self.setup, self.phase, self.seed, state._replace(counts=counts), drawn)
+        return _Games(self.setup, self.phase, self.seed, state._replace(counts=counts), draws)
 
     def _interrupt(self) -> None:
         """Keep what watchers need of the last step, and drop what a change would outdate."""
-        if self._schedule is not None:
+        if self._running:
             self._before = self._last_games()
             if self._state.clock[0] < self.step:
                 # Steps that could change nothing were skipped. What follows needs their draws made.
-                self._step_on(False, False, np.array([self.step]), *self._one_stop[1:])
-            self._schedule = self._world = self._family = None
+                records = self._one_step._replace(stops=np.array([self.step]))
+                self._call_kernel(self._running, records, fresh=False, absorbing=False)
+            self._running = None
             # Formulas may come to read the time, which a model without any does not keep.
             self._state.slots[TIME] = self.step * self.scenario.clock.dt
 
@@ -275,44 +312,43 @@ class Engine:
             if phases[self.phase].invaders:
                 self.invade(phases[self.phase].invaders)
 
-    def _run(self, stops: Integers, counts: Integers, variables: Floats) -> None:
-        if (end := stops.item(-1)) == self.step:
-            counts[:], variables[:] = self.counts, self.variables[: variables.shape[1]]
+    def _run(self, records: _Records) -> None:
+        if (end := records.stops.item(-1)) == self.step:
+            records.counts[:] = self.counts
+            records.variables[:] = self.variables[: records.variables.shape[1]]
             return
         self._before = self._last_step = None
-        fresh, phase = self._schedule is None, self.setup.phases[self.phase]
-        if fresh:
-            self._world = self.setup.new_world(self.phase, self._state)
-            self._holds_attributes = bool(
-                getattr(phase.game, "personal", False)
-                or phase.revision.rule.program
-                or any(attribute.inherited for attribute in phase.attributes)
-            )
-            dt = self.scenario.clock.dt
-            self._family = self.setup.makers(self.phase).family()
-            schedule = new_schedule(phase.revision, dt, self._world, self._carried)
-            self._schedule = in_batches(schedule, self._family, self._world)
-        last = self.phase + 1 == len(self.setup.phases)
-        self._step_on(fresh, last and phase.absorbing, stops, counts, variables)
+        fresh = self._running is None
+        self._running = self._running or self._start_running()
+        is_last = self.phase + 1 == len(self.setup.phases)
+        absorbing = is_last and self.setup.phases[self.phase].absorbing
+        self._call_kernel(self._running, records, fresh=fresh, absorbing=absorbing)
         self.step = end
 
-    def _step_on(
-        self, fresh: bool, absorbing: bool, stops: Integers, counts: Integers, variables: Floats
+    def _start_running(self) -> _Running:
+        parts = self.parts
+        self._holds_attributes = bool(
+            parts.game.personal
+            or parts.revision.rule.program
+            or any(attribute.inherited for attribute in parts.process.attributes)
+        )
+        return _Running(
+            schedule=parts.schedule.new(parts),
+            family=parts.family.new(parts),
+            world=parts.new_world(self._state),
+        )
+
+    def _call_kernel(
+        self, running: _Running, records: _Records, *, fresh: bool, absorbing: bool
     ) -> None:
-        if self._family is None:
-            self._family = self.setup.makers(self.phase).family()
-        parts = self._schedule, self._family, self._world, self._stream
-        arguments = *parts, fresh, absorbing, stops, counts, variables
-        if fresh or stops is not self._one_stop[0]:
+        arguments = (*running, self._stream, fresh, absorbing, *records)
+        if fresh or records is not self._one_step:
             self._repeats, self._kernel = 0, None
         elif self._repeats < _REPEATS_WORTH_TYPING:
             self._repeats += 1
         elif self._kernel is None:
-            dispatcher: Any = advance
-            self._kernel = dispatcher.compile(tuple(map(dispatcher.typeof_pyval, arguments)))
+            self._kernel = machine_code_for(advance, arguments)
         (self._kernel or advance)(*arguments)
 
-    def __getstate__(self) -> dict[str, Any]:
-        # A rule's address holds for one process, so a family that has one is made again.
-        portable = not self.scenario.revision.rule.of_two_fitnesses
-        return vars(self) | {"_family": self._family if portable else None, "_kernel": None}
+    def __getstate__(self) -> dict[str, object]:
+        return vars(self) | {"_kernel": None}

@@ -1,11 +1,11 @@
 """Jumping from one revising agent to the next, so that the others cost nothing."""
 
 from functools import lru_cache
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from popsim.core.compiled import Floats, Integers, inlined, unsigned, with_methods
+from popsim.agents.alias import level_heights
+from popsim.core.compiled import Compiled, Integers, signed, unsigned
 from popsim.core.stream import Stream, bits
 
 _INDEX_BITS = 10
@@ -13,8 +13,7 @@ _OUTCOMES = 1 << _INDEX_BITS
 _FARTHER = _OUTCOMES - 1
 
 
-@with_methods
-class Gaps(NamedTuple):
+class Gaps(Compiled):
     """The geometric distribution as Walker's alias table, which costs less than a logarithm.
 
     Outcome `k` passes over `k` agents. The last one means "at least so many", so draw again.
@@ -33,7 +32,7 @@ class Gaps(NamedTuple):
         while count < len(out) and agent < end:
             word = bits(stream)
             entry = self.entries[word & low]
-            passed: Any = np.int64((word if (word | low) < entry else entry) & low)
+            passed = signed((word if (word | low) < entry else entry) & low)
             agent += passed
             if passed != _FARTHER and agent < end:
                 out[unsigned(count)] = agent
@@ -49,28 +48,6 @@ def gaps_for(probability: float) -> Gaps:
     heights = np.append(reached[:-1] * probability, reached[-1]) * _OUTCOMES
     aliases, stack = np.empty((2, _OUTCOMES), np.int64)
     level_heights(heights, aliases, stack)
-    thresholds = (heights * (aliases != np.arange(_OUTCOMES)) * 2.0 ** (64 - _INDEX_BITS)).astype(
-        np.int64
-    )
+    heights[aliases == np.arange(_OUTCOMES)] = 0  # such a column is its own alias
+    thresholds = (heights * 2.0 ** (64 - _INDEX_BITS)).astype(np.int64)
     return Gaps(thresholds.astype(np.uint64) << np.uint64(_INDEX_BITS) | aliases.astype(np.uint64))
-
-
-@inlined
-def level_heights(heights: Floats, aliases: Integers, stack: Integers) -> None:
-    """Walker's alias method: top up each height below the mean of 1 from a taller one, its alias.
-
-    `stack` is scratch. It holds the short columns from its front, and the tall ones from its back.
-    """
-    short, tall = 0, len(heights)
-    for column in range(len(heights)):
-        aliases[column] = column
-        if heights[column] < 1:
-            stack[short], short = column, short + 1
-        else:
-            stack[tall - 1], tall = column, tall - 1
-    while short and tall < len(heights):
-        column, donor = stack[short - 1], stack[tall]
-        aliases[column], short = donor, short - 1
-        heights[donor] -= 1 - heights[column]
-        if heights[donor] < 1:
-            stack[short], short, tall = donor, short + 1, tall + 1

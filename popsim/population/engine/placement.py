@@ -2,14 +2,15 @@
 
 import numpy as np
 
+from popsim.agents.adjacency import Adjacency
+from popsim.agents.attribute_formulas import Declared, start_attributes
+from popsim.agents.batch import strategy_type
+from popsim.agents.world import State
 from popsim.core.compiled import Integers
 from popsim.core.formulas.scope import ONE_AGENT
-from popsim.core.stream import Purpose, new_generator, new_stream
-from popsim.population.attributes import Attributes
-from popsim.population.engine.individuals import start_attributes
-from popsim.population.engine.world import State
+from popsim.core.stream import Purpose, Stream, new_generator, new_stream
+from popsim.games.attributes import Attributes
 from popsim.population.scenario import PopulationScenario
-from popsim.population.structures.network import Adjacency
 
 
 def starting_state(
@@ -26,18 +27,19 @@ def starting_state(
         counts = np.bincount(strategy, minlength=len(counts))
     slots = scenario.environment.slots_at_start(counts / scenario.size_of)
     slots[ONE_AGENT] = 1 / scenario.size
-    committed = np.zeros(scenario.size if scenario.committed else 0, np.uint8)
+    committed = np.zeros(scenario.size if scenario.committed else 0, bool)
     for code, count in enumerate(scenario.committed):
         generator = new_generator(scenario.seed, replicate, Purpose.COMMITTED, code)
         committed[generator.choice(np.flatnonzero(strategy == code), count, replace=False)] = True
     state = State(
-        strategy,
-        counts,
-        np.empty(shape),
-        committed,
-        slots,
-        np.zeros(1, np.int64),
-        np.zeros_like(counts),
+        strategy=strategy,
+        counts=counts,
+        attributes=np.empty(shape),
+        committed=committed,
+        slots=slots,
+        clock=np.zeros(1, np.int64),
+        carried=np.zeros(1),
+        lost=np.zeros_like(counts),
     )
     if scenario.attributes:
         stream = new_stream(scenario.seed, replicate, Purpose.ATTRIBUTES)
@@ -53,14 +55,14 @@ def restart_attributes(
     graph: Adjacency | None,
     state: State,
     agents: Integers,
-    stream: Integers,
+    stream: Stream,
 ) -> None:
-    sizes = [population.size for population in scenario.populations]
     if graph:
         degrees = graph.degrees[agents].astype(float)
     else:
-        degrees = np.where(agents < sizes[0], sizes[-1] - (len(sizes) == 1), float(sizes[0]))
-    start_attributes(attributes, state, agents, degrees, stream)
+        opponents = np.array(scenario.process().opponents, float)
+        degrees = opponents[scenario.population_of][state.strategy[agents]]
+    start_attributes(Declared.of(attributes), state, agents, degrees, stream)
 
 
 def _starting_strategies(
@@ -68,7 +70,7 @@ def _starting_strategies(
 ) -> Integers:
     """In a mixed population, where order has no effect, agents are sorted by strategy."""
     counts, placement = scenario.counts, scenario.placement
-    codes = np.arange(len(counts), dtype=np.uint8 if len(counts) <= 256 else np.uint16)
+    codes = np.arange(len(counts), dtype=strategy_type(len(counts)))
     if not isinstance(placement, str):
         return codes[placement]
     strategy = np.repeat(codes, counts)

@@ -1,10 +1,12 @@
 """Views of the engine's arrays through which nothing can go stale."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from popsim.core.errors import ScenarioError
+
+Array = TypeVar("Array", bound=np.ndarray)
 
 
 class ByAgent(np.ndarray):
@@ -22,14 +24,16 @@ class ByAgent(np.ndarray):
     def __getitem__(self, key: Any) -> Any:
         return np.asarray(self)[key]
 
-    def __array_wrap__(self, array: Any, context: Any = None, return_scalar: bool = False) -> Any:
+    def __array_wrap__(
+        self, array: np.ndarray, context: object = None, return_scalar: bool = False
+    ) -> Any:
         return np.asarray(array)[()]
 
     def __repr__(self) -> str:
         return repr(np.asarray(self))
 
 
-def read_only(array: Any, kind: type = np.ndarray) -> Any:
-    view = array.view(kind)
+def read_only(array: Array, kind: type = np.ndarray) -> Array:
+    view: Array = array.view(kind)
     view.flags.writeable = False
     return view

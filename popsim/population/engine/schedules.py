@@ -1,15 +1,24 @@
 """The order of events within a step, and the kernels that Python calls."""
 
-from typing import Any, NamedTuple
+from typing import Self
 
-from popsim.core.compiled import Floats, Integers, inlined, kernel, signed, unsigned, with_methods
+from popsim.agents.batch import Batch
+from popsim.agents.setting import Setting
+from popsim.agents.world import NOBODY, Part, State, World
+from popsim.core.compiled import Floats, Integers, inlined, kernel, signed, unsigned
 from popsim.core.formulas.scope import VARIABLES
 from popsim.core.stream import Stream, below, local_stream, uniform
-from popsim.population.engine.batch import Batch, new_batch
+from popsim.families.base.agents import Revising
 from popsim.population.engine.gaps import Gaps, gaps_for
-from popsim.population.engine.individuals import Individuals, Labels
-from popsim.population.engine.world import NOBODY, State, World
-from popsim.rules.revision import Revision
+
+
+def uniform_mutation(setting: Setting) -> float:
+    """The chance with which a schedule mutates a reviser. `Individuals` see to that themselves."""
+    return 0.0 if setting.has_individuals else setting.revision.mutation
+
+
+def events_per_step(setting: Setting) -> float:
+    return setting.revision.alpha * setting.dt * setting.size
 
 
 @inlined
@@ -18,41 +27,52 @@ def mutant_strategy(world: World, agent: int, stream: Stream) -> int:
     return first + below(stream, end - first)
 
 
-@inlined
-def due_events(carried: Floats, events: float) -> int:
-    """The whole events of a step. The fraction that is left over is carried to the next."""
-    due = carried[0] + events
-    whole = int(due + 1e-9)
-    carried[0] = due - whole
-    return whole
+class Schedule(Part):
+    mutation: float
+
+    def begin(self, family: Revising, world: World, stream: Stream) -> None:
+        """Get ready for a first step, or for one after the world was changed from outside."""
+
+    def step(self, family: Revising, world: World, stream: Stream) -> None:
+        raise NotImplementedError
+
+    def undo(self, world: World, state: State) -> None:
+        """For Python: take a copy of the state back to when the last step's games were played.
+
+        Events that take turns have no such moment, so watchers see the current state.
+        """
 
 
-@with_methods
-class Synchronous(NamedTuple):
-    """Each agent revises with some probability. All switches take effect together."""
+class Synchronous(Schedule):
+    """Each agent revises with the chance `alpha * dt`. All switches take effect together."""
 
     gaps: Gaps
-    mutation: float  # 0 where the agents are `Individuals`, who mutate after their rule
     batch: Batch
 
-    def step(self, family: Any, world: World, stream: Stream) -> None:
+    @classmethod
+    def new(cls, setting: Setting) -> Self:
+        return cls(uniform_mutation(setting), gaps_for(setting.revising), Batch.new(setting))
+
+    def step(self, family: Revising, world: World, stream: Stream) -> None:
         world.clock[0] += 1
-        world.earnings.new_round(world, stream)
+        world.earnings.new_round(world, stream)  # pair; agents earn when their fitness is asked for
         world.agents.update_all(world, stream)
         family.prepare(world, stream)
-        batch, size, agent, listed = self.batch, world.structure.size, 0, 0
+        batch, size = self.batch, world.structure.size
+        agent = listed = 0
         while agent < size:
             count, agent = self.gaps.fill(batch.revisers, agent, size, stream)
             if self.mutation:
                 count, listed = self.take_out_mutants(family, world, count, listed, stream)
-            listed = family.revise(world, batch, count, listed, stream)
+            listed = family.revise(world, batch, count, listed, stream)  # imitate
         batch.carry_out(world, listed)
         world.agents.end_play(world)
-        world.surroundings.move_on(world)
+        world.environment.move_on(world)
 
     def take_out_mutants(
-        self, family: Any, world: World, count: int, listed: int, stream: Stream
+        self, family: Revising, world: World, count: int, listed: int, stream: Stream
     ) -> tuple[int, int]:
+        """Returns how many revisers are left, and how many switches are listed."""
         kept = 0
         for k in range(count):
             if uniform(stream) < self.mutation:
@@ -64,41 +84,49 @@ class Synchronous(NamedTuple):
                 kept += 1
         return kept, listed
 
-    def begin(self, family: Any, world: World, stream: Stream) -> None:
-        pass
-
     def undo(self, world: World, state: State) -> None:
-        """For Python: take a copy of the state back to when the last step's games were played."""
         count = self.batch.switches[0]
         switchers = self.batch.switchers[:count]
         state.strategy[switchers] = self.batch.strategies[:count]
-        state.slots[:] = getattr(world.surroundings, "before", state.slots)
-        if state.attributes.size and len(world.agents.earlier):
-            state.attributes[:] = world.agents.earlier
-        elif state.attributes.size:
-            state.attributes[switchers] = world.agents.staged[:count]
+        world.agents.restore(state, switchers)
+        world.environment.restore_slots(state)
 
 
-@with_methods
-class Asynchronous(NamedTuple):
+class Asynchronous(Schedule):
     """One agent revises at a time, and sees the current state."""
 
     events: float  # in a step
-    mutation: float
-    carried: Floats  # one number: the fraction of an event left from earlier steps
-    keeps_sums: bool  # whether the rule adds up everyone's fitness, which any change outdates
+    keeps_sums: bool  # whether the rule adds up everyone's fitness, which any attribute outdates
 
-    def step(self, family: Any, world: World, stream: Stream) -> None:
+    @classmethod
+    def new(cls, setting: Setting) -> Self:
+        rule = setting.revision.rule
+        return cls(
+            mutation=uniform_mutation(setting),
+            events=events_per_step(setting),
+            keeps_sums=setting.has_individuals and (rule.parent_first or rule.against_mean),
+        )
+
+    def begin(self, family: Revising, world: World, stream: Stream) -> None:
+        family.prepare(world, stream)
+
+    def step(self, family: Revising, world: World, stream: Stream) -> None:
         world.clock[0] += 1
-        outdated = world.agents.play_and_update(world, stream)
-        if outdated:
+        if world.agents.play_and_update(world, stream):
             family.prepare(world, stream)
-        for _ in range(due_events(self.carried, self.events)):
-            self.event(family, world, stream)
-        if world.surroundings.move_on(world):
+        # The fraction of an event that is left over is carried to the next step.
+        due = world.carried[0] + self.events
+        events = int(due + 1e-9)
+        world.carried[0] = due - events
+        self.run_events(family, world, events, stream)
+        if world.environment.move_on(world):
             family.prepare(world, stream)
 
-    def event(self, family: Any, world: World, stream: Stream) -> None:
+    def run_events(self, family: Revising, world: World, events: int, stream: Stream) -> None:
+        for _ in range(events):
+            self.event(family, world, stream)
+
+    def event(self, family: Revising, world: World, stream: Stream) -> None:
         world.earnings.new_round(world, stream)
         agent, role_model, may_switch = family.pick(world, stream)
         if self.mutation and agent != NOBODY and uniform(stream) < self.mutation:
@@ -111,37 +139,21 @@ class Asynchronous(NamedTuple):
             return
         new, changes = world.agents.stage(world, 0, agent, chosen, source, stream)
         # Attributes change too often for a processor to guess, so they take no branch if they can.
-        world.agents.commit(0, agent)
+        world.agents.commit(world, 0, agent)
         if changes if self.keeps_sums else new != world.strategy_of(agent):
             world.switch(agent, new)
-            if world.surroundings.follow_switch(world):
+            if world.environment.follow_switch(world):
                 family.prepare(world, stream)
             else:
                 family.follow(world, agent, stream)
 
-    def begin(self, family: Any, world: World, stream: Stream) -> None:
-        family.prepare(world, stream)
-
-    def undo(self, world: World, state: State) -> None:
-        """Events have no common moment before their switches, so watchers see the current state."""
-
-
-def new_schedule(revision: Revision, dt: float, world: World, carried: Floats) -> Any:
-    size, mutation = len(world.strategy), revision.mutation * isinstance(world.agents, Labels)
-    if revision.schedule == "asynchronous":
-        keeps_sums = isinstance(world.agents, Individuals) and (
-            revision.rule.parent_first or revision.rule.against_mean
-        )
-        return Asynchronous(revision.alpha * dt * size, mutation, carried, keeps_sums)
-    return Synchronous(gaps_for(revision.alpha * dt), mutation, new_batch(world.strategy))
-
 
 @kernel
 def advance(
-    schedule: Any,
-    family: Any,
+    schedule: Schedule,
+    family: Revising,
     world: World,
-    state: Integers,
+    saved_stream: Stream,
     fresh: bool,
     absorbing: bool,
     stops: Integers,
@@ -152,9 +164,9 @@ def advance(
 
     If one strategy in each population is `absorbing`, the clock stops there.
     """
-    stream = local_stream(state[0])
+    stream = local_stream(saved_stream[0])
     if fresh:
-        world.surroundings.take_stock(world)
+        world.environment.take_stock(world)
         world.earnings.tally(world)
         schedule.begin(family, world, stream)
     for row in range(len(stops)):
@@ -163,24 +175,27 @@ def advance(
         for strategy in range(len(world.counts)):
             counts[row, strategy] = world.counts[strategy]
         for variable in range(variables.shape[1]):
-            variables[row, variable] = world.surroundings.slots[VARIABLES + variable]
-    state[0] = stream[0]
+            variables[row, variable] = world.slots[VARIABLES + variable]
+    saved_stream[0] = stream[0]
 
 
 @inlined
 def _all_alike(world: World) -> bool:
-    last = world.structure.size - 1
-    alike = world.counts[world.strategy_of(0)]
-    if world.structure.side(last):
-        alike += world.counts[world.strategy_of(last)]
+    """Whether everyone plays what the first agent of its population plays."""
+    alike = 0
+    for population in range(world.structure.populations()):
+        alike += world.counts[world.strategy_of(world.structure.members(population)[0])]
     return alike == world.structure.size
 
 
 @kernel
-def everyones_fitness(world: World, stream: Integers, new_round: bool, fitness: Floats) -> None:
-    world.surroundings.take_stock(world)
+def fitness_of_agents(
+    world: World, stream: Stream, new_round: bool, agents: Integers, fitness: Floats
+) -> None:
+    """Of these agents, or of all if there are none."""
+    world.environment.take_stock(world)
     world.earnings.tally(world)
     if new_round:
         world.earnings.new_round(world, stream)
-    for agent in range(len(fitness)):
-        fitness[agent] = world.earnings.fitness_of(world, agent, stream)
+    for k in range(len(fitness)):
+        fitness[k] = world.earnings.fitness_of(world, agents[k] if len(agents) else k, stream)

@@ -4,10 +4,11 @@ from typing import ClassVar, Self
 
 import numpy as np
 
+from popsim.agents.adjacency import Adjacency
 from popsim.core.compiled import Integers, inlined, kernel
 from popsim.core.errors import ScenarioError
 from popsim.core.stream import Purpose, below, new_generator, new_stream, uniform
-from popsim.population.structures.network import Adjacency, Network
+from popsim.population.structures.network import Network
 from popsim.scenario.schema import Positive, Probability, key
 
 # Each link is offered this many swaps, which leaves no trace of the ring that it started in.

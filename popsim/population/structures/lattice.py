@@ -7,9 +7,10 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field
 
+from popsim.agents.adjacency import Adjacency
 from popsim.core.compiled import Integers, kernel
 from popsim.core.errors import ScenarioError
-from popsim.population.structures.network import Adjacency, Network
+from popsim.population.structures.network import Network
 from popsim.scenario.schema import MOST_AGENTS, Count, Listed, Numeric, key
 
 _DEFAULT_SIDE = 32  # about as many agents as the other structures have by default

@@ -8,9 +8,10 @@ from typing import Annotated, Any, Literal, Self
 import numpy as np
 from pydantic import Field, PrivateAttr
 
+from popsim.agents.adjacency import Adjacency
 from popsim.core.errors import ScenarioError
 from popsim.files.graphs import GivenGraph, Node, read_network
-from popsim.population.structures.network import Adjacency, Network
+from popsim.population.structures.network import Network
 from popsim.scenario.schema import Listed, key
 
 # These name a file and say how to read it, so they go once it is read.

@@ -5,7 +5,6 @@ from dataclasses import replace
 
 from popsim.core.errors import ScenarioError
 from popsim.core.numbers import Number, read_number
-from popsim.games.formulas import FormulaGame
 from popsim.population.load import load_scenario
 from popsim.population.scenario import PopulationScenario
 from popsim.population.start import Population
@@ -64,7 +63,7 @@ def revision_cost(scenario: PopulationScenario) -> float:
     if not scenario.phases[0].has_formulas:
         return 1.0
     game, revision, cost = scenario.game, scenario.revision, _COST_OF_A_FORMULA
-    if isinstance(game, FormulaGame) and game.personal and not (game.field or revision.by_chance):
+    if game.personal and not (game.field or revision.by_chance):
         cost *= scenario.network.mean_degree if scenario.network else scenario.size
     in_a_step = _COST_OF_A_STEP + cost * scenario.size * bool(scenario.attributes.updates)
     return cost + in_a_step / (revision.alpha * scenario.clock.dt * scenario.size)

@@ -79,9 +79,9 @@ def invade(
     mixes = {role: read_named_mix(scenario, typed[role], role) for role in _ROLES}
     if mixes["resident"] == mixes["mutant"]:
         raise ScenarioError("mutant is the same strategy as the resident. Name another.")
-    assert isinstance(scenario.game, Game)
+    assert scenario.game.two_player
     _check_two_types(scenario)
-    game = as_meant(scenario.game)
+    game = as_meant(scenario.game.two_player)
     two_types = _two_types(scenario, game.between_types(mixes), _mutants(scenario, level))
     try:
         agents = run_population(two_types)

@@ -8,8 +8,6 @@ import pandas as pd
 from popsim.core.compiled import Floats
 from popsim.core.errors import ScenarioError
 from popsim.core.numbers import Number
-from popsim.games.formulas import FormulaGame
-from popsim.games.matrix import Game
 from popsim.population.scenario import PopulationScenario
 from popsim.scenario.game import read_parameters
 from popsim.scenario.mixes import read_mix
@@ -20,14 +18,14 @@ NamedMix: TypeAlias = str | Sequence[Number | str] | Mapping[str, Number | str] 
 
 def read_named_mix(scenario: PopulationScenario, typed: NamedMix, key: str) -> Mix:
     """A name, a list, a dict, or text such as "3/5,2/5" or "Hawk=3/5,Dove=2/5"."""
-    game = scenario.game
-    if isinstance(game, FormulaGame):
+    game = scenario.game.two_player
+    if not scenario.game.fixed:
         raise ScenarioError(
             f"{key} needs a fixed table of payoffs, and this game's change or differ between "
             "agents. "
             "Add invaders under [[events]] and run it."
         )
-    if not isinstance(game, Game) or not game.symmetric:
+    if not game or not game.symmetric:
         raise ScenarioError(
             f"{key} needs a symmetric two-player game in one population. For this game, see which "
             "rest points attract, or add invaders under [[events]] and run it."

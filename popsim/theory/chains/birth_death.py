@@ -2,18 +2,18 @@
 
 from collections.abc import Callable
 from dataclasses import replace
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
 
 from popsim.core.compiled import Floats, Integers, kernel
-from popsim.games.formulas import FormulaGame
-from popsim.theory.chains.logs import NEVER, NoExactChainError, check_one_at_a_time, log_sum
+from popsim.core.formulas.program import Code
+from popsim.core.logs import NEVER, log_sum
+from popsim.process import Process
+from popsim.theory.chains.refusals import NoExactChainError, check_one_at_a_time
 from popsim.theory.chains.ring import log_growth, stays_one_arc
-from popsim.theory.chains.subgame import subgame
 from popsim.theory.chains.switching import Switching
-from popsim.theory.process import Process
 
 MOST_AGENTS = 10_000_000  # each takes some 100 bytes and a microsecond
 _STATES_AT_ONCE = 100_000  # bounds memory, and the wait for Ctrl-C
@@ -81,14 +81,13 @@ class Invasions:
         """`pairs` is how many chains will be asked for. On a ring, mutants are side by side."""
         self.process, revision = process, process.revision
         check_one_at_a_time(revision)
-        if len(process.sizes) == 2:
+        if len(process.sizes) > 1:
             raise NoExactChainError("there are two populations")
         if not revision.rule.imitative and len(process.strategies) > 2:
             raise NoExactChainError("this rule can bring in a third strategy")
         if pairs * process.size > MOST_AGENTS:
-            each = f" for each of {pairs:,} pairs of strategies" * (pairs > 1)
+            each = f" for each of {pairs:,} pairs of strategies" if pairs > 1 else ""
             raise NoExactChainError(f"{process.size:,} states{each} are over {MOST_AGENTS:,}")
-        self._ranges = process.fitness_ranges()
         if not stays_one_arc(process):
             self._between(0, 1)[0].check_work(2 * pairs * process.size)
 
@@ -110,12 +109,17 @@ class Invasions:
     def _between(self, mutant: int, resident: int) -> tuple[Switching, tuple[int, int]]:
         """The law of the smallest game that holds the two strategies, and their numbers in it."""
         process, game = self.process, self.process.game
-        if isinstance(game, FormulaGame) or process.revision.rule.program or process.committed:
+        if not game.fixed or process.revision.rule.program or process.committed:
             return Switching(process), (mutant, resident)
         # In the game's own order, on which a rule's ties can depend.
-        part = subgame(game, (min(mutant, resident), max(mutant, resident)))
+        part = game.between((min(mutant, resident), max(mutant, resident)), game.seats)
         numbers = int(mutant > resident), int(mutant < resident)
-        return Switching(replace(process, game=part), self._ranges), numbers
+        return Switching(replace(process, game=part), self._rule), numbers
+
+    @cached_property
+    def _rule(self) -> Code:
+        """With the least and greatest fitness of the whole game."""
+        return self.process.rule_code()
 
     def _by_number(self, law: Callable[[Integers], Floats]) -> Floats:
         size = self.process.size

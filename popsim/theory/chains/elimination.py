@@ -13,7 +13,8 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from popsim.core.compiled import Floats, Integers, inlined, kernel, unsigned
-from popsim.theory.chains.logs import NEVER, NoExactChainError, log_sum
+from popsim.core.logs import NEVER, log_sum
+from popsim.theory.chains.refusals import NoExactChainError
 
 _MOST_ENTRIES = 1e8  # of 16 bytes
 _MOST_WORK = 3e10  # in additions: about half a minute

@@ -5,33 +5,21 @@ payoffs that tie on paper tie here.
 """
 
 import math
+from functools import cached_property
 
 import numpy as np
-from scipy.special import gammaln
 
 from popsim.core.compiled import Floats, Integers
+from popsim.core.logs import NEVER, log, log_multinomial, log_orderings, log_sum
+from popsim.families.base.evaluation import Players, slots_for, values_of
 from popsim.games.compositions import count_compositions, counts_of
-from popsim.games.formulas import FormulaGame
-from popsim.games.tables import grain_for, in_groups, in_whole_units, payoff_table, seats_of
-from popsim.theory.chains.evaluation import program_values, slots_for
-from popsim.theory.chains.logs import NEVER, NoExactChainError, log, log_sum
-from popsim.theory.process import Process
+from popsim.games.ties import fitness, grain_for, in_whole_units
+from popsim.process import Process
+from popsim.theory.chains.refusals import NoExactChainError
 
 _MOST_OUTCOMES = 2_000  # a pairwise rule weighs their square in every state
 _MOST_CELLS = 200_000  # of a table that is worked out anew in every state
-_WORK_OF_A_FORMULA = 30  # its slots and arguments are about so many numbers
-
-
-def log_orderings(counts: Integers) -> Floats:
-    """In how many orders each row of counts can be drawn."""
-    return gammaln(counts.sum(axis=-1) + 1) - gammaln(counts + 1).sum(axis=-1)
-
-
-def log_multinomial(log_chances: Floats, counts: Integers) -> Floats:
-    """The chance of each row of `counts`, for each row of `log_chances`."""
-    possible = log_chances > NEVER
-    logs = np.where(possible, log_chances, 0.0) @ counts.T + log_orderings(counts)
-    return np.where(~possible @ (counts.T > 0), NEVER, logs)
+_TERMS_OF_A_FORMULA = 30  # its slots and arguments
 
 
 def _log_sequence(pool: Integers, drawn: Integers) -> Floats:
@@ -55,13 +43,12 @@ class Encounters:
 
     def __init__(self, process: Process) -> None:
         self.process, self.revision = process, process.revision
-        game, count = process.game, len(process.strategies)
-        self._seats, self._groups = seats_of(game), in_groups(game)
-        self._formulas = game if isinstance(game, FormulaGame) else None
-        if self._formulas and self._formulas.cells() > _MOST_CELLS:
+        self._game = game = process.game
+        count = len(process.strategies)
+        if not game.fixed and game.cells() > _MOST_CELLS:
             raise NoExactChainError("a group can be filled in too many ways")
         self._one = np.eye(count, dtype=np.int64)
-        self._companies = counts_of(count, self._seats)  # in the order of the payoffs' columns
+        self._companies = counts_of(count, game.seats)  # in the order of the payoffs' columns
         self.outcomes = len(self._companies) if self.revision.by_chance else 1
         if self.revision.fitness == "sampled":
             kinds = len(self._companies) + self.revision.self_play
@@ -69,64 +56,63 @@ class Encounters:
             if self.outcomes > _MOST_OUTCOMES:
                 raise NoExactChainError("an agent can sample too many different sets of opponents")
             self._samples = counts_of(kinds, self.revision.opponents)
-        # About how many numbers the law of one agent takes, in one state.
-        per_company = _WORK_OF_A_FORMULA if self._formulas else self._groups
-        self.work = count * (self.outcomes + per_company * len(self._companies))
-        if not isinstance(game, FormulaGame):
-            self._table = payoff_table(game)
-            self._payoffs = np.array(self._table, dtype=float).T[None]
-            self._whole, self._units = in_whole_units(self._table, process.size + 1)
+        # In the law of one agent, in one state.
+        self.terms = count * self.outcomes
+        if not game.two_player:
+            self.terms += game.cells() * (1 if game.fixed else _TERMS_OF_A_FORMULA)
         # By strategy: the agents whom one can meet.
-        self.degrees = np.array(process.sizes[::-1])[process.side_of] - (len(process.sizes) == 1)
+        self.degrees = np.array(process.opponents)[process.population_of]
+
+    @cached_property
+    def _whole_payoffs(self) -> tuple[Integers, float]:
+        most_games = self.revision.opponents if self.revision.by_chance else self.process.size + 1
+        return in_whole_units(self._game.table, most_games)
 
     def _payoffs_in(self, counts: Integers) -> Floats:
         """By state, co-players and strategy. A fixed table has one row for all states."""
-        if not self._formulas:
-            return self._payoffs
+        if self._game.fixed:
+            return self._game.matrix.T[None]
         process, sets, one = self.process, self._companies[:, None], self._one
         states, own, met = counts[:, None, None], np.arange(len(one)), sets.argmax(axis=2)
         # Where nobody weighs a strategy other than its own, an absent one is never played.
-        played = one * self.revision.rule.imitative
+        played = one if self.revision.rule.imitative else 0
         arises = (sets + played <= states).all(axis=3)
         if self.revision.self_play:
             arises |= (met == own) & (played <= states).all(axis=3)
-        cases = own if self._groups else own * len(one) + met
-        slots = slots_for(process, states, sets + one if self._groups else 0.0)
-        degrees = self.degrees, self.degrees[met]
-        payoffs = program_values(
-            self._formulas.program, cases, slots, (own, met), degrees=degrees, where=arises
-        )
+        if self._game.group_size:
+            cases, slots = own, slots_for(process, states, sets + one)
+        else:
+            cases, slots = own * len(one) + met, slots_for(process, states)
+        player, opponent = Players(0.0, own, self.degrees), Players(0.0, met, self.degrees[met])
+        payoffs = values_of(self._game.program.code, cases, slots, player, opponent, arises)
         # A game that cannot take place has no chance, but a rule must be able to read its payoff.
         greatest = np.where(arises, payoffs, -np.inf).max(axis=(1, 2), keepdims=True)
         return np.where(arises, payoffs, greatest)
 
     def _sampled(self, counts: Integers) -> Floats:
         """By state, sample and strategy."""
-        games = self.revision.opponents
-        if self._formulas:
-            payoffs, units = self._payoffs_in(counts), 1.0
-        else:
-            whole, units = in_whole_units(self._table, games)
+        if self._game.fixed:
+            whole, units = self._whole_payoffs
             payoffs = whole.T[None]
+        else:
+            payoffs, units = self._payoffs_in(counts), 1.0
         if self.revision.self_play:
             payoffs = np.hstack([payoffs, payoffs.diagonal(0, 1, 2)[:, None]])
-        means = self._samples @ payoffs / (games * units)
-        return _with_ties(means, payoffs) if self._formulas else means
+        means = fitness(self._samples @ payoffs, self.revision.opponents, units, 0.0)
+        return means if self._game.fixed else _with_ties(means, payoffs)
 
     def means(self, counts: Integers, own: int, playing: int) -> Floats:
         """By state: the fitness that an agent of strategy `own` would have by `playing`."""
-        games = self.process.games_played()[self.process.side_of[own]]
-        divisor = games if self.revision.fitness == "expected" or self.revision.per_game else 1
-        if not (self._groups or self._formulas):
-            earned = self._whole[playing]
-            totals = counts @ earned - earned[own] + self.revision.self_play * earned[playing]
-            return totals / (self._units * divisor)
-        pool, payoffs = self._opponents(counts, own), self._payoffs_in(counts)
-        if self._groups:
-            odds = np.exp(self._log_company(pool))
-            return _with_ties((odds * payoffs[..., playing]).sum(axis=1), payoffs)
+        games = self.process.games_played()[self.process.population_of[own]]
+        divisor = games if self.revision.compares_means else 1
+        pool = self._opponents(counts, own)
         met = pool + self.revision.self_play * self._one[playing]
-        means = _with_ties((met * payoffs[..., playing]).sum(axis=1) / games, payoffs)
+        if self._game.two_player:
+            whole, units = self._whole_payoffs
+            return fitness(met @ whole[playing], divisor, units, 0.0)
+        payoffs = self._payoffs_in(counts)
+        odds = np.exp(self._log_company(pool)) if self._game.group_size else met / games
+        means = _with_ties((odds * payoffs[..., playing]).sum(axis=1), payoffs)
         return means * (games / divisor)
 
     def of_one(self, counts: Integers, own: int) -> tuple[Floats, Floats]:
@@ -150,13 +136,14 @@ class Encounters:
         (mine, earned), (theirs, _) = self.of_one(counts, own), self.of_one(counts, other)
         odds = mine[:, :, None] + theirs[:, None, :]
         if self.revision.fitness == "pairing":
-            two = len(self.process.sizes) == 2
-            odds = (self._across if two else self._within)(counts, own, other, odds)
+            together = self._within if len(self.process.sizes) == 1 else self._across
+            odds = together(counts, own, other, odds)
         return odds, earned[:, :, None, own], earned[:, None, :, other]
 
     def _opponents(self, counts: Integers, own: int) -> Integers:
-        side_of = self.process.side_of
-        return counts * (side_of != side_of[own]) if side_of[-1] else counts - self._one[own]
+        if len(self.process.sizes) == 1:
+            return counts - self._one[own]
+        return counts * (self.process.population_of != self.process.population_of[own])
 
     def _log_company(self, pool: Integers) -> Floats:
         return _log_sequence(pool, self._companies) + log_orderings(self._companies)
@@ -177,14 +164,14 @@ class Encounters:
     def _within(self, counts: Integers, own: int, other: int, independent: Floats) -> Floats:
         """Two agents share a group, sit in different ones, or are left over and draw their own."""
         size, sets = self.process.size, self._companies
-        spare = size % (self._seats + 1)
+        spare = size % (self._game.seats + 1)
         seated, third_parties = size - spare, counts - self._one[own] - self._one[other]
 
         rest = np.maximum(sets - self._one[other], 0) * (sets[:, [other]] > 0)
         same_group = (sets[:, None] - self._one[other] == sets - self._one[own]).all(-1)
         together = _log_sequence(third_parties, rest) + log_orderings(rest)
-        cases = [(seated * self._seats, np.where(same_group, together[:, :, None], NEVER))]
-        if apart := seated - self._seats - 1:
+        cases = [(seated * self._game.seats, np.where(same_group, together[:, :, None], NEVER))]
+        if apart := seated - self._game.seats - 1:
             cases.append((seated * apart, self._log_disjoint_companies(third_parties)))
         if spare:
             in_group = self._log_company(third_parties)

@@ -7,14 +7,14 @@ from typing import NamedTuple
 import numpy as np
 
 from popsim.core.compiled import Floats, Integers
+from popsim.core.logs import NEVER, log, log_multinomial, log_sum
+from popsim.process import Process
 from popsim.rules.rule import Family
 from popsim.theory.chains.birth_death import Invasions
 from popsim.theory.chains.elimination import SeveralEndsError, check_cost, log_stationary
-from popsim.theory.chains.encounters import log_multinomial
-from popsim.theory.chains.logs import NEVER, NoExactChainError, check_one_at_a_time, log, log_sum
+from popsim.theory.chains.refusals import NoExactChainError, check_one_at_a_time
 from popsim.theory.chains.states import all_states, committed_of, count_states, state_numbers
 from popsim.theory.chains.switching import Switching
-from popsim.theory.process import Process
 
 _MOST_TRANSITIONS = 8_000_000  # listing them takes about 1 GB
 
@@ -57,7 +57,7 @@ def _events(switching: Switching, counts: Integers) -> tuple[Integers, Integers,
         [state_numbers(process, counts[rows] - one[own] + one[new]) for own, new, rows in moves]
     )
     check_cost(len(counts), sources, targets)
-    rates = [switching.log_event(counts[rows], own, new, True) for own, new, rows in moves]
+    rates = [switching.log_event(counts[rows], own, new, mutating=True) for own, new, rows in moves]
     return sources, targets, np.concatenate(rates)
 
 
@@ -66,8 +66,7 @@ def _generations(switching: Switching, counts: Integers) -> tuple[Integers, Inte
     process, rates = switching.process, np.zeros((len(counts), len(counts)))
     parents = np.column_stack([switching.log_choice(counts, k, k) for k in range(counts.shape[1])])
     offspring = log_sum(parents[:, None] + log(process.mutation_matrix.T))
-    for side in range(len(process.sizes)):
-        own = process.side_of == side
+    for own in process.game.numbers:
         rates += log_multinomial(offspring[:, own], (counts - committed_of(process))[:, own])
     sources, targets = np.indices(rates.shape).reshape(2, -1)
     return sources, targets, rates.ravel()

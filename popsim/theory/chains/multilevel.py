@@ -13,8 +13,9 @@ from typing import NamedTuple
 import numpy as np
 
 from popsim.core.compiled import Floats, Integers, kernel, unsigned
+from popsim.core.logs import NEVER, log
 from popsim.theory.chains.elimination import log_stationary
-from popsim.theory.chains.logs import NEVER, NoExactChainError, log
+from popsim.theory.chains.refusals import NoExactChainError
 
 _MOST_ELIMINATED = 1_100  # states: at this size a dense elimination costs as much as iterating
 _COARSEST = 100  # states: eliminated in every cycle, in a millisecond

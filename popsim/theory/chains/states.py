@@ -6,28 +6,7 @@ import numpy as np
 
 from popsim.core.compiled import Integers
 from popsim.games.compositions import count_compositions, counts_of
-from popsim.games.formulas import FormulaGame
-from popsim.theory.chains.logs import NoExactChainError
-from popsim.theory.process import Process
-
-_BEYOND_STRATEGIES = (
-    ({"own.attribute", "other.attribute"}, "the agents' attributes"),
-    ({"environment"}, "the environment"),
-    ({"time"}, "the time"),
-)
-
-
-def check_finite_state(process: Process) -> None:
-    """Who plays what must tell all about the next event."""
-    for kinds, words in _BEYOND_STRATEGIES:
-        if kinds & kinds_read(process):
-            raise NoExactChainError(f"the payoffs or the rule read {words}")
-
-
-def kinds_read(process: Process) -> frozenset[str]:
-    """The kinds of names in the payoffs and the rule."""
-    game, reads = process.game, process.revision.rule.reads
-    return reads | game.program.reads if isinstance(game, FormulaGame) else reads
+from popsim.process import Process
 
 
 def committed_of(process: Process) -> Integers:
@@ -37,31 +16,31 @@ def committed_of(process: Process) -> Integers:
 
 def _free_sizes(process: Process) -> list[int]:
     """By population: the agents who are not committed."""
-    committed = np.bincount(process.side_of, committed_of(process))
+    committed = np.bincount(process.population_of, committed_of(process))
     return [size - int(count) for size, count in zip(process.sizes, committed, strict=True)]
 
 
 def side_by_side(blocks: list[Integers]) -> Integers:
-    """Each row of the first population's block beside each row of the second's, if any."""
+    """Every way to take one row from each population's block."""
     rows = np.indices([len(block) for block in blocks]).reshape(len(blocks), -1)
     return np.hstack([block[chosen] for block, chosen in zip(blocks, rows, strict=True)])
 
 
 def count_states(process: Process) -> int:
-    return math.prod(map(count_compositions, map(len, process.names), _free_sizes(process)))
+    return math.prod(map(count_compositions, map(len, process.game.roles), _free_sizes(process)))
 
 
 def all_states(process: Process) -> Integers:
     """In an order that keeps neighboring states close, on which elimination's cost depends."""
-    free = map(counts_of, map(len, process.names), _free_sizes(process))
+    free = map(counts_of, map(len, process.game.roles), _free_sizes(process))
     return side_by_side(list(free)) + committed_of(process)
 
 
 def state_numbers(process: Process, counts: Integers) -> Integers:
     """The rows of `all_states` that hold these counts, by the combinatorial number system."""
     numbers = np.zeros(len(counts), np.int64)
-    for side, size in enumerate(_free_sizes(process)):
-        own = (counts - committed_of(process))[:, process.side_of == side]
+    for population, size in enumerate(_free_sizes(process)):
+        own = (counts - committed_of(process))[:, process.population_of == population]
         numbers *= count_compositions(own.shape[1], size)
         binomials = np.arange(size + 1)
         for later in own[:, :0:-1].cumsum(axis=1).T:

@@ -1,9 +1,9 @@
 """Which scenarios have a portrait. Every run asks, so this imports none of the exact solvers."""
 
+from popsim.process import Process
 from popsim.theory.dynamic import MeanDynamic
-from popsim.theory.process import Process
 
-_MOST_WORK = 50_000  # for one velocity, of which a portrait takes some thousands
+_MOST_TERMS = 200_000  # in one velocity, of which a portrait takes some thousands
 
 
 def can_draw(process: Process, with_variable: bool = False) -> bool:
@@ -11,7 +11,7 @@ def can_draw(process: Process, with_variable: bool = False) -> bool:
 
     `with_variable` also admits the plane of one share and one variable of the environment.
     """
-    has_choice = all(len(names) > 1 for names in process.names)
+    has_choice = all(len(names) > 1 for names in process.game.roles)
     if not has_choice or not process.revision.rule.runnable:
         return False
     dynamic = MeanDynamic(process)
@@ -19,6 +19,6 @@ def can_draw(process: Process, with_variable: bool = False) -> bool:
     return (
         dynamic.available
         and not dynamic.timed
-        and dynamic.work <= _MOST_WORK
+        and dynamic.terms <= _MOST_TERMS
         and (plane or not dynamic.coupled)
     )

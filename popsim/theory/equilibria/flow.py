@@ -9,10 +9,9 @@ from itertools import combinations_with_replacement, product
 import numpy as np
 
 from popsim.core.compiled import Floats
-from popsim.games.formulas import FormulaGame
-from popsim.games.groups import GroupGame
 from popsim.games.matrix import Game
-from popsim.games.tables import AnyGame, strategies_of
+from popsim.games.population_game import PopulationGame
+from popsim.process import Process
 from popsim.theory.dynamic import MeanDynamic
 from popsim.theory.equilibria.basins import matrix_fitness
 from popsim.theory.equilibria.groups import group_fitness
@@ -22,7 +21,6 @@ from popsim.theory.equilibria.rests import rests_of, rests_of_game
 from popsim.theory.equilibria.rounding import as_meant
 from popsim.theory.equilibria.space import in_pairs
 from popsim.theory.equilibria.stability import StabilityTest
-from popsim.theory.process import Process
 
 Velocity = Callable[[Floats], Floats]  # states and their velocities, one in each row; NaN if none
 
@@ -58,7 +56,7 @@ class Flow:
     window: tuple[float, float] | None = None
 
     @classmethod
-    def of_game(cls, game: AnyGame) -> "Flow":
+    def of_game(cls, game: Game | PopulationGame) -> "Flow":
         """The replicator equation, with `alpha * beta = 1`.
 
         Args:
@@ -73,8 +71,10 @@ class Flow:
             print(flow.marks["ESS"])
             ```
         """
-        names = strategies_of(game)
-        fitness, unit = group_fitness(game) if isinstance(game, GroupGame) else matrix_fitness(game)
+        if isinstance(game, Game):
+            game = PopulationGame.of_matrix(game)
+        names = game.roles
+        fitness, unit = matrix_fitness(game.two_player) if game.two_player else group_fitness(game)
         sizes = list(map(len, names))
 
         def velocity(states: Floats) -> Floats:
@@ -101,11 +101,11 @@ class Flow:
                 found[(states[:, : dynamic.count] < dynamic.committed - 1e-12).any(axis=1)] = np.nan
             return found
 
-        flow, game = cls(process.names, velocity, _label(process, remark)), process.game
+        flow, game = cls(process.game.roles, velocity, _label(process, remark)), process.game
         with suppress(TooLargeError):
             if dynamic.count > _MOST_MARKED:
                 return flow
-            if is_replicator(process) and not isinstance(game, FormulaGame):
+            if is_replicator(process) and game.fixed:
                 return flow._with_rests_of_game(game)
             flow = flow._with_rests(rests_of(dynamic))
         return flow._in_window(dynamic, seen) if len(dynamic.starts) else flow
@@ -143,13 +143,13 @@ class Flow:
         low, high = self.window
         return np.hstack([states[:, :-1], in_pairs((states[:, -1:] - low) / (high - low))])
 
-    def _with_rests_of_game(self, game: AnyGame) -> "Flow":
+    def _with_rests_of_game(self, game: PopulationGame) -> "Flow":
         game = as_meant(game)
         found = rests_of_game(game)
         flow = self._with_rests(found)
-        if not (isinstance(game, Game) and game.symmetric):
+        if not (game.two_player and game.two_player.symmetric):
             return flow
-        test = StabilityTest(game.exact_matrix)
+        test = StabilityTest(game.two_player.exact_matrix)
         attractors = [point.state[0] for point in found.points if point.kind == "attractor"]
         stable = [np.array(mix, dtype=float) for mix in attractors if test(mix).ess]
         return replace(flow, marks={**flow.marks, "ESS": stable}) if stable else flow
@@ -224,7 +224,7 @@ class Flow:
 def is_replicator(process: Process) -> bool:
     """Whether the mean dynamic is the replicator equation of a fixed table of payoffs."""
     revision, environment = process.revision, process.environment
-    if isinstance(process.game, FormulaGame) or (environment and environment.names):
+    if not process.game.fixed or (environment and environment.names):
         return False
     unforced = not (revision.mutation or process.committed)
     return revision.rule.replicator and unforced and revision.beta != 0

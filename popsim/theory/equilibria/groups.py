@@ -4,17 +4,17 @@ import numpy as np
 
 from popsim.core.compiled import Floats
 from popsim.core.numbers import exact
-from popsim.games.groups import GroupGame
-from popsim.games.tables import coplayer_sets
+from popsim.games.compositions import Samples
+from popsim.games.population_game import PopulationGame
 from popsim.theory.equilibria.basins import Fitness
 
 
-def group_fitness(game: GroupGame) -> tuple[Fitness, float]:
+def group_fitness(game: PopulationGame) -> tuple[Fitness, float]:
     """Fitness of order 1 in an infinite population, and the payoff that is its unit."""
-    payoffs = np.array([[exact(cell) for cell in row] for row in game.payoffs], dtype=object)
+    payoffs = np.array([[exact(cell) for cell in row] for row in game.table], dtype=object)
     payoffs -= payoffs.max(axis=0)
     unit = -payoffs.min() or 1
-    members, orderings = coplayer_sets(len(game.strategies), game.group_size - 1)
+    members, orderings = Samples.of(len(game.strategies), game.seats)
     counts = np.array([(members == own).sum(axis=1) for own in range(len(payoffs))], float).T
     scaled, log_orderings = (payoffs / unit).astype(float), np.log(orderings)[:, None]
 

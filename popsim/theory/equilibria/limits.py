@@ -11,7 +11,7 @@ MOST_DOMINANCE_PAYOFFS = 1_024  # dominance takes a linear program for each stra
 MOST_MINIMAX_PAYOFFS = 10_000
 MOST_EXACT_PAYOFFS = 20_000  # of a game in groups whose fitness is written out as polynomials
 MOST_SEARCHED = 32  # strategies and variables, for rest points that have to be found numerically
-MOST_SEARCH_WORK = 20_000  # for one velocity, of which a search takes a hundred thousand
+MOST_SEARCH_TERMS = 50_000  # in one velocity, of which a search takes a hundred thousand
 MOST_STARTS = 1_000_000
 
 

@@ -19,9 +19,8 @@ from popsim.core.formulas.scope import GROUP_SIZE, VARIABLES, Formula, Read
 from popsim.core.formulas.syntax import Tree
 from popsim.core.fractions import exact
 from popsim.games.compositions import compositions, count_compositions
-from popsim.games.formulas import FormulaGame
+from popsim.games.population_game import PopulationGame
 from popsim.games.repeated import rational
-from popsim.games.tables import payoff_table, seats_of
 from popsim.theory.dynamic import MeanDynamic
 from popsim.theory.equilibria.elimination import Component, Face, Range
 from popsim.theory.equilibria.limits import MOST_EXACT_PAYOFFS, MOST_FACES
@@ -44,7 +43,8 @@ class PolynomialDynamic:
             raise NotExactError
         self.context = fmpq_mpoly_ctx.get(("x", self.count + len(dynamic.starts)), "deglex")
         self.populations = [
-            np.flatnonzero(process.side_of == side).tolist() for side in range(len(process.sizes))
+            np.flatnonzero(process.population_of == side).tolist()
+            for side in range(len(process.sizes))
         ]
         self.ranges: list[Range] = [(fmpq(0), fmpq(1))] * self.count
         self.ranges += [(_end(low), _end(high)) for low, high in dynamic.limits.tolist()]
@@ -73,12 +73,11 @@ class PolynomialDynamic:
     def _expected_payoff(self, own: int) -> Ratio:
         """The sum over all sets of co-players of their chance times the payoff."""
         game = self.dynamic.formulas.game
-        if isinstance(game, FormulaGame) and game.field:
+        if game.field:
             return self._ratio(_played(game, game.formulas[own][0], own, (own,)))
-        seats = seats_of(game)
+        seats = game.seats
         if self.count * count_compositions(self.count, seats) > MOST_EXACT_PAYOFFS:
             raise NotExactError
-        table = None if isinstance(game, FormulaGame) else payoff_table(game)[own]
         opponents = self.populations[-1 if own in self.populations[0] else 0]
         terms = []
         for column, coplayers in enumerate(compositions(self.count, seats)):
@@ -88,11 +87,11 @@ class PolynomialDynamic:
             orders = math.factorial(seats) // math.prod(map(math.factorial, counts.values()))
             powers = tuple(counts[k] for k in range(self.context.nvars()))
             chance = Ratio.of(self.context.from_dict({powers: orders}))
-            if isinstance(game, FormulaGame):
+            if not game.fixed:
                 formula = game.formulas[own][0 if game.group_size else column]
                 terms.append(chance * self._ratio(_played(game, formula, own, coplayers)))
-            elif table:
-                terms.append(chance * self._constant(table[column]))
+            else:
+                terms.append(chance * self._constant(game.table[own][column]))
         return reduce(add, terms)
 
     @cached_property
@@ -175,7 +174,7 @@ def _end(limit: float) -> fmpq | None:
     return rational(exact(limit)) if math.isfinite(limit) else None
 
 
-def _played(game: FormulaGame, formula: Formula, own: int, coplayers: tuple[int, ...]) -> Tree:
+def _played(game: PopulationGame, formula: Formula, own: int, coplayers: tuple[int, ...]) -> Tree:
     """A payoff's formula, with the strategies of those who play put in."""
     group = (own, *coplayers)
 

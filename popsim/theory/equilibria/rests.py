@@ -8,13 +8,14 @@ from flint import fmpq
 
 from popsim.core.compiled import Floats
 from popsim.games.matrix import Game
+from popsim.games.population_game import PopulationGame
 from popsim.games.repeated import fraction
-from popsim.games.tables import AnyGame
+from popsim.process import Process
 from popsim.rules.catalog import RULES
 from popsim.rules.revision import Revision
 from popsim.theory.dynamic import MeanDynamic
 from popsim.theory.equilibria.exact import ExactRests
-from popsim.theory.equilibria.limits import MOST_SEARCH_WORK, MOST_SEARCHED, TooLargeError
+from popsim.theory.equilibria.limits import MOST_SEARCH_TERMS, MOST_SEARCHED, TooLargeError
 from popsim.theory.equilibria.linearization import CLOSED_ORBITS, classified, is_center
 from popsim.theory.equilibria.polynomial import PolynomialDynamic
 from popsim.theory.equilibria.ratios import NotExactError
@@ -28,17 +29,16 @@ from popsim.theory.equilibria.rest_points import (
 )
 from popsim.theory.equilibria.search import search
 from popsim.theory.equilibria.space import StateSpace
-from popsim.theory.process import Process
 
 _REPLICATOR = Revision(RULES["imitation"], 1.0, "expected", "synchronous", beta=1.0)
 _MOST_STATES_SHOWN = 100  # of a continuum that was found numerically
 
 
-def rests_of_game(game: AnyGame) -> RestSet:
+def rests_of_game(game: PopulationGame) -> RestSet:
     """Those of its replicator equation, with `alpha * beta = 1`."""
-    if isinstance(game, Game):
-        return rest_set(game)
-    return rests_of(MeanDynamic(Process(game, _REPLICATOR, sizes=(game.group_size,))))
+    if game.two_player:
+        return rest_set(game.two_player)
+    return rests_of(MeanDynamic(Process(game, _REPLICATOR, sizes=(game.seats + 1,))))
 
 
 def rests_of(dynamic: MeanDynamic, start: Floats | None = None) -> RestSet:
@@ -106,7 +106,7 @@ def _ties(dynamic: MeanDynamic) -> Floats:
 
 
 def _by_search(dynamic: MeanDynamic, start: Floats | None) -> RestSet:
-    if dynamic.count + len(dynamic.starts) > MOST_SEARCHED or dynamic.work > MOST_SEARCH_WORK:
+    if dynamic.count + len(dynamic.starts) > MOST_SEARCHED or dynamic.terms > MOST_SEARCH_TERMS:
         raise TooLargeError(
             f"they are sought for up to {MOST_SEARCHED} strategies and variables, and for fewer "
             "where a rule averages over many opponents"

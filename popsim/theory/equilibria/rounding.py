@@ -12,10 +12,10 @@ from typing import TypeVar
 
 from popsim.core.fractions import meant_fraction, simple_fraction
 from popsim.core.numbers import Number, exact
-from popsim.games.groups import GroupGame
 from popsim.games.matrix import Game, Table
+from popsim.games.population_game import PopulationGame
 
-Played = TypeVar("Played", bound=Game | GroupGame)
+Played = TypeVar("Played", bound=Game | PopulationGame)
 
 # Both are parts of the largest payoff.
 _ROUNDING = 1e-14  # of a difference between two numbers with a spreadsheet's 15 digits
@@ -25,6 +25,9 @@ _EXACT_WHOLES = 2**53  # floats hold every whole number up to this
 
 def as_meant(game: Played) -> Played:
     """The game with its ties restored, if it is a simple one that was rescaled or shifted."""
+    if isinstance(game, PopulationGame) and game.two_player:
+        meant = as_meant(game.two_player)
+        return game if meant is game.two_player else game.of_matrix(meant)
     tables = _tables(game)
     # One fit for both players keeps a constant sum. Failing that, each has a scale of their own.
     shared = _fit({cell for table in tables.values() for cell in _cells(table)})
@@ -32,7 +35,7 @@ def as_meant(game: Played) -> Played:
     return _changed(game, fits) if any(fits.values()) else game
 
 
-def has_rounded_payoffs(game: Game | GroupGame) -> bool:
+def has_rounded_payoffs(game: Game | PopulationGame) -> bool:
     """Whether a payoff is a float that stands for no simple fraction."""
     return any(_is_rounded(cell) for table in _tables(game).values() for cell in _cells(table))
 
@@ -84,8 +87,10 @@ def _is_rounded(cell: Number) -> bool:
     return meant_fraction(cell) is None
 
 
-def _tables(game: Game | GroupGame) -> dict[str, Table]:
-    if isinstance(game, Game) and game.column_payoffs:
+def _tables(game: Game | PopulationGame) -> dict[str, Table]:
+    if isinstance(game, PopulationGame):
+        return {"table": game.table}
+    if game.column_payoffs:
         return {"payoffs": game.payoffs, "column_payoffs": game.column_payoffs}
     return {"payoffs": game.payoffs}
 

@@ -28,9 +28,9 @@ class StateSpace:
     """
 
     def __init__(self, dynamic: MeanDynamic) -> None:
-        self.dynamic, self._count, sides = dynamic, dynamic.count, dynamic.process.side_of
+        self.dynamic, self._count, sides = dynamic, dynamic.count, dynamic.process.population_of
         self._free = 1 - np.bincount(sides, dynamic.committed)[sides]
-        self.sizes = [*map(len, dynamic.process.names), *[2] * len(dynamic.starts)]
+        self.sizes = [*map(len, dynamic.process.game.roles), *[2] * len(dynamic.starts)]
         self.dimension = sum(self.sizes) - len(self.sizes)
         self.groups = np.split(np.arange(sum(self.sizes)), np.cumsum(self.sizes)[:-1])
         self.scales = dynamic.scales
@@ -83,7 +83,7 @@ class StateSpace:
 
     def parts(self, point: Floats) -> State:
         """A mix for each population, and last the values of any variables."""
-        ends = np.cumsum(list(map(len, self.dynamic.process.names)))
+        ends = np.cumsum(list(map(len, self.dynamic.process.game.roles)))
         state = self.states(point[None])[0]
         values = state[self._count :]
         values[np.isinf(self.dynamic.limits).all(axis=1) & (abs(values) < _ZERO * self.scales)] = 0
@@ -92,7 +92,9 @@ class StateSpace:
 
     def faces(self) -> Iterator[Flags]:
         """By entry, whether it is above 0. No face lies at the end of an endless range."""
-        choices = [list(faces_from_largest(len(names))) for names in self.dynamic.process.names]
+        choices = [
+            list(faces_from_largest(len(names))) for names in self.dynamic.process.game.roles
+        ]
         for ends in self.dynamic.limits:
             choices.append([[0, 1], *([1 - k] for k in (0, 1) if math.isfinite(ends[k]))])
         for chosen in product(*choices):

@@ -12,8 +12,8 @@ from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
 from popsim.core.compiled import Floats, Integers
+from popsim.core.logs import NEVER, log_sum
 from popsim.theory.chains.birth_death import Fate
-from popsim.theory.chains.logs import NEVER, log_sum
 from popsim.theory.chains.multilevel import log_weights
 
 

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from popsim.population.engine.engine import Engine, Setup
+from popsim.population.engine.engine import Engine
+from popsim.population.engine.setup import Setup
 from popsim.population.load import load_scenario
 from popsim.rules.catalog import RULES
 from tests.plain_mesa import PlainModel
@@ -88,7 +89,7 @@ def test_core_model(size, dt):
 
 @pytest.mark.parametrize("size", [4, 5])
 def test_partners_drawn_on_demand_have_the_law_of_a_matching(size, monkeypatch):
-    monkeypatch.setattr("popsim.population.engine.earnings.matching._SHUFFLE_FROM", 2)
+    monkeypatch.setattr("popsim.agents.earnings.matching._SHUFFLE_FROM", 2)
     start, found = outcomes(core(size, 1), 2, 10_000)
     assert p_value(found, Enumeration(core(size, 1)).law(start, 2)) > SIGNIFICANCE
 

@@ -13,7 +13,8 @@ import pytest
 from scipy.integrate import solve_ivp
 
 from popsim import ScenarioError
-from popsim.population.engine.engine import Engine, Setup
+from popsim.population.engine.engine import Engine
+from popsim.population.engine.setup import Setup
 from popsim.population.load import load_scenario
 from tests.population.engine.enumeration import Enumeration
 from tests.population.engine.test_exact_law import DIRECTED, KITE, WEIGHTED
@@ -143,7 +144,7 @@ def law_and_outcomes(source, steps, reference=None, batched=False):
     strategies, x = map(np.array, zip(*start, strict=True))
     for _ in range(3_000):
         engine.advance(np.array([engine.step + (1 if batched else steps)]))
-        assert (type(engine._schedule).__name__ == "MixedEvents") == batched
+        assert (engine.parts.schedule.__name__ == "MixedEvents") == batched
         found.append(agents_of(engine))
         engine.set_strategies(slice(None), strategies)
         if scenario.attributes:
@@ -218,7 +219,7 @@ def test_the_law(name):
     ids=["a trait", "shares and mutation"],
 )
 def test_the_law_of_events_in_batches(given, monkeypatch):
-    monkeypatch.setattr("popsim.population.engine.batching._FEWEST_EVENTS", 0)
+    monkeypatch.setattr("popsim.population.engine.parts._FEWEST_EVENTS", 0)
     assert p_value(*law_and_outcomes(*given, batched=True)) > SIGNIFICANCE
 
 

@@ -5,7 +5,8 @@ import numpy as np
 import pytest
 from scipy.stats import chi2_contingency
 
-from popsim.population.engine.engine import Engine, Setup
+from popsim.population.engine.engine import Engine
+from popsim.population.engine.setup import Setup
 from popsim.population.load import load_scenario
 from tests.population.engine.enumeration import Enumeration
 from tests.population.engine.test_exact_law import THREE, outcomes
@@ -48,7 +49,7 @@ def test_codes_give_the_same_run_as_lists(game, keys, earnings):
             engine.advance(np.array([step]))
         assert coded.strategy.tolist() == listed.strategy.tolist()
         assert coded.current_fitness().tolist() == listed.current_fitness().tolist()
-    assert type(coded._world.earnings).__name__ == earnings
+    assert coded.parts.earnings.__name__ == earnings
 
 
 TORUS = nx.convert_node_labels_to_integers(nx.grid_2d_graph(3, 3, periodic=True))
@@ -57,8 +58,8 @@ TORUS = nx.convert_node_labels_to_integers(nx.grid_2d_graph(3, 3, periodic=True)
 @pytest.fixture
 def tiny(monkeypatch):
     """Makes scenarios that are small enough to enumerate, and still take the lanes."""
-    monkeypatch.setattr("popsim.population.engine.stencil._FEWEST_AGENTS", 0)
-    monkeypatch.setattr("popsim.population.engine.batching._FEWEST_EVENTS", 0)
+    monkeypatch.setattr("popsim.agents.stencil._FEWEST_AGENTS", 0)
+    monkeypatch.setattr("popsim.population.engine.parts._FEWEST_EVENTS", 0)
 
     def scenario(game, graph, start, **keys):
         population = {"graph": graph, "placement": list(start)}
@@ -70,7 +71,7 @@ def tiny(monkeypatch):
 def lanes_of(scenario):
     engine = Engine(Setup(scenario), 0)
     engine.advance(np.array([1]))
-    return type(engine._schedule).__name__, type(engine._world.earnings).__name__
+    return engine.parts.schedule.__name__, engine.parts.earnings.__name__
 
 
 @pytest.mark.parametrize(
@@ -106,7 +107,7 @@ def ends_of(engine, trials):
     start, ends = engine.strategy.copy(), []
     for _ in range(trials):
         ends.append(int(engine.advance(np.array([engine.step + 2]))[0, 0]))
-        kind = type(engine._schedule).__name__
+        kind = engine.parts.schedule.__name__
         engine.set_strategies(slice(None), start)
     return ends, kind
 

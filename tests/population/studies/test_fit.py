@@ -335,9 +335,9 @@ def test_the_rule_of_the_scenario_is_fitted(rule):
     process = load_scenario(scenario).process()
     dynamic, start, times = MeanDynamic(process), np.array([0.05, 0.95]), DAYS[:11]
     if rule == "wright-fisher":
-        shares = dynamic.iterate(start, 1.0, times.astype(int))
+        shares = dynamic.solve(start, times, dt=1.0).states
     else:
-        shares = dynamic.solve(start, times)
+        shares = dynamic.solve(start, times).states
     result = popsim.fit(table(shares[None], times), scenario, "K", overrides={"K": 2})
     assert result.summary["parameters"]["K"] == pytest.approx(0.5, 1e-5)
 

@@ -68,7 +68,7 @@ def test_the_ode_ignores_order_scale_and_offset(cells, order, scale, offset):
     payoffs, start = np.reshape(cells, (3, 3)), np.array([0.5, 0.3, 0.2])
     changed = (payoffs[np.ix_(order, order)] + offset) * scale
     plain, other = (
-        MeanDynamic(load_scenario(game).process()).solve(shares, np.array([10.0]))[0]
+        MeanDynamic(load_scenario(game).process()).solve(shares, np.array([10.0])).states[0]
         for game, shares in ((payoffs, start), (changed, start[order]))
     )
     assert other == pytest.approx(plain[order], abs=1e-7)

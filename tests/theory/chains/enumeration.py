@@ -9,8 +9,6 @@ import numpy as np
 
 from popsim.core.numbers import exact
 from popsim.games.compositions import compositions
-from popsim.games.groups import GroupGame
-from popsim.games.tables import payoff_table
 
 
 def scenario_of(game, size, population=(), **revision):
@@ -23,8 +21,8 @@ class Agents:
     def __init__(self, scenario, strategies):
         self.scenario, self.revision, self.strategy = scenario, scenario.revision, strategies
         self.everyone = range(len(strategies))
-        self.side = scenario.side_of[list(strategies)]
-        self.seats = scenario.game.group_size - 1 if isinstance(scenario.game, GroupGame) else 1
+        self.side = scenario.population_of[list(strategies)]
+        self.seats = scenario.game.seats
         self.columns = compositions(len(scenario.strategies), self.seats)
 
     def peers(self, agent):
@@ -42,7 +40,7 @@ class Agents:
     def fitness(self, agent, games, playing=None):
         playing = self.strategy[agent] if playing is None else playing
         met = [sorted(playing if k == agent else self.strategy[k] for k in each) for each in games]
-        row = payoff_table(self.scenario.game)[playing]
+        row = self.scenario.game.table[playing]
         total = sum(exact(row[self.columns.index(tuple(each))]) for each in met)
         summed = self.revision.fitness == "total" and not self.revision.per_game
         return total if summed else total / len(games)
@@ -106,7 +104,7 @@ class Agents:
                     share = chance if self.scenario.network else chance / len(views)
                     yield from ((self.strategy[k], share / len(best)) for k in best)
         else:
-            options = np.flatnonzero(self.scenario.side_of == self.side[agent]).tolist()
+            options = np.flatnonzero(self.scenario.population_of == self.side[agent]).tolist()
             for (games,), chance in self.rounds([agent]):
                 payoffs = {k: self.fitness(agent, games, k) for k in options}
                 weights = (self.tried if family == "trial" else self.chosen)(agent, own, payoffs)

@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import popsim
+from popsim.core.logs import log
 from popsim.population.studies.finite import load_finite
 from popsim.rules.catalog import RULES
 from popsim.theory.chains.birth_death import BirthDeath
 from popsim.theory.chains.elimination import SeveralEndsError, log_stationary
-from popsim.theory.chains.logs import log
 from popsim.theory.chains.states import all_states, count_states, state_numbers
 from popsim.theory.chains.switching import Switching
 from tests.theory.chains.enumeration import Agents, scenario_of

@@ -10,8 +10,8 @@ from scipy.special import expit
 
 import popsim
 from popsim.games.compositions import compositions
-from popsim.games.groups import GroupGame
 from popsim.games.matrix import Game
+from popsim.games.population_game import PopulationGame
 from popsim.population.load import load_scenario
 from popsim.theory.dynamic import MeanDynamic
 from popsim.theory.equilibria.real_roots import roots_within_unit
@@ -38,7 +38,7 @@ def test_the_n_player_stag_hunt():
 
 
 def test_a_double_root_attracts_from_one_side_only():
-    touching = GroupGame(("A", "B"), 3, ((4, -2, 1), (0, 0, 0)))  # A leads by (3x - 1)^2
+    touching = PopulationGame((("A", "B"),), 3, ((4, -2, 1), (0, 0, 0)))  # A leads by (3x - 1)^2
     point = rests_of_game(touching).points[-1]
     assert (point.state[0][0], point.kind) == (Fraction(1, 3), "saddle")
 
@@ -60,7 +60,7 @@ def test_groups_that_sum_pairwise_games_have_the_pairwise_rest_points():
     payoffs = [
         [sum(row[k] for k in rest) / 3 for rest in compositions(3, 3)] for row in game.payoffs
     ]
-    found = rests_of_game(GroupGame(game.strategies, 4, payoffs)).points
+    found = rests_of_game(PopulationGame((game.strategies,), 4, payoffs)).points
     for point, exact in zip(found, rest_set(game).points, strict=True):
         assert point.kind == exact.kind
         assert np.array(point.state, float) == pytest.approx(np.array(exact.state, float))

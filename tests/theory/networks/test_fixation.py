@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from popsim.core.logs import log
 from popsim.population.studies.finite import load_finite
 from popsim.theory.chains import multilevel
 from popsim.theory.chains.birth_death import Invasions
-from popsim.theory.chains.logs import log
 from popsim.theory.networks.fixation import fixation_on_network
 from popsim.theory.networks.placements import Placements
 from tests.theory.chains.enumeration import scenario_of

@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 
 import popsim
+from popsim.families.base.neighborhoods import Neighborhoods
 from popsim.population.load import load_scenario
 from popsim.population.studies.run.pair import pair_path
-from popsim.theory.networks.neighborhoods import Neighborhoods
 from popsim.theory.networks.pairs import PairApproximation
 
 GAME = np.array([[3, 0, 4], [5, 1, 0], [1, 2, 2]])

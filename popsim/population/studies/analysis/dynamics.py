@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from popsim.games.formulas import FormulaGame
-from popsim.games.groups import GroupGame
 from popsim.games.matrix import Game
+from popsim.games.population_game import PopulationGame
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.analysis.equilibria import Summary
 from popsim.theory.dynamic import MeanDynamic
@@ -61,7 +60,7 @@ def describe_dynamics(
     return summary | _sampled_basins(matrix_fitness(game)[0], ends, landmarks, sampling)
 
 
-def describe_groups(game: GroupGame, sampling: Sampling, notes: list[str]) -> Summary:
+def describe_groups(game: PopulationGame, sampling: Sampling, notes: list[str]) -> Summary:
     rests = rests_of_game(game)
     summary, points = _describe_rests(rests), rests.points
     flat = [continuum.parts for continuum in rests.continua if not continuum.conditions]
@@ -84,7 +83,7 @@ def describe_rule(scenario: PopulationScenario, notes: list[str]) -> Summary:
     by that name. Otherwise they stand beside those of the game.
     """
     dynamic = MeanDynamic(scenario.process())
-    alone = isinstance(scenario.game, FormulaGame) or bool(scenario.environment.names)
+    alone = not scenario.game.fixed or bool(scenario.environment.names)
     prefix = "" if alone else "rule_"
     summary: Summary = {f"{prefix}{key}": None for key in _describe_rests(RestSet([], []))}
     if alone:

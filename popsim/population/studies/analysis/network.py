@@ -5,8 +5,6 @@ from itertools import combinations
 from typing import Any
 
 from popsim.core.numbers import exact
-from popsim.games.formulas import FormulaGame
-from popsim.games.matrix import Game
 from popsim.population.scenario import PopulationScenario
 from popsim.population.structures.network import Network
 from popsim.rules.rule import Family
@@ -77,10 +75,10 @@ def _in_general(found: Threshold) -> Iterator[str]:
 
 def _in_game(scenario: PopulationScenario, sigma: float) -> Iterator[str]:
     game = scenario.game
-    if isinstance(game, FormulaGame) and not game.group_size:
+    if not game.fixed and not game.group_size:
         yield "Both are for a fixed table of payoffs, and say nothing of this game."
         return
-    if not isinstance(game, Game):
+    if game.group_size:
         yield "Both are for games of two players, and say nothing of this game."
         return
     pairs = combinations(range(len(game.strategies)), 2)
@@ -88,7 +86,7 @@ def _in_game(scenario: PopulationScenario, sigma: float) -> Iterator[str]:
         if number == _MOST_PAIRS_COMPARED:
             yield "The same test decides the other pairs."
             return
-        a, b, c, d = (exact(game.payoffs[own][other]) for own in pair for other in pair)
+        a, b, c, d = (exact(game.table[own][other]) for own in pair for other in pair)
         lead = sigma * float(a - d) + float(b - c)
         first, second = (game.strategies[k] for k in (pair if lead >= 0 else pair[::-1]))
         if abs(lead) <= _TIED * abs(float(b - c)):

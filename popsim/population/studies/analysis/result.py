@@ -11,7 +11,6 @@ import pandas as pd
 from popsim.core.compiled import Floats
 from popsim.core.errors import ScenarioError
 from popsim.core.numbers import read_number
-from popsim.games.formulas import FormulaGame
 from popsim.population.load import load_scenario
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.analysis import report
@@ -59,7 +58,7 @@ def analyze_game(
     )
     summary = summarize(scenario.game, tested, sampling)
     summary |= describe_traits(scenario, summary["notes"])
-    of_traits, changing = "singular_points" in summary, isinstance(scenario.game, FormulaGame)
+    of_traits, changing = "singular_points" in summary, not scenario.game.fixed
     if changing and not of_traits:
         summary["notes"].append(
             "Nash equilibria and ESS need a fixed table of payoffs, which this game does not have."
@@ -269,7 +268,7 @@ class Analysis(Result):
         figures: dict[str, Callable[[], Figure]] = {}
         if not is_replicator(process) and can_draw(process, with_variable=True):
             figures["portrait"] = own_portrait
-        if isinstance(game, FormulaGame):
+        if not game.fixed:
             return figures
 
         def replicator() -> Flow:

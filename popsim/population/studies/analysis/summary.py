@@ -1,9 +1,7 @@
 """Everything that an analysis finds, as plain data. A part that is past its limit is None."""
 
-from popsim.games.formulas import FormulaGame
-from popsim.games.groups import GroupGame
 from popsim.games.matrix import Game
-from popsim.games.tables import AnyGame, PlayedGame, strategies_of
+from popsim.games.population_game import PopulationGame
 from popsim.population.studies.analysis.dynamics import Sampling, describe_dynamics, describe_groups
 from popsim.population.studies.analysis.equilibria import (
     Summary,
@@ -29,14 +27,14 @@ _MOST_RECHECKED = 6  # strategies of a player: the check for rounding solves the
 _EXACTLY = "Give exact payoffs, such as '1/3', or round them."
 
 
-def summarize(game: PlayedGame, tested: Mix | None, sampling: Sampling | None) -> Summary:
+def summarize(game: PopulationGame, tested: Mix | None, sampling: Sampling | None) -> Summary:
     """Without `sampling`, a two-player game's dynamics are left out."""
-    if isinstance(game, FormulaGame):
+    if not game.fixed:
         return _blank(game) | {"fixed_payoffs": False}
     meant = as_meant(game)
     summary = _summarize(meant, tested, sampling)
 
-    def verdicts(nudged: AnyGame) -> object:
+    def verdicts(nudged: PopulationGame) -> object:
         unsampled = sampling and Sampling(0, 0)
         return _verdicts(summary if nudged is meant else _summarize(nudged, tested, unsampled))
 
@@ -45,7 +43,7 @@ def summarize(game: PlayedGame, tested: Mix | None, sampling: Sampling | None) -
             "Up to rounding, the payoffs are simple fractions that were rescaled or shifted. "
             "The verdicts are for those."
         )
-    if max(len(game.strategies), len(summary.get("column_strategies", ()))) > _MOST_RECHECKED:
+    if max(map(len, game.roles)) > _MOST_RECHECKED:
         if has_rounded_payoffs(meant):
             summary["notes"].append(
                 "Some payoffs are floats that stand for no simple fraction. They count by their "
@@ -73,16 +71,16 @@ def _verdicts(summary: Summary) -> object:
     )
 
 
-def _blank(game: PlayedGame) -> Summary:
-    names = zip(("strategies", "column_strategies"), strategies_of(game), strict=False)
+def _blank(game: PopulationGame) -> Summary:
+    names = zip(("strategies", "column_strategies"), game.roles, strict=False)
     return {key: list(each) for key, each in names} | dict.fromkeys(_ALWAYS_PRESENT) | {"notes": []}
 
 
-def _summarize(game: AnyGame, tested: Mix | None, sampling: Sampling | None) -> Summary:
-    summary = _blank(game)
-    if isinstance(game, GroupGame):
+def _summarize(played: PopulationGame, tested: Mix | None, sampling: Sampling | None) -> Summary:
+    summary, game = _blank(played), played.two_player
+    if not game:
         try:
-            return summary | describe_groups(game, sampling or Sampling(0, 0), summary["notes"])
+            return summary | describe_groups(played, sampling or Sampling(0, 0), summary["notes"])
         except TooLargeError as error:
             raise TooLargeError(f"game: {error}. Remove some strategies.") from None
 

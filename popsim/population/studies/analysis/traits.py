@@ -3,8 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from popsim.games.formulas import FormulaGame
-from popsim.population.attributes import Attribute
+from popsim.games.attributes import Attribute
 from popsim.population.scenario import PopulationScenario
 from popsim.theory.adaptive import FARTHEST, NoAdaptiveDynamicsError, TraitGame
 
@@ -65,7 +64,7 @@ def singular_rows(summary: dict[str, Any]) -> Iterator[list[Any]]:
 
 def trait_game(scenario: PopulationScenario) -> tuple[Attribute, TraitGame]:
     game, read = scenario.game, _read_by_payoffs(scenario)
-    if len(read) != 1 or not isinstance(game, FormulaGame):
+    if len(read) != 1:
         raise NoAdaptiveDynamicsError(f"the payoffs read {len(read)} attributes, and not one")
     trait, payoff = read[0], game.formulas[0][0]
     obstacles = {
@@ -84,7 +83,7 @@ def trait_game(scenario: PopulationScenario) -> tuple[Attribute, TraitGame]:
 
 
 def _read_by_payoffs(scenario: PopulationScenario) -> list[Attribute]:
-    cases = scenario.game.program.cases if isinstance(scenario.game, FormulaGame) else ()
+    cases = scenario.game.program.cases
     read = {name.position for case in cases for name in case.names if name.kind in _TRAIT}
     return [scenario.attributes[number] for number in sorted(read)]
 

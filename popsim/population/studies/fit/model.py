@@ -19,7 +19,7 @@ class Model(ABC):
     names: list[str]  # of the free parameters
     guess: Floats  # where their search starts
     scale: Floats  # a sizable change in each
-    side_of: Integers  # each strategy's population
+    population_of: Integers  # each strategy's population
     growth = False  # whether states are absolute sizes
     limits: Floats = np.zeros((0, 2))  # by unseen variable
     smooth = True
@@ -48,12 +48,12 @@ class Model(ABC):
 
     @property
     def count(self) -> int:
-        return len(self.side_of)
+        return len(self.population_of)
 
     @cached_property
     def together(self) -> Floats:
         """1 for two strategies of the same population."""
-        return np.equal.outer(self.side_of, self.side_of).astype(float)
+        return np.equal.outer(self.population_of, self.population_of).astype(float)
 
     @cached_property
     def alike(self) -> Floats:

@@ -9,7 +9,6 @@ import numpy as np
 from popsim.core.compiled import Floats
 from popsim.core.errors import ScenarioError, suggest
 from popsim.core.numbers import names_in
-from popsim.games.matrix import Game
 from popsim.population.load import load_scenario
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.fit.model import Model, Velocity, rounded, whole_agents
@@ -25,7 +24,7 @@ class Parameters(Model):
         self._scenario, self.names = scenario, _checked_names(scenario, free)
         self.guess = np.array([float(scenario.document.parameters[name]) for name in self.names])
         self.scale = np.where(self.guess, np.abs(self.guess), 1.0)
-        self.side_of, self.beta = scenario.side_of, scenario.revision.beta
+        self.population_of, self.beta = scenario.population_of, scenario.revision.beta
         self.limits = np.reshape(scenario.environment.limits, (-1, 2))
         self.smooth = MeanDynamic(scenario.process()).smooth
         self.step = scenario.clock.dt if scenario.revising >= _LONG_STEP else None
@@ -42,14 +41,14 @@ class Parameters(Model):
     def payoffs(self, parameters: Floats) -> Floats | None:
         process = self._dynamic(*parameters).process
         game = process.game
-        return game.matrix if isinstance(game, Game) and len(process.sizes) == 1 else None
+        return game.matrix if game.two_player and len(process.sizes) == 1 else None
 
     def scenario(self, parameters: Floats, start: Floats, duration: float) -> PopulationScenario:
         changes = self._changes(*rounded(parameters)) | {"run.duration": duration}
         for side, population in enumerate(self._scenario.populations):
             names, size = population.strategies, population.size
             fixed = dict(zip(names, population.committed or [0] * len(names), strict=True))
-            others = (start[self.side_of == side] * size - [*fixed.values()]).clip(0)
+            others = (start[self.population_of == side] * size - [*fixed.values()]).clip(0)
             counts = whole_agents(names, others, size - sum(fixed.values()))
             changes[f"{POPULATIONS[side]}.counts"] = {n: counts[n] + fixed[n] for n in names}
         return load_scenario(self._scenario, changes | self._clock(changes))

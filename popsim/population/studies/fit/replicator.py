@@ -27,7 +27,7 @@ class Replicator(Model):
 
     def __init__(self, observations: Observations, names: list[str]) -> None:
         self._observations, self.names = observations, names
-        self.side_of = np.zeros(len(observations.strategies), np.int64)
+        self.population_of = np.zeros(len(observations.strategies), np.int64)
         self.guess = np.zeros(len(names))
         self.scale = np.full(len(names), _SWEEP / observations.duration)
 

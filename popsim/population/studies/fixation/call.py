@@ -21,7 +21,7 @@ from popsim.population.studies.fixation.result import FixationResult
 from popsim.results.interruption import Interrupted
 from popsim.scenario.document import Overrides, Source
 from popsim.theory.chains.birth_death import Fate
-from popsim.theory.chains.logs import NoExactChainError
+from popsim.theory.chains.refusals import NoExactChainError
 
 DEFAULT_TRIALS = 10_000  # they give a chance of 1% to within a fifth
 _MOST_TRIALS = 10**12  # sums of that many steps are still exact enough in a float

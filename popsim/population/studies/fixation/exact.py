@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from popsim.core.compiled import Floats
+from popsim.core.logs import NEVER
 from popsim.core.workers import Progress
 from popsim.population.engine.trials import Introduction
 from popsim.population.scenario import PopulationScenario
@@ -16,7 +17,7 @@ from popsim.population.studies.finite import exp_or_none
 from popsim.population.studies.fixation.estimate import MOST_NODES_LISTED
 from popsim.results.tables import finite_or_none
 from popsim.theory.chains.birth_death import BirthDeath, Fate, Invasions
-from popsim.theory.chains.logs import NEVER, NoExactChainError
+from popsim.theory.chains.refusals import NoExactChainError
 from popsim.theory.chains.ring import stays_one_arc
 from popsim.theory.networks.fixation import fixation_on_network
 from popsim.theory.networks.placements import Placements, check_placements

@@ -17,7 +17,7 @@ class Arrival:
     """
 
     def __init__(self, scenario: PopulationScenario, phase: int) -> None:
-        self._sides, self._sizes = scenario.side_of, scenario.size_of
+        self._sides, self._sizes = scenario.population_of, scenario.size_of
         self._committed = np.array(scenario.committed or 0) / self._sizes
         self._arriving = np.array(scenario.phases[phase].invaders or 0) / self._sizes
         self._free = (1 - self._by_population(self._committed)).clip(1 / self._sizes)

@@ -12,8 +12,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import PercentFormatter
 
 from popsim.core.compiled import Floats
+from popsim.games.attributes import Attribute
 from popsim.plots.style import INK, strategy_colors, styled
-from popsim.population.attributes import Attribute
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.run import figures as shared
 

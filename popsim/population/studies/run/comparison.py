@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 
 from popsim.core.compiled import Floats, Integers
-from popsim.games.matrix import Game
 from popsim.population.studies.run.mean_fitness import fitness_sample
 from popsim.population.studies.run.prediction import Prediction
 from popsim.population.studies.run.recording import Recording
@@ -87,7 +86,11 @@ class Comparison:
         columns |= {} if self.pair is None else {"pair_final": self.pair[-1]}
         summary: dict[str, Any] = {}
         for side, population in enumerate(scenario.populations):
-            prefix, own, names = "column_" * side, scenario.side_of == side, population.strategies
+            prefix, own, names = (
+                "column_" * side,
+                scenario.population_of == side,
+                population.strategies,
+            )
             summary |= {prefix + key: _named(names, x[own]) for key, x in columns.items()}
             summary[prefix + "extinct_in"] = dict(zip(names, runs[own].tolist(), strict=True))
         return summary
@@ -130,8 +133,8 @@ class Comparison:
 
     def _ess(self) -> list[list[str]] | None:
         """Of the game that is played last. None where there is no such notion, or no quick list."""
-        game = self.scenario.last_game
-        found = cheap_ess(game) if isinstance(game, Game) else None
+        game = self.scenario.last_game.two_player
+        found = cheap_ess(game) if game else None
         return None if found is None else list(map(exact_texts, found))
 
 

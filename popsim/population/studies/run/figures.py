@@ -55,7 +55,7 @@ def comparison_figure(
     grid = figure.subplots(len(heights), sides, sharex=True, squeeze=False, height_ratios=heights)
     legend: list[Artist] = []
     for side, panels in enumerate(grid.T):
-        own = np.flatnonzero(scenario.side_of == side)
+        own = np.flatnonzero(scenario.population_of == side)
         drawn = own[_commonest(mean[:, own])]
         colored = range(count) if count <= _MOST_STRATEGIES_DRAWN else drawn
         colors = dict(zip(colored, strategy_colors(len(colored)), strict=True))

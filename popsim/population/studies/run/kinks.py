@@ -14,8 +14,8 @@ from popsim.core.formulas.calculus import switches
 from popsim.core.formulas.intervals import EVERYTHING, NoValueError, enclosure, holds_zero
 from popsim.core.formulas.scope import FITNESS, kinds_in, names_of
 from popsim.core.formulas.syntax import Tree
+from popsim.process import Process
 from popsim.theory.dynamic import MeanDynamic
-from popsim.theory.process import Process
 
 _GAP = 1e-4  # of the range of fitness: across it a smooth rule is straight
 
@@ -36,14 +36,13 @@ def rests_at_kink(
     for k, unit in enumerate(np.identity(path.shape[1])):
         offset = reach * unit
         if k < count:
-            own = shares * (process.side_of == process.side_of[k])
+            own = shares * (process.population_of == process.population_of[k])
             offset[:, :count] = np.minimum(width, 1) * (unit[:count] - own)
         change = selection.velocity(path + offset, times) - here
         response = np.maximum(response, np.abs(change))
         repels |= (change * offset)[:, :count].sum(axis=1) > 0
     rests = np.abs(here[:, :count]).max(axis=1) < response[:, :count].max(axis=1)
-    programs = dynamic.formulas.payoffs, dynamic.formulas.rule
-    fed_back = any(each and "environment" in each.reads for each in programs)
+    fed_back = "environment" in process.reads
     if fed_back:
         rests &= (np.abs(here) <= response)[:, count:].all(axis=1)
     # On a line, runs come to a halt at an attracting tie, unless something carries them through.
@@ -77,7 +76,7 @@ def _function_has_kink(process: Process) -> bool:
     """A Python function has no formula to read, so this takes its slopes on both sides of a tie."""
     rule, ranges = process.revision.rule, process.fitness_ranges()
     assert rule.function
-    constants = process.revision.formulas(ranges)[0].constants[: len(rule.arguments)]
+    constants = process.revision.constants(ranges[0])
     lowest, highest = ranges[0] if np.isfinite(ranges[0]).all() else (0.0, 2.0)
     own, gap = (lowest + highest) / 2, (highest - lowest) * _GAP
     try:

@@ -1,14 +1,10 @@
 """Measuring the mean fitness during a run, where the counts do not tell it."""
 
-from typing import Any
-
 import numpy as np
 
-from popsim.core.compiled import Floats, Integers, kernel
-from popsim.core.stream import Purpose, below, new_stream
-from popsim.games.formulas import FormulaGame
+from popsim.core.compiled import Floats
+from popsim.core.stream import Purpose, new_generator
 from popsim.population.engine.engine import Engine
-from popsim.population.engine.world import World
 from popsim.population.scenario import PopulationScenario
 
 # A replicate may play this many games for the sake of its mean fitness (some hundredths of a
@@ -20,14 +16,13 @@ _FEWEST_SAMPLED = 30
 
 def counts_tell_fitness(scenario: PopulationScenario) -> bool:
     """With the environment, they do wherever agents of one strategy can expect the same."""
-    games = (phase.game for phase in scenario.phases)
-    return not (scenario.network or any(isinstance(g, FormulaGame) and g.personal for g in games))
+    return not (scenario.network or any(phase.game.personal for phase in scenario.phases))
 
 
 def fitness_sample(scenario: PopulationScenario) -> int | None:
     """How many agents of each population are asked at a record. None if all are."""
     game, revision, clock = scenario.game, scenario.revision, scenario.clock
-    if not isinstance(game, FormulaGame):
+    if game.fixed:
         return None
     if revision.by_chance or game.field:
         games = float(revision.opponents)
@@ -43,40 +38,11 @@ def fitness_sample(scenario: PopulationScenario) -> int | None:
     return sample if sample < max(side.size for side in scenario.populations) else None
 
 
-class FitnessGauge:
-    """Lets the agents of one replicate play a round on the side, which changes nothing."""
-
-    def __init__(self, scenario: PopulationScenario) -> None:
-        self._ends = np.cumsum([0, *(side.size for side in scenario.populations)])
-        self._sample = fitness_sample(scenario)
-        self._makers: Any = None
-        self._world: Any = None
-
-    def means(self, engine: Engine) -> Floats:
-        """By population."""
-        if not self._sample:
-            return np.array(
-                [x.mean() for x in np.split(engine.current_fitness(), self._ends[1:-1])]
-            )
-        state, makers = engine._state, engine.setup.makers(engine.phase)
-        if makers is not self._makers:
-            own = state._replace(slots=state.slots.copy())
-            self._makers, self._world = makers, engine.setup.new_world(engine.phase, own)
-        self._world.surroundings.slots[:] = state.slots
-        stream = new_stream(engine.seed, engine.replicate, Purpose.WATCHING, engine.step)
-        means = np.zeros(len(self._ends) - 1)
-        _sample_means(self._world, stream, self._ends, self._sample, means)
-        return means
-
-
-@kernel
-def _sample_means(
-    world: World, stream: Integers, ends: Integers, sample: int, means: Floats
-) -> None:
-    world.surroundings.take_stock(world)
-    world.earnings.tally(world)
-    world.earnings.new_round(world, stream)
-    for side in range(len(means)):
-        for _ in range(sample):
-            agent = ends[side] + below(stream, ends[side + 1] - ends[side])
-            means[side] += world.earnings.fitness_of(world, agent, stream) / sample
+def mean_fitness_now(engine: Engine, sample: int | None) -> Floats:
+    """By population, from a round that all agents play on the side, or a sample from each."""
+    offsets = np.array(engine.parts.process.agent_offsets)
+    if not sample:
+        return np.add.reduceat(engine.current_fitness(), offsets[:-1]) / np.diff(offsets)
+    generator = new_generator(engine.seed, engine.replicate, Purpose.WATCHING, engine.step, 0)
+    agents = generator.integers(offsets[:-1, None], offsets[1:, None], (len(offsets) - 1, sample))
+    return engine.current_fitness(agents.ravel()).reshape(agents.shape).mean(axis=1)

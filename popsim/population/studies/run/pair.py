@@ -3,10 +3,10 @@
 import numpy as np
 
 from popsim.core.compiled import Floats
+from popsim.families.base.neighborhoods import kinds_of
 from popsim.population.engine.placement import starting_state
 from popsim.population.scenario import PopulationScenario
-from popsim.theory.networks.neighborhoods import has_pair_approximation, kinds_of
-from popsim.theory.networks.pairs import PairApproximation
+from popsim.theory.networks.pairs import PairApproximation, has_pair_approximation
 
 
 def pair_path(scenario: PopulationScenario) -> Floats | None:

@@ -6,14 +6,10 @@ from functools import cached_property
 import numpy as np
 
 from popsim.core.compiled import Floats, Integers
-from popsim.core.errors import ScenarioError
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.run.arrivals import Arrival
 from popsim.rules.revision import Range
-from popsim.theory.dynamic import MeanDynamic
-
-# From a state at some time, to those after these numbers of steps.
-Advance = Callable[[MeanDynamic, Floats, Integers, float], Floats]
+from popsim.theory.dynamic import MeanDynamic, Solution, Status
 
 
 class Paths:
@@ -28,8 +24,7 @@ class Paths:
     def dynamic(self, phase: int = 0, finite: bool = False) -> MeanDynamic:
         if (phase, finite) not in self._dynamics:
             process = self.scenario.process(phase, self._degrees)
-            most_steps = self.scenario.keys.run.theory_steps
-            self._dynamics[phase, finite] = MeanDynamic(process, finite, most_steps)
+            self._dynamics[phase, finite] = MeanDynamic(process, finite)
         return self._dynamics[phase, finite]
 
     @property
@@ -42,7 +37,7 @@ class Paths:
         """The limit of many agents, with the run's own steps. It differs by the step bias."""
         if self.has_expected_path and not any(map(self._in_steps, self._each)):
             return self.ode
-        return self._path(self._as_run, self.has_expected_path)[:, : self._count]
+        return self._path(self._in_steps, self.has_expected_path)[:, : self._count]
 
     @property
     def expected(self) -> Floats:
@@ -104,28 +99,15 @@ class Paths:
 
     @cached_property
     def _ode(self) -> Floats:
-        advance = self._iterated if self.scenario.revision.rule.is_map else self._solved
-        return self._path(advance, not self.why_no_dynamic)
+        return self._path(lambda _: self.scenario.revision.rule.is_map, not self.why_no_dynamic)
 
     @cached_property
     def _expected(self) -> Floats:
-        return self._path(self._as_run, self.has_expected_path, finite=True)
+        return self._path(self._in_steps, self.has_expected_path, finite=True)
 
     def _in_steps(self, dynamic: MeanDynamic) -> bool:
         """The environment and time move in steps even where the agents take turns."""
         return self.scenario.revising > 0 or dynamic.coupled
-
-    def _solved(self, dynamic: MeanDynamic, start: Floats, steps: Integers, began: float) -> Floats:
-        return dynamic.solve(start, steps * self.clock.dt, began)
-
-    def _iterated(
-        self, dynamic: MeanDynamic, start: Floats, steps: Integers, began: float
-    ) -> Floats:
-        return dynamic.iterate(start, self.clock.dt, steps, began)
-
-    def _as_run(self, dynamic: MeanDynamic, start: Floats, steps: Integers, began: float) -> Floats:
-        advance = self._iterated if self._in_steps(dynamic) else self._solved
-        return advance(dynamic, start, steps, began)
 
     def _stretches(self) -> Iterator[tuple[int, slice, Integers]]:
         """Each phase, its recorded rows, and the steps from its start to those and to its end."""
@@ -138,19 +120,42 @@ class Paths:
             steps = np.append(recorded[first:last], recorded[-1] if end is None else end)
             yield phase, slice(first, last), steps - start
 
-    def _began(self, phase: int) -> float:
-        return self.scenario.phases[phase].step * self.clock.dt
+    def _solve(
+        self,
+        phase: int,
+        start: Floats,
+        steps: Integers,
+        *,
+        in_steps: bool,
+        finite: bool = False,
+        covariance: Floats | None = None,
+    ) -> Solution:
+        """From the start of a phase, for these numbers of the run's steps."""
+        return self.dynamic(phase, finite).solve(
+            start,
+            steps * self.clock.dt,
+            began=self.scenario.phases[phase].step * self.clock.dt,
+            dt=self.clock.dt if in_steps else None,
+            covariance=covariance,
+            most_steps=self.scenario.keys.run.theory_steps,
+        )
 
-    def _path(self, advance: Advance, exists: bool, finite: bool = False) -> Floats:
+    def _path(
+        self, in_steps: Callable[[MeanDynamic], bool], exists: bool, finite: bool = False
+    ) -> Floats:
         path, state = self._nothing, self._start
-        for phase, rows, steps in self._stretches() if exists else ():
-            state, began = Arrival(self.scenario, phase).state_after(state), self._began(phase)
-            try:
-                states = advance(self.dynamic(phase, finite), state, steps, began)
-            except ScenarioError as error:  # at a state that the agents need never reach
-                self._failure = f"The equation cannot be followed from time {began:g} on: {error}"
-                break
-            path[rows], state = states[:-1], states[-1]
-            if np.isnan(state).any():
+        if not exists:
+            return path
+        for phase, rows, steps in self._stretches():
+            start = Arrival(self.scenario, phase).state_after(state)
+            stepwise = in_steps(self.dynamic(phase))
+            solution = self._solve(phase, start, steps, in_steps=stepwise, finite=finite)
+            path[rows], state = solution.states[:-1], solution.states[-1]
+            if solution.status is Status.FORMULA_FAILED:
+                began = self.scenario.phases[phase].step * self.clock.dt
+                self._failure = (
+                    f"The equation cannot be followed from time {began:g} on: {solution.failure}"
+                )
+            if solution.status is not Status.COMPLETE:
                 break
         return path

@@ -6,11 +6,11 @@ from functools import cached_property
 import numpy as np
 
 from popsim.core.compiled import Floats
-from popsim.core.errors import ScenarioError
 from popsim.population.studies.run.arrivals import Arrival, note_on_absent
 from popsim.population.studies.run.band import Flags, end_of_band, nonlinearities, within_range
 from popsim.population.studies.run.paths import Paths
-from popsim.theory.dynamic import MOST_STRATEGIES_WITH_BAND
+from popsim.theory.dynamic import Status
+from popsim.theory.terms import MOST_STRATEGIES_WITH_BAND
 
 # Up to this alpha*dt, revisions within a step are few enough to count as independent.
 _LARGEST_SMALL_STEP = 0.1 + 1e-12
@@ -93,44 +93,32 @@ class Prediction(Paths):
     def _band(self) -> tuple[Floats, str | None]:
         if reason := self._why_no_band():
             return self._nothing, reason
-        try:
-            return self._follow_band()
-        except ScenarioError as error:
-            return (
-                self._nothing,
-                f"There is no noise band, as a formula fails near the path: {error}",
-            )
-
-    def _follow_band(self) -> tuple[Floats, str | None]:
-        scenario, dt, sd, founders = self.scenario, self.clock.dt, self._nothing, self._nothing
+        scenario, sd, founders = self.scenario, self._nothing, self._nothing
         state, covariance = self._start, np.zeros((sd.shape[1],) * 2)
         nonlinear: dict[str, Flags] = defaultdict(lambda: np.zeros(len(sd), bool))
         for phase, rows, steps in self._stretches():
-            dynamic, arrival, began = (
-                self.dynamic(phase),
-                Arrival(scenario, phase),
-                self._began(phase),
-            )
-            discrete = self._long_steps or dynamic.coupled
+            dynamic, arrival = self.dynamic(phase), Arrival(scenario, phase)
+            in_steps = self._long_steps or dynamic.coupled
             covariance = arrival.covariance_after(state, covariance)
             state = arrival.state_after(state)
-            found = dynamic.covariance(state, covariance, dt, steps, discrete, began)
-            if found is None:
+            found = self._solve(phase, state, steps, in_steps=in_steps, covariance=covariance)
+            if found.status is Status.STALLED:
                 return self._nothing, "There is no noise band: the mean dynamic all but jumps."
-            # The equation of a path that never rests may stop early.
-            solved = np.isfinite(found[:-1].sum(axis=(1, 2)) + self.expected[rows, 0])
-            known, spread = rows.start + np.flatnonzero(solved), found[:-1][solved]
+            if found.status is Status.FORMULA_FAILED:
+                why = f"There is no noise band, as a formula fails near the path: {found.failure}"
+                return self._nothing, why
+            # Either curve may have reached the limit of steps.
+            solved = np.isfinite(found.states[:-1, 0] + self.expected[rows, 0])
+            known, spread = rows.start + np.flatnonzero(solved), found.covariances[:-1][solved]
             sd[known], founders[known] = np.sqrt(spread.diagonal(0, 1, 2).clip(0)), state
-            unmodeled_step = dt * (scenario.revising > 0 and not discrete)
+            unmodeled_step = self.clock.dt if scenario.revising and not in_steps else 0.0
             path, times = self._expected[known], self._times[known]
-            for cause, flags in nonlinearities(
-                dynamic, path, times, spread, unmodeled_step
-            ).items():
+            causes = nonlinearities(dynamic, path, times, spread, unmodeled_step)
+            for cause, flags in causes.items():
                 nonlinear[cause][known] = flags
-            if not solved.all() or np.isnan(found[-1]).any() or rows.stop == len(sd):
+            if found.status is not Status.COMPLETE or not solved.all():
                 break
-            advance = self._iterated if discrete else self._solved
-            state, covariance = advance(dynamic, state, steps[-1:], began)[0], found[-1]
+            state, covariance = found.states[-1], found.covariances[-1]
         shares = slice(self._count)
         end, note = end_of_band(
             scenario, self.expected, sd[:, shares], founders[:, shares], nonlinear

@@ -11,12 +11,17 @@ from popsim.core.compiled import Floats, Integers
 from popsim.core.memory import check_memory
 from popsim.core.pace import Pace
 from popsim.core.workers import Progress, all_cores, run_tasks
-from popsim.population.engine.engine import Engine, Setup
+from popsim.population.engine.engine import Engine
 from popsim.population.engine.memory import replicate_bytes
+from popsim.population.engine.setup import Setup
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.run.distributions import Distributions
 from popsim.population.studies.run.frames import Frames, frame_bytes, frames_until
-from popsim.population.studies.run.mean_fitness import FitnessGauge, counts_tell_fitness
+from popsim.population.studies.run.mean_fitness import (
+    counts_tell_fitness,
+    fitness_sample,
+    mean_fitness_now,
+)
 from popsim.population.studies.run.subclass import ModelClass, SteppedModel
 from popsim.results.interruption import largest_part
 from popsim.scenario.document import read_document
@@ -159,11 +164,10 @@ class Recording:
             self.snapshots, self.degrees = frames.arrays, setup.degree_range
             self.network = scenario.network.describe(setup.graph)
         counts, variables = self.counts[replicate], self.variables[replicate]
-        gauge = FitnessGauge(scenario) if self._looks else None
         for stage, rows in enumerate(self._stages):
             _advance(run, pace, self.steps[rows], counts[rows], variables[rows])
-            if gauge:
-                self._look(engine_of(run), replicate, rows.start, gauge, frames)
+            if self._looks:
+                self._look(engine_of(run), replicate, rows.start, frames)
             self._extinctions[replicate, stage] = run.extinction
             self._reached[replicate] = run.step
         if self.model:
@@ -176,12 +180,12 @@ class Recording:
             for name, table in model.collected().items():
                 self.collected.setdefault(name, {})[replicate] = table
 
-    def _look(
-        self, engine: Engine, replicate: int, row: int, gauge: FitnessGauge, frames: Frames | None
-    ) -> None:
+    def _look(self, engine: Engine, replicate: int, row: int, frames: Frames | None) -> None:
         """Keep what only the agents themselves can tell."""
         if self.mean_fitness is not None:
-            self.mean_fitness[replicate, row] = gauge.means(engine)
+            self.mean_fitness[replicate, row] = mean_fitness_now(
+                engine, fitness_sample(self.scenario)
+            )
         if self.attributes:
             self.attributes.note(replicate, row, np.asarray(engine.attributes))
         if frames:

@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from popsim.games.tables import in_groups
 from popsim.population.scenario import PopulationScenario
 from popsim.population.structures.network import Complete
 from popsim.scenario.scenario import Scenario
@@ -33,7 +32,7 @@ def setting_lines(scenario: PopulationScenario, summary: Mapping[str, Any]) -> I
                 * drawn
             )
             yield from (f"  {note}" for note in found["notes"])
-    if scenario.network and in_groups(scenario.game) and scenario.keys.game.group_size:
+    if scenario.network and scenario.game.group_size and scenario.keys.game.group_size:
         yield "Groups: each agent with its neighbors. On a network, game.group_size gives way."
     if clock := scenario.describe_clock():
         yield clock

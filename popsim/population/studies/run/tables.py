@@ -104,7 +104,7 @@ def agents_table(recording: Recording) -> pd.DataFrame:
     table = _by_replicate(
         scenario.replicates,
         **_when(scenario),
-        population=(labels, scenario.side_of[agents["strategy"]]),
+        population=(labels, scenario.population_of[agents["strategy"]]),
         agent=(network.labels, rows) if network and network.own else rows,
         strategy=(scenario.strategies, agents["strategy"]),
         played=(scenario.strategies, agents["played"]),
@@ -129,7 +129,7 @@ def _when(scenario: PopulationScenario) -> dict[str, Column]:
 
 def _which_strategy(scenario: PopulationScenario) -> dict[str, Column]:
     labels = [population.label for population in scenario.populations]
-    return {"population": (labels, scenario.side_of), "strategy": _each(scenario.strategies)}
+    return {"population": (labels, scenario.population_of), "strategy": _each(scenario.strategies)}
 
 
 def _by_replicate(replicates: int, /, **columns: Column) -> pd.DataFrame:

@@ -19,7 +19,6 @@ from popsim.population.studies.stationary.result import StationaryResult
 from popsim.results.tables import finite_or_none, tidy
 from popsim.scenario.document import Overrides, Source
 from popsim.theory.chains.elimination import SeveralEndsError
-from popsim.theory.chains.logs import NoExactChainError
 from popsim.theory.chains.long_run import (
     RareMutation,
     check_full_chain,
@@ -28,7 +27,8 @@ from popsim.theory.chains.long_run import (
     gradient_of_selection,
     rare_mutation_limit,
 )
-from popsim.theory.chains.states import committed_of, kinds_read, side_by_side
+from popsim.theory.chains.refusals import NoExactChainError
+from popsim.theory.chains.states import committed_of, side_by_side
 
 METHODS = ("auto", "exact", "rare-mutation", "agents", "both")
 _GRADIENT_POINTS = {(2,): 200, (3,): 15, (2, 2): 12}  # along a side, by the numbers of strategies
@@ -126,7 +126,7 @@ class Stationary:
             found |= estimates
             if not self._exact:
                 method, mean = "agents", np.array(list(estimates["estimate"].values()))
-            if "time" in kinds_read(scenario.process()):
+            if "time" in scenario.process().reads:
                 self._notes.append(
                     "Formulas read the time, so the shares are averages over the runs' last four "
                     "fifths, and can depend on duration (--duration)."
@@ -134,7 +134,7 @@ class Stationary:
             if scenario.random_networks:
                 self._notes.append("All runs share one drawn network. Another seed draws another.")
         means = {
-            key: dict(zip(side.strategies, mean[scenario.side_of == k].tolist(), strict=True))
+            key: dict(zip(side.strategies, mean[scenario.population_of == k].tolist(), strict=True))
             for k, (key, side) in enumerate(
                 zip(("mean", "column_mean"), scenario.populations, strict=False)
             )

@@ -11,8 +11,9 @@ from popsim.core.intervals import mean_interval
 from popsim.core.memory import check_memory
 from popsim.core.workers import Progress, all_cores, run_task, run_tasks
 from popsim.population.clock import MOST_STEPS
-from popsim.population.engine.engine import Engine, Setup
+from popsim.population.engine.engine import Engine
 from popsim.population.engine.memory import replicate_bytes
+from popsim.population.engine.setup import Setup
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.finite import Typed, read_positive, revision_cost
 from popsim.results.tables import finite_or_none

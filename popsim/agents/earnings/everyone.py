@@ -1,0 +1,144 @@
+"""`expected` and `total` in mixed populations, where fitness depends on the strategy alone."""
+
+from typing import Self
+
+import numpy as np
+
+from popsim.agents.earnings.payoffs import table_of
+from popsim.agents.setting import Setting
+from popsim.agents.world import Earnings, World
+from popsim.core.compiled import Booleans, Floats, Integers, unsigned
+from popsim.core.errors import ScenarioError
+from popsim.core.stream import Stream
+from popsim.games.compositions import Samples
+from popsim.games.population_game import MOST_TABLED_CELLS
+from popsim.games.tabulator import Tabulator
+from popsim.games.ties import fitness, grain_for
+
+
+class ByStrategy(Earnings):
+    tabulator: Tabulator
+    grain: float
+
+    def payoff_as(self, world: World, own: int, strategy: int) -> float:
+        """The fitness that an agent of strategy `own` would have by playing `strategy`."""
+        raise NotImplementedError
+
+    def payoff(self, world: World, agent: int, strategy: int, stream: Stream) -> float:
+        return self.payoff_as(world, world.strategy_of(agent), strategy)
+
+    def mean_fitness(self, world: World, agent: int) -> float:
+        first, end = world.structure.choices(agent)
+        total = 0.0
+        for strategy in range(first, end):
+            if world.counts[strategy]:
+                total += world.counts[strategy] * self.payoff_as(world, strategy, strategy)
+        return total / (world.structure.peers(agent) + 1)
+
+
+class AgainstEveryone(ByStrategy):
+    against: Floats | Integers  # `against[j, i]` is what `i` earns against `j`, in `units`
+    units: float
+    totals: Floats | Integers  # by strategy: its earnings against all agents
+    games: Floats  # by strategy: what its total is divided by
+    self_play: bool
+
+    @classmethod
+    def new(cls, setting: Setting) -> Self:
+        process = setting.process
+        games = np.ones(setting.strategies)
+        if setting.revision.fitness == "expected":
+            games *= np.array(process.games_played())[process.population_of]
+        fixed = setting.game.fixed
+        against = setting.shared(_by_opponent) if fixed else setting.own_table()
+        return cls(
+            tabulator=setting.tabulator,
+            grain=0.0 if fixed else process.grain,
+            against=against,
+            units=setting.shared(table_of).units if fixed else 1.0,
+            totals=np.zeros_like(against[0]),
+            games=games,
+            self_play=setting.revision.self_play,
+        )
+
+    def payoff_as(self, world: World, own: int, strategy: int) -> float:
+        played = unsigned(strategy)
+        total = self.totals[played] - self.against[unsigned(own), played]
+        if self.self_play:
+            total += self.against[played, played]
+        return fitness(total, self.games[played], self.units, self.grain)
+
+    def switched(self, world: World, agent: int, old: int, new: int) -> None:
+        gained, lost = self.against[unsigned(new)], self.against[unsigned(old)]
+        for strategy in range(len(self.totals)):
+            self.totals[strategy] += gained[strategy] - lost[strategy]
+
+    def tally(self, world: World) -> None:
+        self.totals[:] = 0
+        for opponent in range(len(self.totals)):
+            for strategy in range(len(self.totals)):
+                self.totals[strategy] += world.counts[opponent] * self.against[opponent, strategy]
+
+    def tallies_after(self, switches: int) -> bool:
+        return switches > len(self.totals)
+
+    def retabulate(self, world: World) -> None:
+        self.tabulator.fill_table(world.slots, self.against.T)
+
+
+def _by_opponent(setting: Setting) -> Floats | Integers:
+    return np.ascontiguousarray(setting.shared(table_of).cells.T)
+
+
+class InEveryGroup(ByStrategy):
+    """The mean over all groups that the agent could join."""
+
+    payoffs: Floats
+    groups: Samples
+    means: Floats  # by own strategy and strategy played
+    current: Booleans  # by own strategy: whether its row of `means` is up to date
+    others: Floats  # scratch, by strategy
+
+    @classmethod
+    def new(cls, setting: Setting) -> Self:
+        groups, game, count = setting.shared(every_group), setting.game, setting.strategies
+        return cls(
+            tabulator=setting.tabulator,
+            grain=grain_for(game.matrix) if game.fixed else setting.process.grain,
+            payoffs=setting.own_table(),
+            groups=groups,
+            means=np.zeros((count, count)),
+            current=np.zeros(count, bool),
+            others=np.zeros(count),
+        )
+
+    def payoff_as(self, world: World, own: int, strategy: int) -> float:
+        if not self.current[own]:
+            self.current[own] = True
+            for other in range(len(self.others)):
+                self.others[other] = world.counts[other] - (other == own)
+                self.means[own, other] = 0.0
+            for group in range(self.payoffs.shape[1]):
+                chance = self.groups.chance(group, self.others, world.structure.size - 1.0, 1.0)
+                for played in range(len(self.others)):
+                    self.means[own, played] += chance * self.payoffs[played, group]
+        return fitness(self.means[own, strategy], 1.0, 1.0, self.grain)
+
+    def switched(self, world: World, agent: int, old: int, new: int) -> None:
+        self.current[:] = False
+
+    def tally(self, world: World) -> None:
+        self.current[:] = False
+
+    def retabulate(self, world: World) -> None:
+        self.tabulator.fill_table(world.slots, self.payoffs)
+
+
+def every_group(setting: Setting) -> Samples:
+    """The sets of co-players that an agent can have in a mixed population."""
+    if not setting.game.fixed and setting.game.cells() > MOST_TABLED_CELLS:
+        raise ScenarioError(
+            "revision.fitness: 'expected' averages over every way to fill a group, and there are "
+            "too many. Use 'pairing' or 'sampled', or lower game.group_size."
+        )
+    return Samples.of(setting.strategies, setting.game.seats)

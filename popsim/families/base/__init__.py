@@ -1,0 +1,1 @@
+"""What each kind of law is given, and what it must provide."""

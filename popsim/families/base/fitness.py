@@ -1,0 +1,181 @@
+"""The distribution of an agent's fitness in a mixed population with the shares `x`.
+
+An agent of strategy `own` meets outcome `o` with the chance `odds(own, o)`. It then has
+`value(own, strategy, o)` as its fitness if it plays `strategy`. `oneself` is an agent's own share
+of those whom it could meet, and 0 in the limit of many agents.
+"""
+
+from typing import Self
+
+import numpy as np
+
+from popsim.core.compiled import Compiled, Floats
+from popsim.games.compositions import Samples, count_compositions
+from popsim.games.ties import fitness, in_whole_units
+from popsim.process import Process
+
+
+class FitnessDistribution(Compiled):
+    payoffs: Floats  # by strategy and co-players
+    grain: float
+
+    def update(self, x: Floats) -> None:
+        raise NotImplementedError
+
+    def follow_payoffs(self) -> None:
+        """Take in a change of `payoffs`."""
+
+    def outcomes(self) -> int:
+        return 1
+
+    def odds(self, own: int, outcome: int) -> float:
+        return 1.0
+
+    def value(self, own: int, strategy: int, outcome: int) -> float:
+        raise NotImplementedError
+
+    def population_mean(self, x: Floats, first: int, end: int) -> float:
+        """Of the population with these strategies, where there is a single outcome."""
+        mean = 0.0
+        for strategy in range(first, end):
+            mean += x[strategy] * self.value(strategy, strategy, 0)
+        return mean
+
+
+class MeanAgainstOpponents(FitnessDistribution):
+    games: Floats  # by strategy: how many games its fitness adds up
+    oneself: float
+    self_play: bool
+    means: Floats  # by strategy, against the whole population
+
+    def update(self, x: Floats) -> None:
+        self.means[:] = 0.0
+        for opponent in range(len(self.means)):
+            share = x[opponent]
+            for strategy in range(len(self.means)):
+                self.means[strategy] += share * self.payoffs[strategy, opponent]
+
+    def value(self, own: int, strategy: int, outcome: int) -> float:
+        mean = self.means[strategy] - self.oneself * self.payoffs[strategy, own]
+        if self.self_play:
+            mean += self.oneself * self.payoffs[strategy, strategy]
+        else:
+            mean /= 1.0 - self.oneself
+        return fitness(self.games[strategy] * mean, 1.0, 1.0, self.grain)
+
+
+class CoplayerOdds(Compiled):
+    coplayers: Samples
+    meets: Floats  # by own strategy and another: 1 if they can play each other, else 0
+    oneself: float
+    others: Floats  # scratch, by strategy
+    table: Floats  # by own strategy and co-players
+
+    @classmethod
+    def of(cls, process: Process, oneself: float) -> Self:
+        count, populations = len(process.strategies), process.population_of
+        coplayers = Samples.of(count, process.game.seats)
+        meets = np.not_equal.outer(populations, populations) | (len(process.sizes) == 1)
+        return cls(
+            coplayers=coplayers,
+            meets=meets.astype(float),
+            oneself=oneself,
+            others=np.zeros(count),
+            table=np.zeros((count, len(coplayers.members))),
+        )
+
+    def update(self, x: Floats) -> None:
+        for own in range(len(self.others)):
+            for strategy in range(len(self.others)):
+                share = x[strategy] - self.oneself * (strategy == own)
+                self.others[strategy] = share * self.meets[own, strategy]
+            for sample in range(self.table.shape[1]):
+                self.table[own, sample] = self.coplayers.chance(
+                    sample, self.others, 1.0 - self.oneself, self.oneself
+                )
+
+
+class MeanInGroups(FitnessDistribution):
+    games: float
+    groups: CoplayerOdds
+
+    def update(self, x: Floats) -> None:
+        self.groups.update(x)
+
+    def value(self, own: int, strategy: int, outcome: int) -> float:
+        mean = 0.0
+        for group in range(self.payoffs.shape[1]):
+            mean += self.groups.table[own, group] * self.payoffs[strategy, group]
+        return fitness(self.games * mean, 1.0, 1.0, self.grain)
+
+
+def mean_fitness(process: Process, oneself: float, totals: bool) -> FitnessDistribution:
+    """What an agent earns on average. With `totals`, that is summed over all its games."""
+    games = np.ones(len(process.strategies))
+    if totals:
+        games *= np.array(process.games_played())[process.population_of]
+    if process.game.group_size:
+        groups = CoplayerOdds.of(process, oneself)
+        return MeanInGroups(process.game.matrix.copy(), process.grain, games[0], groups)
+    return MeanAgainstOpponents(
+        payoffs=process.game.matrix.copy(order="F"),  # so that `update` runs down its columns
+        grain=process.grain,
+        games=games,
+        oneself=oneself,
+        self_play=process.revision.self_play,
+        means=np.zeros(len(games)),
+    )
+
+
+class Lottery(FitnessDistribution):
+    """Fitness by chance. An outcome is the sample of co-players that an agent meets."""
+
+    one_game: CoplayerOdds
+    samples: Samples
+    values: Floats  # by strategy and outcome
+    chances: Floats  # by own strategy and outcome
+
+    @staticmethod
+    def count_outcomes(process: Process) -> int:
+        in_one_game = process.game.cells() // len(process.strategies)
+        return count_compositions(in_one_game, process.revision.opponents)
+
+    @classmethod
+    def of(cls, process: Process, oneself: float) -> Self:
+        game, games = process.game, process.revision.opponents
+        samples = Samples.of(game.matrix.shape[1], games)
+        whole, units = in_whole_units(game.table or game.matrix.tolist(), games)
+        values = fitness(whole[:, samples.members].sum(axis=2), games, units, 0.0)
+        return cls(
+            payoffs=game.matrix.copy(),
+            grain=process.grain,
+            one_game=CoplayerOdds.of(process, 0.0 if process.revision.self_play else oneself),
+            samples=samples,
+            values=np.ascontiguousarray(values),
+            chances=np.zeros(values.shape),
+        )
+
+    def update(self, x: Floats) -> None:
+        self.one_game.update(x)
+        for own in range(len(self.chances)):
+            met = self.one_game.table[own]
+            for outcome in range(self.outcomes()):
+                self.chances[own, outcome] = self.samples.chance(outcome, met, 1.0, 0.0)
+
+    def follow_payoffs(self) -> None:
+        members = self.samples.members
+        for strategy in range(len(self.payoffs)):
+            for outcome in range(len(members)):
+                total = 0.0
+                for game in range(members.shape[1]):
+                    total += self.payoffs[strategy, members[outcome, game]]
+                self.values[strategy, outcome] = fitness(total, members.shape[1], 1.0, self.grain)
+
+    def outcomes(self) -> int:
+        return self.chances.shape[1]
+
+    def odds(self, own: int, outcome: int) -> float:
+        return self.chances[own, outcome]
+
+    def value(self, own: int, strategy: int, outcome: int) -> float:
+        return self.values[strategy, outcome]

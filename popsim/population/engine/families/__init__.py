@@ -1,1 +1,0 @@
-"""How agents carry out a rule: one class for each family of rules."""

@@ -1,0 +1,136 @@
+"""The linear noise approximation: how runs of finitely many agents scatter around the drift.
+
+The covariance `S` of the shares and variables follows `dS/dt = J S + S Jᵀ + Q`. Here `J` is the
+drift's Jacobian, and `Q` the noise of agents who switch by chance.
+"""
+
+from popsim.core.compiled import Floats
+from popsim.core.deferred import power
+from popsim.families.base.mean import MeanLaw, Population
+from popsim.theory.drift import Drift, Equation
+
+_NUDGE = 1e-7  # for the Jacobian by differences: about the square root of a float's precision
+
+
+class Noise(Equation):
+    """A state is the drift's, followed by `S` row by row."""
+
+    drift: Drift
+    flows: MeanLaw  # the gross ones, which the drift's own law may have netted out
+    one_agent: Floats  # by population: as a share of it
+    extents: Floats  # by variable: its typical size, and its greatest value
+    vectors: Floats  # scratch: three rows of the length of the drift's state
+    jacobian: Floats
+    product: Floats  # scratch: J S
+    change: Floats  # scratch: dS/dt, row by row
+
+    def derivative(self, state: Floats, out: Floats) -> None:
+        first = len(self.drift.x)
+        self.drift.derivative(state[:first], out[:first])
+        self.covariance_change(self.drift.x, state[first:], True, out[first:])
+
+    def advance(self, state: Floats) -> None:
+        """This is exact for agents who revise together and independently."""
+        first, drift = len(self.drift.x), self.drift
+        mean, covariance = state[:first], state[first:]
+        for revising in (True, False):
+            if revising or len(self.extents):
+                self.covariance_change(drift.in_shares(mean), covariance, revising, self.change)
+                for entry in range(len(covariance)):
+                    covariance[entry] += drift.dt * self.change[entry]
+            if revising:
+                drift.revise_shares(mean)
+            else:
+                drift.environment.move(mean)
+
+    def covariance_change(self, x: Floats, covariance: Floats, revising: bool, out: Floats) -> None:
+        """Per unit of time, while agents are `revising`, or else while the environment moves."""
+        self.linearize(x, revising)
+        jacobian, product, size = self.jacobian, self.product, len(self.jacobian)
+        for i in range(size):
+            for j in range(size):
+                product[i, j] = 0.0
+                for k in range(size):
+                    product[i, j] += jacobian[i, k] * covariance[k * size + j]
+        for i in range(size):
+            for j in range(size):
+                out[i * size + j] = product[i, j] + product[j, i]
+                for k in range(size):
+                    out[i * size + j] += self.drift.dt * product[i, k] * jacobian[j, k]
+        if revising:
+            self.add_noise(x, out)
+        # A share's variance near 1 is far past any band. The high power leaves small ones as they
+        # are, and keeps large ones from overflowing.
+        spread = 0.0
+        for i in range(size - len(self.extents)):
+            spread += covariance[i * size + i]
+        damping = 1.0 + power(spread, 8)
+        for entry in range(len(out)):
+            out[entry] /= damping
+
+    def linearize(self, x: Floats, revising: bool) -> None:
+        nudged, here, there = self.vectors[0], self.vectors[1], self.vectors[2]
+        size = len(self.jacobian)
+        for j in range(-1, size):  # first the state itself, and then a nudge along each entry
+            nudge, variable = _NUDGE, j - (size - len(self.extents))
+            if variable >= 0:
+                nudge *= max(abs(x[j]), self.extents[variable, 0])
+                if x[j] + nudge > self.extents[variable, 1]:
+                    nudge = -nudge
+            for i in range(len(x)):
+                nudged[i] = x[i] + nudge if i == j else x[i]
+            self.drift.revisers.normalize(nudged)
+            self.stage_velocity(nudged, revising, here if j < 0 else there)
+            if j >= 0:
+                for i in range(size):
+                    self.jacobian[i, j] = (there[i] - here[i]) / nudge
+
+    def stage_velocity(self, x: Floats, revising: bool, out: Floats) -> None:
+        if revising:
+            out[:] = 0.0
+            self.drift.velocity(x, False, out)
+            return
+        for i in range(len(x)):
+            out[i] = x[i]
+        self.drift.environment.move(out)
+        for i in range(len(x)):
+            out[i] = (out[i] - x[i]) / self.drift.dt
+
+    def add_noise(self, x: Floats, out: Floats) -> None:
+        environment = self.drift.environment
+        environment.observe(x)
+        environment.update_payoffs(self.flows.fitness)
+        self.flows.fitness.update(x)
+        for number in range(len(self.one_agent)):
+            population = self.drift.revisers.population(number)
+            self.flows.fill_rates(x, environment.slots, population)
+            for i in range(population.first, population.end):
+                agents = max(x[i] - self.drift.revisers.committed[i], 0.0)
+                self.add_switches(x, population, i, agents * self.one_agent[number], out)
+
+    def add_switches(
+        self, x: Floats, population: Population, i: int, weight: float, out: Floats
+    ) -> None:
+        """Add the covariance of the switches of strategy `i`, whose agents have this weight."""
+        revisers, size = self.drift.revisers, len(self.jacobian)
+        first, end = population.first, population.end
+        chances, moves = self.vectors[0], self.vectors[1]
+        chances[:], moves[:] = 0.0, 0.0
+        chances[i] = 1.0
+        for j in range(first, end):
+            if j != i:
+                moves[j] = chances[j] = revisers.takes(self.flows.rates, x, i, j)
+                chances[i] -= chances[j]
+        revisers.add_mutants(chances, moves)
+        moves[i] = 0.0  # `moves` becomes the mean change that one such agent causes in unit time
+        for j in range(first, end):
+            if j != i:
+                moves[j] *= revisers.alpha
+                moves[i] -= moves[j]
+                out[i * size + i] += weight * moves[j]
+                out[j * size + j] += weight * moves[j]
+                out[i * size + j] -= weight * moves[j]
+                out[j * size + i] -= weight * moves[j]
+        for j in range(first, end):
+            for k in range(first, end):
+                out[j * size + k] -= self.drift.dt * weight * moves[j] * moves[k]
