@@ -99,7 +99,7 @@ class Process:
         """Row `i` is the law of what a reviser ends with, when its rule gave it `i`."""
         revision = self.revision
         if revision.mutation_matrix:
-            return np.kron(np.identity(len(self.sizes)), revision.mutation_matrix)
+            return np.kron(np.identity(len(self.sizes)), revision.mutation_matrix).astype(float)
         alike = np.equal.outer(self.population_of, self.population_of)
         drawn = alike / alike.sum(axis=1, keepdims=True)
         return (1 - revision.mutation) * np.identity(len(alike)) + revision.mutation * drawn

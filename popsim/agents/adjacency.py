@@ -39,7 +39,7 @@ class Adjacency(NamedTuple):
         """The summed weights of each agent's list."""
         if self.weights is None:
             return self.degrees.astype(float)
-        return np.bincount(self.owners, self.weights, len(self.starts) - 1)
+        return np.bincount(self.owners, self.weights, len(self.starts) - 1).astype(float)
 
     def reversed(self) -> "Adjacency":
         """For each agent, those whom it reaches."""

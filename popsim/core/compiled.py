@@ -10,7 +10,16 @@ import inspect
 from collections import namedtuple
 from collections.abc import Callable, Sequence
 from functools import cache, wraps
-from typing import Any, ClassVar, NoReturn, Protocol, Self, TypeVar, dataclass_transform
+from typing import (
+    Any,
+    ClassVar,
+    NoReturn,
+    Protocol,
+    Self,
+    SupportsInt,
+    TypeVar,
+    dataclass_transform,
+)
 
 import numba
 import numpy as np
@@ -29,8 +38,8 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Class = TypeVar("Class", bound=type)
 
 # Indexing by `unsigned(k)` spares a kernel Numba's check for negative indices.
-unsigned: Callable[[float], int] = np.uint64  # type: ignore[assignment]
-signed: Callable[[float], int] = np.int64  # type: ignore[assignment]
+unsigned: Callable[[SupportsInt], int] = np.uint64  # type: ignore[assignment]
+signed: Callable[[SupportsInt], int] = np.int64  # type: ignore[assignment]
 
 # Reference counting on every array in every call would cost more than the work itself.
 # Compiled code therefore never allocates: its caller passes scratch arrays.

@@ -65,7 +65,7 @@ class _DiskCache:
     def key(self, arguments: Sequence[types.Type]) -> str | None:
         """None for code from outside popsim, whose edits the digest of the source cannot show."""
         captured = [cell.cell_contents for cell in self._function.__closure__ or ()]
-        parts = [self._function, *filter(callable, captured), *_classes_in(arguments)]
+        parts: list[Any] = [self._function, *filter(callable, captured), *_classes_in(arguments)]
         modules = [part.__module__ for part in parts]
         if any(module.partition(".")[0] != "popsim" for module in modules):
             return None

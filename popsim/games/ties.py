@@ -4,15 +4,14 @@ A table's payoffs are added as whole numbers. Those of formulas are added as flo
 """
 
 import math
-from typing import TypeVar
+from typing import overload
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from popsim.core.compiled import Floats, Integers, inlined
 from popsim.core.numbers import exact
 from popsim.games.matrix import Table
-
-Total = TypeVar("Total", float, Floats)
 
 
 def in_whole_units(table: Table, most_games: int) -> tuple[Integers, float]:
@@ -45,8 +44,12 @@ def grain_for(payoffs: Floats) -> float:
     return 2.0 ** (math.frexp(np.abs(payoffs).max())[1] - 42)
 
 
+@overload
+def fitness(total: float, games: float, units: float, grain: float) -> float: ...
+@overload
+def fitness(total: NDArray, games: ArrayLike, units: float, grain: float) -> Floats: ...
 @inlined
-def fitness(total: Total, games: float, units: float, grain: float) -> Total:
+def fitness(total, games, units, grain):  # type: ignore[no-untyped-def]
     """The one definition: a total of payoffs, divided by the number of games that it averages.
 
     The total is in units of which `units` make 1. Any `grain` is what the result is rounded to.

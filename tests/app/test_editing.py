@@ -59,7 +59,7 @@ def test_a_new_game_is_built_with_named_strategies():
         player, "game.parameters:add", ("game.payoffs[3][2]", "2*x"), "game.strategies[1]:remove"
     )
     edited(player, ("game.parameters.x:name", "bonus"), ("game.parameters.bonus", "4"))
-    game = player.session.scenario.game
+    game = player.session.scenario.game.two_player
     assert (game.strategies, game.matrix.tolist()) == (("B", "Tit for tat"), [[2, 0], [8, 0]])
     assert '"2*bonus"' in player.editor.draft.text
 

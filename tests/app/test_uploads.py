@@ -25,7 +25,7 @@ def uploaded(name, content, target="", player=None):
 def test_tables_workbooks_and_gambit_games(tmp_path):
     paths = [popsim.export(LABELED, tmp_path / name) for name in ("a.CSV", "b.nfg")]
     for path in [*paths, workbook(tmp_path / "c.xlsx", Game=HAWK_DOVE)]:
-        assert uploaded(path.name, path.read_bytes()).session.scenario.game == LABELED
+        assert uploaded(path.name, path.read_bytes()).session.scenario.game.two_player == LABELED
 
 
 @pytest.mark.parametrize(

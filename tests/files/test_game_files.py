@@ -26,7 +26,8 @@ def read(tmp_path_factory):
 
     def read_text(text, suffix=".csv", key="file", **keys):
         (folder / f"game{suffix}").write_bytes(text.encode())
-        return load_scenario({"game": {key: folder / f"game{suffix}", **keys}}).game
+        game = load_scenario({"game": {key: folder / f"game{suffix}", **keys}}).game
+        return game.two_player or game
 
     return read_text
 
@@ -243,12 +244,13 @@ def test_workbooks(tmp_path):
         [None, "Dove", "0", 3],
     ]
     assert (
-        load_scenario(workbook(tmp_path / "a.xlsx", Notes=[["see", 1]], Game=rows)).game == LABELED
+        load_scenario(workbook(tmp_path / "a.xlsx", Notes=[["see", 1]], Game=rows)).game.two_player
+        == LABELED
     )
     both = workbook(tmp_path / "b.xlsx", Old=[[1, 2], [3, 4]], New=rows)
     with pytest.raises(ScenarioError, match=r"game\.sheet to one of: Old, New"):
         load_scenario(both)
-    assert load_scenario(both, {"game.sheet": "New"}).game == LABELED
+    assert load_scenario(both, {"game.sheet": "New"}).game.two_player == LABELED
     dated = workbook(tmp_path / "c.xlsx", Game=[[1, 2], [3, datetime.date(2026, 1, 3)]])
     with pytest.raises(ScenarioError, match=r"row 2, column 2 .* is a date"):
         load_scenario(dated)
@@ -261,7 +263,7 @@ def test_formulas_need_their_saved_values(tmp_path):
     with ZipFile(path) as unsaved, ZipFile(tmp_path / "b.xlsx", "w") as saved:
         for name in unsaved.namelist():
             saved.writestr(name, re.sub(rb"<v ?/>|<v></v>", b"<v>7</v>", unsaved.read(name)))
-    assert load_scenario(tmp_path / "b.xlsx").game.payoffs == ((1, 2, 7), (3, 4, 7), (7, 7, 7))
+    assert load_scenario(tmp_path / "b.xlsx").game.table == ((1, 2, 7), (3, 4, 7), (7, 7, 7))
 
 
 @pytest.mark.parametrize("suffix", [".xls", ".ods"])
@@ -274,7 +276,7 @@ def test_other_workbooks_are_refused_as_such(tmp_path, suffix):
 def test_the_content_tells_text_from_a_workbook(read, tmp_path):
     assert read("\tHawk\tDove\r\nHawk\t-2\t6.5\r\nDove\t0\t3\r\n", ".xls") == LABELED
     rows = [["Hawk", "Dove"], [-2, "6,5"], [0, 1.234]]
-    game = load_scenario(workbook(tmp_path / "a.xls", Game=rows)).game
+    game = load_scenario(workbook(tmp_path / "a.xls", Game=rows)).game.two_player
     assert game.payoffs == ((-2, 6.5), (0, 1.234))
 
 
@@ -323,7 +325,7 @@ def test_a_written_game_reads_back(tmp_path_factory, data, rows, columns, suffix
     other = data.draw(matrix) if columns else None
     game = Game.of(data.draw(matrix), other, strategies=rows, column_strategies=columns)
     path = popsim.export(game, tmp_path_factory.mktemp("out") / f"game{suffix}")
-    assert by_name(load_scenario(path).game) == by_name(game)
+    assert by_name(load_scenario(path).game.two_player) == by_name(game)
 
 
 @settings(max_examples=400)
@@ -359,7 +361,7 @@ def by_name(game):
 
 def test_export_command_and_a_group_game(command):
     assert command("export", "public-goods", "groups.csv").returncode == 0
-    assert load_scenario("groups.csv").game.payoffs[1][1] == 1.8
+    assert load_scenario("groups.csv").game.table[1][1] == 1.8
     assert "never overwrites" in command("export", "virus", "groups.csv").stderr
 
 

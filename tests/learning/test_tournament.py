@@ -16,7 +16,10 @@ def test_a_tournament_is_a_game_that_evolves(command):
         ).returncode
         == 0
     )
-    assert popsim.load("t").game == popsim.run("t/game.toml", {"run.duration": 1}).scenario.game
+    assert (
+        popsim.load("t").game
+        == popsim.run("t/game.toml", {"run.duration": 1}).scenario.game.two_player
+    )
 
 
 def test_a_tournament_refuses_what_it_would_ignore():

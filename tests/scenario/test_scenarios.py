@@ -93,7 +93,7 @@ def test_a_file_as_people_type_it(tmp_path):
     text = '\ufeff[Game]\r\nPayoffs = [["−2", 6], [0, "6/2"]]\r\n[Revision]\r\nRule = "Fermi"\r\n'
     (tmp_path / "game.toml").write_bytes(text.encode())
     scenario = load_scenario(tmp_path / "game.toml")
-    assert (scenario.game.payoffs, scenario.revision.rule.name) == (((-2, 6), (0, 3)), "fermi")
+    assert (scenario.game.table, scenario.revision.rule.name) == (((-2, 6), (0, 3)), "fermi")
 
 
 def test_overrides_displace_what_they_contradict():
@@ -154,7 +154,9 @@ def test_a_dataframe_is_read_by_its_labels():
 
 def test_mixed_types_play_the_derived_game():
     types = {"Resident": {"Hawk": 0.6, "Dove": 0.4}, "Hawk": "Hawk"}
-    game = load_scenario("hawk-dove", {"game.types": types, "population.shares": None}).game
+    game = load_scenario(
+        "hawk-dove", {"game.types": types, "population.shares": None}
+    ).game.two_player
     assert game.exact_matrix == [[Fraction(6, 5), Fraction(-6, 5)], [Fraction(6, 5), -2]]
 
 

@@ -3,11 +3,12 @@
 from typing import Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from popsim.agents.earnings.payoffs import table_of
 from popsim.agents.setting import Setting
 from popsim.agents.world import Earnings, World
-from popsim.core.compiled import Booleans, Floats, Integers, unsigned
+from popsim.core.compiled import Booleans, Floats, unsigned
 from popsim.core.errors import ScenarioError
 from popsim.core.stream import Stream
 from popsim.games.compositions import Samples
@@ -37,9 +38,9 @@ class ByStrategy(Earnings):
 
 
 class AgainstEveryone(ByStrategy):
-    against: Floats | Integers  # `against[j, i]` is what `i` earns against `j`, in `units`
+    against: NDArray  # `against[j, i]` is what `i` earns against `j`, in `units`: whole if fixed
     units: float
-    totals: Floats | Integers  # by strategy: its earnings against all agents
+    totals: NDArray  # by strategy: its earnings against all agents
     games: Floats  # by strategy: what its total is divided by
     self_play: bool
 
@@ -86,7 +87,7 @@ class AgainstEveryone(ByStrategy):
         self.tabulator.fill_table(world.slots, self.against.T)
 
 
-def _by_opponent(setting: Setting) -> Floats | Integers:
+def _by_opponent(setting: Setting) -> NDArray:
     return np.ascontiguousarray(setting.shared(table_of).cells.T)
 
 

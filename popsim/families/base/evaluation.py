@@ -30,7 +30,7 @@ def slots_for(process: Process, counts: ArrayLike, local: ArrayLike = 0.0) -> Fl
     if not process.environment:
         return np.zeros(1)  # nothing reads them
     scope = process.environment.scope
-    shares, around = np.broadcast_arrays(counts / process.size_of, local)
+    shares, around = np.broadcast_arrays(np.divide(counts, process.size_of), local)
     slots = np.tile(scope.new_slots(), (*shares.shape[:-1], 1))
     slots[..., scope.shares : scope.local] = shares
     slots[..., scope.local :] = around

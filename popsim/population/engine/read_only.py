@@ -1,6 +1,6 @@
 """Views of the engine's arrays through which nothing can go stale."""
 
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -34,6 +34,6 @@ class ByAgent(np.ndarray):
 
 
 def read_only(array: Array, kind: type = np.ndarray) -> Array:
-    view: Array = array.view(kind)
+    view = cast(Array, array.view(kind))
     view.flags.writeable = False
     return view

@@ -95,12 +95,12 @@ class Start(Compiled):
         mutant, resident, mutants, _, places = self.invasion
         size, agent = world.structure.size, 0
         if world.counts[resident] < size:
-            for agent in range(size):
-                if world.strategy_of(agent) != resident:
-                    world.switch(agent, resident)
+            for other in range(size):
+                if world.strategy_of(other) != resident:
+                    world.switch(other, resident)
         world.committed[:] = False
-        while (placed := world.counts[mutant]) < mutants:
-            agent = placed
+        while world.counts[mutant] < mutants:
+            agent = placed = world.counts[mutant]
             if len(places):
                 agent = places[placed]
             elif self.scattered:

@@ -7,7 +7,7 @@ import numpy as np
 from popsim.agents.adjacency import Adjacency
 from popsim.core.compiled import Integers, inlined, kernel
 from popsim.core.errors import ScenarioError
-from popsim.core.stream import Purpose, below, new_generator, new_stream, uniform
+from popsim.core.stream import Purpose, Stream, below, new_generator, new_stream, uniform
 from popsim.population.structures.network import Network
 from popsim.scenario.schema import Positive, Probability, key
 
@@ -167,7 +167,7 @@ def _position(row: Integers, node: int) -> int:
 
 
 @kernel
-def _swap_links(table: Integers, stream: Integers) -> None:
+def _swap_links(table: Integers, stream: Stream) -> None:
     """Turn a-b and c-d into a-d and c-b, many times. This tends to a uniform regular graph."""
     size, degree = table.shape
     for _ in range(_SWAPS_PER_LINK * size * degree // 2):
@@ -181,7 +181,7 @@ def _swap_links(table: Integers, stream: Integers) -> None:
 
 
 @kernel
-def _rewire(targets: Integers, probability: float, degrees: Integers, stream: Integers) -> None:
+def _rewire(targets: Integers, probability: float, degrees: Integers, stream: Stream) -> None:
     """Watts and Strogatz: move the far end of each link, by chance, to a new neighbor."""
     size, reach = targets.shape
     for k in range(reach):
@@ -199,7 +199,7 @@ def _rewire(targets: Integers, probability: float, degrees: Integers, stream: In
 
 
 @kernel
-def _attach(ends: Integers, filled: int, links: int, chosen_by: Integers, stream: Integers) -> None:
+def _attach(ends: Integers, filled: int, links: int, chosen_by: Integers, stream: Stream) -> None:
     for newcomer in range(links + 1, len(chosen_by)):
         earlier = filled
         while filled < earlier + 2 * links:

@@ -8,6 +8,7 @@ import math
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from popsim.core.compiled import Floats, Integers
 from popsim.core.logs import NEVER, log, log_multinomial, log_orderings, log_sum
@@ -64,7 +65,7 @@ class Encounters:
         self.degrees = np.array(process.opponents)[process.population_of]
 
     @cached_property
-    def _whole_payoffs(self) -> tuple[Integers, float]:
+    def _whole_payoffs(self) -> tuple[NDArray, float]:
         most_games = self.revision.opponents if self.revision.by_chance else self.process.size + 1
         return in_whole_units(self._game.table, most_games)
 
@@ -75,10 +76,10 @@ class Encounters:
         process, sets, one = self.process, self._companies[:, None], self._one
         states, own, met = counts[:, None, None], np.arange(len(one)), sets.argmax(axis=2)
         # Where nobody weighs a strategy other than its own, an absent one is never played.
-        played = one if self.revision.rule.imitative else 0
+        played = one if self.revision.rule.imitative else np.zeros_like(one)
         arises = (sets + played <= states).all(axis=3)
         if self.revision.self_play:
-            arises |= (met == own) & (played <= states).all(axis=3)
+            arises = arises | (met == own) & (played <= states).all(axis=3)
         if self._game.group_size:
             cases, slots = own, slots_for(process, states, sets + one)
         else:
@@ -91,11 +92,10 @@ class Encounters:
 
     def _sampled(self, counts: Integers) -> Floats:
         """By state, sample and strategy."""
+        payoffs, units = self._payoffs_in(counts), 1.0
         if self._game.fixed:
             whole, units = self._whole_payoffs
             payoffs = whole.T[None]
-        else:
-            payoffs, units = self._payoffs_in(counts), 1.0
         if self.revision.self_play:
             payoffs = np.hstack([payoffs, payoffs.diagonal(0, 1, 2)[:, None]])
         means = fitness(self._samples @ payoffs, self.revision.opponents, units, 0.0)

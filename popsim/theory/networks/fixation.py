@@ -93,8 +93,11 @@ class _Restarted:
 
     def _begun_at(self, starts: Integers) -> Transitions:
         each = np.full(len(starts), -np.log(len(starts)))
-        restarts = np.full(len(starts), self._between), starts, each
-        return Transitions(*map(np.append, self._inner, restarts))
+        return Transitions(
+            sources=np.append(self._inner.sources, np.full(len(starts), self._between)),
+            targets=np.append(self._inner.targets, starts),
+            log_rates=np.append(self._inner.log_rates, each),
+        )
 
     def _reached(self, sources: Integers, targets: Integers, origins: list[int]) -> Integers:
         ends, states = (sources.astype(np.int32), targets.astype(np.int32)), self._between + 1

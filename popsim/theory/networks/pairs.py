@@ -83,7 +83,7 @@ class PairApproximation:
         together = 0.0 if self._revision.schedule == "asynchronous" else revisions
         if together > _SMALL_STEP or (together and steps[-1] <= _MANY_STEPS):
             return self._iterate(pairs, together, steps, evaluations)
-        return self._solve(pairs, together, steps * revisions, evaluations)
+        return self._solve(pairs, together, np.multiply(steps, revisions), evaluations)
 
     def _iterate(self, pairs: Floats, together: float, steps: Integers, most: float) -> Floats:
         path, done = np.full((len(steps), *pairs.shape), np.nan), 0

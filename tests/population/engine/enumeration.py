@@ -26,14 +26,14 @@ def reach_of(network, size):
 
 class Enumeration:
     def __init__(self, scenario):
-        self.game, self.revision = scenario.game, scenario.revision
+        self.game, self.revision = scenario.game.two_player or scenario.game, scenario.revision
         self.keys = scenario.keys.game
         self.revising = self.revision.alpha * scenario.clock.dt
         self.agents = range(scenario.size)
-        self.rows, self.row_choices = scenario.populations[0].size, len(self.game.strategies)
+        self.rows, self.row_choices = scenario.populations[0].size, len(scenario.game.roles[0])
         self.two = len(scenario.populations) == 2
         self.count = len(scenario.strategies)
-        self.groups = hasattr(self.game, "group_size")
+        self.groups = bool(scenario.game.group_size)
         self.links = self.copied = None  # by pair: how strongly the first reaches the second
         if scenario.network:
             self.links = reach_of(scenario.network, scenario.size)
@@ -78,7 +78,7 @@ class Enumeration:
             pot = self.keys.multiplier * cooperators * (cooperators >= (self.keys.threshold or 0))
             return Fraction(pot) / (len(met) + 1) - (k == 0)
         if self.groups:
-            return self.game.payoffs[k][compositions(self.count, len(met)).index(met)]
+            return self.game.table[k][compositions(self.count, len(met)).index(met)]
         if a >= self.rows:
             return self.game.column_payoffs[met[0]][k - self.row_choices]
         return self.game.payoffs[k][met[0] - self.row_choices * self.two]
@@ -133,7 +133,8 @@ class Enumeration:
         return {b: weight / sum(weights.values()) for b, weight in weights.items()}
 
     def bounds(self, a):
-        table = self.game.column_payoffs if a >= self.rows else self.game.payoffs
+        table = self.game.table if self.groups else self.game.payoffs
+        table = self.game.column_payoffs if a >= self.rows else table
         cells = [cell for row in table for cell in row]
         linked = {b for link in self.copied or () for b in link}
         cells += [0 for b in linked if not self.opponents(b)]

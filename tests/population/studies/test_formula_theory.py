@@ -111,7 +111,9 @@ def test_one_step_has_the_mean_and_variance_of_its_exact_law(game, rule, forced)
     mean, start, step = shares @ chances, np.array([0.6, 0.4]), np.array([1])
     dynamic = MeanDynamic(scenario.process(), finite=True)
     assert dynamic.solve(start, 0.5 * step, dt=0.5).states[0, 0] == pytest.approx(mean)
-    variance = dynamic.solve(start, 0.5 * step, dt=0.5, covariance=np.zeros((2, 2))).covariances[0, 0, 0]
+    variance = dynamic.solve(start, 0.5 * step, dt=0.5, covariance=np.zeros((2, 2))).covariances[
+        0, 0, 0
+    ]
     assert variance == pytest.approx((shares - mean) ** 2 @ chances)
 
 

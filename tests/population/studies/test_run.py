@@ -162,7 +162,7 @@ def test_two_populations_of_unequal_size():
     sizes = {"population.size": 5_000, "column_population.size": 12_000}
     result = assert_agents_follow(WORLDS["two"], sizes)
     assert list(result.summary["column_final"]) == ["A", "B", "C"]
-    game, x, y = result.scenario.game, np.array([0.3, 0.7]), np.array([0.2, 0.5, 0.3])
+    game, x, y = result.scenario.game.two_player, np.array([0.3, 0.7]), np.array([0.2, 0.5, 0.3])
     rows, columns = game.matrix @ y, game.swapped().matrix @ x
     replicator = np.append(x * (rows - x @ rows), y * (columns - y @ columns)) / 4
     assert MeanDynamic(result.scenario.process()).velocity(np.append(x, y)) == pytest.approx(

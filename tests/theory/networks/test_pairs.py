@@ -5,6 +5,7 @@ import pytest
 
 import popsim
 from popsim.families.base.neighborhoods import Neighborhoods
+from popsim.families.table import LAWS
 from popsim.population.load import load_scenario
 from popsim.population.studies.run.pair import pair_path
 from popsim.theory.networks.pairs import PairApproximation
@@ -62,7 +63,9 @@ def test_competition_among_neighbors_is_that_of_an_enumeration(rule):
                 weights = fitness == fitness.max() if fitness[-1] < fitness.max() else np.eye(4)[3]
             chances = np.bincount([*kinds, own], weights / weights.sum(), 2)
             expected[own, number] += others[kinds, drawn].prod() * chances
-    assert tables.law(others, None) == pytest.approx(expected, abs=1e-7)
+    assert LAWS[tables.revision.rule.family].pair_law(tables)(others, None) == pytest.approx(
+        expected, abs=1e-7
+    )
 
 
 def test_it_rises_with_the_donors_on_a_network_where_the_mixed_curve_falls():

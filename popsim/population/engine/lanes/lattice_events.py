@@ -165,7 +165,7 @@ class LatticeEvents(Asynchronous):
             events = min(most - done, 64)
             hits = ~unsigned(0) >> unsigned(64 - events)
             for _ in range(level):
-                hits &= bits(stream)
+                hits &= unsigned(bits(stream))
             self.hits[unsigned(word)] = hits
             count += ones_in(hits)
             done += events
