@@ -69,7 +69,8 @@ class Drift(Equation):
     scratch: Floats  # three rows of a state's length
 
     def derivative(self, state: Floats, out: Floats) -> None:
-        self.velocity(self.in_shares(state), self.in_logs, out)
+        self.read_shares(state)
+        self.velocity(self.x, self.in_logs, out)
         self.environment.rates_at(state, out)
 
     def advance(self, state: Floats) -> None:
@@ -83,7 +84,8 @@ class Drift(Equation):
         for i in range(len(state)):
             probe[i] = state[i]
         for stage in range(max(2 * self.parts, 1)):
-            self.velocity(self.in_shares(probe), False, slope)
+            self.read_shares(probe)
+            self.velocity(self.x, False, slope)
             to_midpoint = self.parts > 0 and stage % 2 == 0
             for i in range(len(self.revisers.committed)):
                 if to_midpoint:
@@ -91,7 +93,8 @@ class Drift(Equation):
                 else:
                     probe[i] = state[i] = state[i] + length * slope[i]
 
-    def in_shares(self, state: Floats) -> Floats:
+    def read_shares(self, state: Floats) -> None:
+        """Put the state into `x`, with shares that add up to 1 in each population."""
         x, offsets = self.x, self.revisers.offsets
         for i in range(len(x)):
             x[i] = max(state[i], 0.0) if i < offsets[-1] else state[i]
@@ -103,7 +106,6 @@ class Drift(Equation):
                 for i in range(offsets[number], offsets[number + 1]):
                     x[i] = math.exp(state[i] - top)
         self.revisers.normalize(x)
-        return x
 
     def velocity(self, x: Floats, per_share: bool, out: Floats) -> None:
         """Fill in each share's rate of change, or with `per_share` that divided by the share."""

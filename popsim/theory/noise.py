@@ -35,7 +35,8 @@ class Noise(Equation):
         mean, covariance = state[:first], state[first:]
         for revising in (True, False):
             if revising or len(self.extents):
-                self.covariance_change(drift.in_shares(mean), covariance, revising, self.change)
+                drift.read_shares(mean)
+                self.covariance_change(drift.x, covariance, revising, self.change)
                 for entry in range(len(covariance)):
                     covariance[entry] += drift.dt * self.change[entry]
             if revising:
