@@ -134,16 +134,16 @@ class Process:
         return list(map(self.revision.fitness_range, payoffs, games))
 
     @cached_property
-    def grain(self) -> float:
+    def grain(self) -> float | None:
         """Fitnesses that tie on paper are equal again once rounded to a multiple of this.
 
         Only a rule that jumps cares for ties, and rounding would roughen the others. For those it
-        is 0, as it is without bounds to give a scale.
+        is None, as it is without bounds to give a scale.
         """
         if self.revision.rule.smooth:
-            return 0.0
+            return None
         bounds = np.array(self.fitness_ranges())
-        return grain_for(bounds) if np.isfinite(bounds).all() else 0.0
+        return grain_for(bounds) if np.isfinite(bounds).all() else None
 
     @cached_property
     def _bounded_game(self) -> PopulationGame:

@@ -45,9 +45,9 @@ def grain_for(payoffs: Floats) -> float:
 
 
 @overload
-def fitness(total: float, games: float, units: float, grain: float) -> float: ...
+def fitness(total: float, games: float, units: float, grain: float | None) -> float: ...
 @overload
-def fitness(total: NDArray, games: ArrayLike, units: float, grain: float) -> Floats: ...
+def fitness(total: NDArray, games: ArrayLike, units: float, grain: float | None) -> Floats: ...
 @inlined
 def fitness(total, games, units, grain):  # type: ignore[no-untyped-def]
     """The one definition: a total of payoffs, divided by the number of games that it averages.
@@ -55,4 +55,6 @@ def fitness(total, games, units, grain):  # type: ignore[no-untyped-def]
     The total is in units of which `units` make 1. Any `grain` is what the result is rounded to.
     """
     mean = total / (games * units)
-    return np.rint(mean / grain) * grain if grain else mean
+    if grain is None:
+        return mean
+    return np.rint(mean / grain) * grain

@@ -222,7 +222,7 @@ def test_a_scenario_orders_the_strategies_and_sets_the_parameters(read):
 @pytest.mark.parametrize("key", ["file", "table"])
 def test_heuristic_payoff_tables(read, text, key):
     game = read(text, key=key)
-    assert (game.strategies, game.payoffs) == (("C", "D"), ((2, 1, -0.5), (2, 1, 0)))
+    assert (game.strategies, game.table) == (("C", "D"), ((2, 1, -0.5), (2, 1, 0)))
 
 
 def workbook(path, **sheets):

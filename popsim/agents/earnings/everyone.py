@@ -19,7 +19,7 @@ from popsim.games.ties import fitness, grain_for
 
 class ByStrategy(Earnings):
     tabulator: Tabulator
-    grain: float
+    grain: float | None
 
     def payoff_as(self, world: World, own: int, strategy: int) -> float:
         """The fitness that an agent of strategy `own` would have by playing `strategy`."""
@@ -54,7 +54,7 @@ class AgainstEveryone(ByStrategy):
         against = setting.shared(_by_opponent) if fixed else setting.own_table()
         return cls(
             tabulator=setting.tabulator,
-            grain=0.0 if fixed else process.grain,
+            grain=None if fixed else process.grain,
             against=against,
             units=setting.shared(table_of).units if fixed else 1.0,
             totals=np.zeros_like(against[0]),

@@ -16,7 +16,7 @@ from popsim.games.ties import fitness, grain_for, in_binary_units, in_whole_unit
 
 class Payoffs(Compiled):
     units: float  # how many of them make a payoff of 1
-    grain: float
+    grain: float | None
 
     def in_pair(self, world: World, agent: int, strategy: int, opponent: int) -> float:
         """What the agent earns by playing `strategy`. In self-play it is its own opponent."""
@@ -80,8 +80,8 @@ def table_of(setting: Setting) -> FromTable:
     first_column[list(setting.seats[1:])] = np.cumsum([len(each[0]) for each in tables[:-1]])
 
     if revision.fitness == "pairing":
-        return FromTable(1.0, 0.0, setting.game.matrix, first_column)
-    grain = 0.0
+        return FromTable(1.0, None, setting.game.matrix, first_column)
+    grain = None
     if revision.fitness == "sampled":
         cells, units = in_whole_units(table, revision.opponents)
     elif process.degrees and process.degrees.weighted:

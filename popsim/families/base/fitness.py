@@ -17,7 +17,7 @@ from popsim.process import Process
 
 class FitnessDistribution(Compiled):
     payoffs: Floats  # by strategy and co-players
-    grain: float
+    grain: float | None
 
     def update(self, x: Floats) -> None:
         raise NotImplementedError
@@ -145,7 +145,7 @@ class Lottery(FitnessDistribution):
         game, games = process.game, process.revision.opponents
         samples = Samples.of(game.matrix.shape[1], games)
         whole, units = in_whole_units(game.table or game.matrix.tolist(), games)
-        values = fitness(whole[:, samples.members].sum(axis=2), games, units, 0.0)
+        values = fitness(whole[:, samples.members].sum(axis=2), games, units, None)
         return cls(
             payoffs=game.matrix.copy(),
             grain=process.grain,

@@ -47,7 +47,7 @@ class Neighborhoods:
         whole = whole[np.ix_(self.kinds, self.kinds)]
         totals = whole @ self.around.T + process.own_games * whole.diagonal()[:, None]
         # By kind and neighborhood.
-        self.fitness = fitness(totals, games if self.revision.compares_means else 1, units, 0.0)
+        self.fitness = fitness(totals, games if self.revision.compares_means else 1, units, None)
 
     def chances_of_others(self, nearby: Floats) -> Floats:
         """By kind and others. A neighbor of an `i` is a `j` with chance `nearby[i, j]`."""

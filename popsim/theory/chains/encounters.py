@@ -98,7 +98,7 @@ class Encounters:
             payoffs = whole.T[None]
         if self.revision.self_play:
             payoffs = np.hstack([payoffs, payoffs.diagonal(0, 1, 2)[:, None]])
-        means = fitness(self._samples @ payoffs, self.revision.opponents, units, 0.0)
+        means = fitness(self._samples @ payoffs, self.revision.opponents, units, None)
         return means if self._game.fixed else _with_ties(means, payoffs)
 
     def means(self, counts: Integers, own: int, playing: int) -> Floats:
@@ -109,7 +109,7 @@ class Encounters:
         met = pool + self.revision.self_play * self._one[playing]
         if self._game.two_player:
             whole, units = self._whole_payoffs
-            return fitness(met @ whole[playing], divisor, units, 0.0)
+            return fitness(met @ whole[playing], divisor, units, None)
         payoffs = self._payoffs_in(counts)
         odds = np.exp(self._log_company(pool)) if self._game.group_size else met / games
         means = _with_ties((odds * payoffs[..., playing]).sum(axis=1), payoffs)

@@ -36,7 +36,7 @@ def log_growth(process: Process, inside: int, outside: int, length: Integers) ->
     def fitness_at(place: Integers) -> Floats:
         own = strategy(place)
         total = whole[own, strategy(place - 1)] + whole[own, strategy(place + 1)]
-        return fitness(total + process.own_games * whole[own, own], games, units, 0.0)
+        return fitness(total + process.own_games * whole[own, own], games, units, None)
 
     # The agent just past the arc's end, and its two neighbors.
     mine, end, beyond = fitness_at(length), fitness_at(length - 1), fitness_at(length + 1)

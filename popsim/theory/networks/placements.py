@@ -58,7 +58,7 @@ class Placements:
             self._games[node] += weight
         divisors = np.where(self._games > 0, self._games, 1)
         self._fitness = fitness(
-            totals, divisors if self.revision.fitness == "expected" else 1, self._units, 0.0
+            totals, divisors if self.revision.fitness == "expected" else 1, self._units, None
         )
         if totals.dtype == float:  # such sums tie on paper, but not in floats
             self._fitness = fitness(self._fitness, 1, 1.0, grain_for(self._fitness))

@@ -194,7 +194,7 @@ def fitness_by_cell(setting: Setting) -> Floats:
             totals = met @ payoffs.cells.T + own_games * payoffs.cells.diagonal()
         games = max(degree + own_games, 1) if setting.revision.fitness == "expected" else 1
         codes = (met @ [*digits, 0])[:, None] + span * np.arange(setting.strategies)
-        by_cell[kind, codes] = fitness(totals, games, payoffs.units, 0.0)
+        by_cell[kind, codes] = fitness(totals, games, payoffs.units, None)
     return by_cell.ravel()
 
 
@@ -227,4 +227,4 @@ class CodedGroups(Codes):
         for k in range(stencil.degrees[0] + 1):
             code = self.cells[unsigned(stencil.group_member(agent, k))] & CODE_MASK
             total += earned[unsigned(self.groups[unsigned(code)] - oneself)]
-        return fitness(total, self.games, self.units, 0.0)
+        return fitness(total, self.games, self.units, None)

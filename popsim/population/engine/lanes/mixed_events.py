@@ -78,9 +78,10 @@ class MixedEvents(Asynchronous):
             unsettled = (other - own > self.thresholds[stretch, 0]) != copies
             if unsettled & world.may_differ(agent, role_model):
                 copies = drawn < family.rule.of_fitnesses(0, own, other)
-            source = select(copies, role_model, agent)
-            world.agents.inherit(world, agent, source, stream)
-            self.take(world, agent, signed(world.strategy_of(source)))
+            world.agents.inherit(world, agent, select(copies, role_model, agent), stream)
+            new = signed(world.strategy_of(role_model))
+            if copies & (new != world.strategy_of(agent)):
+                self.take(world, agent, new)
 
     def fetch_agents(self, world: World, event: int) -> None:
         for row in (0, 1, -2, -1):
@@ -89,9 +90,8 @@ class MixedEvents(Asynchronous):
             prefetch(world.attributes, agent * world.attributes.shape[1])
 
     def take(self, world: World, agent: int, new: int) -> None:
-        if new != world.strategy_of(agent):
-            world.switch(agent, new)
-            world.environment.follow_switch(world)
+        world.switch(agent, new)
+        world.environment.follow_switch(world)
 
 
 def _thresholds(setting: Setting) -> Floats:

@@ -22,7 +22,7 @@ _BITS = 8  # of a strategy, which stands below the level in an outcome
 _STRATEGY = (1 << _BITS) - 1
 MOST_STRATEGIES = 1 << _BITS
 _MOST_WITH_CEILINGS = 16  # strategies; the work grows as their fourth power
-_MOST_LEVELS = 256  # a larger table would not stay in the cache, so the rule itself is called
+_MOST_LEVELS = 256  # a larger table would not stay in the cache
 
 
 class RuleTable(Compiled):
@@ -59,15 +59,11 @@ class RuleTable(Compiled):
 
     def chance_between(self, own: int, other: int) -> float:
         """That an agent with the outcome `own` copies one with the `other`."""
-        if len(self.chances):
-            return self.chances[unsigned(own & ~_STRATEGY | other >> _BITS)]
-        if (own ^ other) & _STRATEGY == 0:
-            return 0.0
-        return self.rule.of_fitnesses(0, self.levels[own >> _BITS], self.levels[other >> _BITS])
+        return self.chances[unsigned(own & ~_STRATEGY | other >> _BITS)]
 
     def fill_chances(self, strategies: int) -> None:
         levels, holders = self.levels, self.holders
-        for mine in range(len(self.chances) >> _BITS):
+        for mine in range(len(levels)):
             for theirs in range(len(levels)):
                 # Levels that only one and the same strategy can have are never compared.
                 if holders[mine] != holders[theirs] or holders[mine] < 0:
@@ -88,6 +84,15 @@ class RuleTable(Compiled):
         return greatest
 
 
+class RuleByLevels(RuleTable):
+    """The same with too many levels for a table, so that the rule itself is called."""
+
+    def chance_between(self, own: int, other: int) -> float:
+        if (own ^ other) & _STRATEGY == 0:
+            return 0.0
+        return self.rule.of_fitnesses(0, self.levels[own >> _BITS], self.levels[other >> _BITS])
+
+
 @kernel
 def _fill_chances(table: RuleTable, strategies: int) -> None:
     table.fill_chances(strategies)
@@ -95,6 +100,8 @@ def _fill_chances(table: RuleTable, strategies: int) -> None:
 
 def _filled_table(setting: Setting) -> RuleTable:
     table = RuleTable.blank(setting)
+    if not len(table.chances):
+        return RuleByLevels(*table)
     _fill_chances(table, setting.strategies)
     return table
 
