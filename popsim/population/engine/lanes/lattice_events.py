@@ -33,7 +33,6 @@ from popsim.population.engine.lanes.lattice_codes import (
 from popsim.population.engine.schedules import Asynchronous, mutant_strategy
 
 _TICKETS = 1 << 15  # a ticket is a whole number below this, refined only where that is too coarse
-_REDRAW = 0xFFFF  # in place of the ticket of an event whose draw would be biased
 # At level k, the listed agents fit into one in 2**k places, and that share of the events is drawn.
 _HIGHEST_LEVEL = 7  # beyond it, drawing which events those are costs more than they do
 _ROOM = 1.4  # for the list to grow in, before it must be reviewed
@@ -49,6 +48,7 @@ class Ceilings(Compiled):
 
 class LatticeEvents(Asynchronous):
     ceilings: Ceilings
+    words: Integers  # scratch: random bits
     places: Integers  # scratch, by event: an agent, or a place in `listed`
     directions: Integers
     tickets: Integers
@@ -62,6 +62,7 @@ class LatticeEvents(Asynchronous):
         return cls(
             **Asynchronous.new(setting)._asdict(),
             ceilings=setting.shared(_ceilings),
+            words=np.empty(BATCH, np.uint64),
             places=np.empty(BATCH, np.uint32),
             directions=np.empty(BATCH, np.uint8),
             tickets=np.empty(BATCH, np.uint16),
@@ -137,26 +138,35 @@ class LatticeEvents(Asynchronous):
         return count, 0, 0, 0
 
     def draw_tickets(self, count: int, size: int, degree: int, stream: Stream) -> None:
-        """Each event takes its place, direction and ticket from one word, by Lemire's method."""
-        places, directions = self.places[:count], self.directions[:count]
-        tickets = self.tickets[:count]
-        own, marks = local_stream(stream[0]), np.uint16(0)
-        agents, ways = unsigned(np.uint32(size)), unsigned(np.uint16(degree))
-        least_agent, least_way = np.uint32(2**32 % size), np.uint16(2**16 % degree)
+        """Each event takes its place, direction and ticket from 64 bits, by Lemire's method.
+
+        The loops are kept apart and free of branches, so that each is vectorized at its own width.
+        """
+        words, own = self.words[:count], local_stream(stream[0])
         for k in range(count):
-            word = bits(own)
-            agent, way = (word >> unsigned(32)) * agents, unsigned(np.uint16(word)) * ways
-            biased = (np.uint32(agent) < least_agent) | (np.uint16(way) < least_way)
-            places[k], directions[k] = agent >> unsigned(32), way >> unsigned(16)
-            ticket = np.uint16(word >> unsigned(16)) & np.uint16(_TICKETS - 1)
-            tickets[k] = ticket | np.uint16(biased * _REDRAW)  # a branch would not be vectorized
-            marks |= tickets[k]
+            words[k] = bits(own)
         stream[0] = own[0]
-        if marks == _REDRAW:
+        halves, quarters = words.view(np.uint32), words.view(np.uint16)
+        for_directions, for_tickets = quarters[2 * count :], quarters[3 * count :]
+        places, directions, tickets = self.places, self.directions, self.tickets
+        agents, ways = unsigned(np.uint32(size)), np.uint32(np.uint16(degree))
+        least_agent, least_way = np.uint32(2**32 % size), np.uint16(2**16 % degree)
+        biased = np.uint32(0)
+        for k in range(count):
+            places[k] = unsigned(halves[k]) * agents >> unsigned(32)
+            biased |= np.uint32(np.uint32(halves[k] * agents) < least_agent)
+        for k in range(count):
+            directions[k] = np.uint32(for_directions[k] * ways) >> np.uint32(16)
+            tickets[k] = for_tickets[k] & np.uint16(_TICKETS - 1)
+        if least_way:
             for k in range(count):
-                if tickets[k] == _REDRAW:
-                    places[k], directions[k] = below(stream, size), below(stream, degree)
-                    tickets[k] = below(stream, _TICKETS)
+                biased |= np.uint32(np.uint16(for_directions[k] * ways) < least_way)
+        if biased:
+            for k in range(count):
+                if np.uint32(halves[k] * agents) < least_agent:
+                    places[k] = below(stream, size)
+                if np.uint16(for_directions[k] * ways) < least_way:
+                    directions[k] = below(stream, degree)
 
     def draw_hits(self, most: int, level: int, stream: Stream) -> tuple[int, int]:
         """How many of how many events fall on the list, each with a chance of one in `2**level`."""
