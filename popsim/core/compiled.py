@@ -29,7 +29,12 @@ from numpy.typing import NDArray
 
 from popsim.core.errors import ScenarioError
 from popsim.core.intrinsics import call_c_function
-from popsim.core.numba_internals import InlinedCompiler, new_c_function, with_disk_cache
+from popsim.core.numba_internals import (
+    InlinedCompiler,
+    KernelCompiler,
+    new_c_function,
+    with_disk_cache,
+)
 
 Floats = NDArray[np.float64]
 Integers = NDArray[np.integer]
@@ -64,7 +69,8 @@ def kernel(function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL, so threads run in parallel."""
     if numba.config.DISABLE_JIT:
         return wraps(function)(lambda *_, **__: _refuse_without_jit())  # type: ignore[return-value]
-    return with_disk_cache(numba.njit(nogil=True, no_cfunc_wrapper=True, **_OPTIONS)(function))
+    options = {"nogil": True, "no_cfunc_wrapper": True, "pipeline_class": KernelCompiler}
+    return with_disk_cache(numba.njit(**options, **_OPTIONS)(function))
 
 
 class CFunction(Protocol):
@@ -99,6 +105,8 @@ class Compiled(tuple):
     """
 
     _fields: ClassVar[tuple[str, ...]] = ()
+    # If so, a kernel that takes it is not unrolled or vectorized, and compiles in half the time.
+    has_short_loops: ClassVar[bool] = False
 
     def __init_subclass__(cls) -> None:
         inherited = [name for name in cls._fields if name != "nothing"]

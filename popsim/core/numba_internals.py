@@ -11,13 +11,18 @@ from typing import Any
 import llvmlite
 import numba
 import numpy as np
+from llvmlite import ir
+from llvmlite.binding import ModuleRef
 from numba import types
 from numba.core import serialize, sigutils
+from numba.core.base import BaseContext
 from numba.core.ccallback import CFunc
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler, CompileResult
+from numba.core.dispatcher import Dispatcher
 from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
+from numba.core.typing import Signature
 from numba.core.typing.templates import AttributeTemplate
 from numba.extending import infer_getattr, models, register_model
 
@@ -28,7 +33,7 @@ from popsim.core.startup import compilations
 class _Fragment(JITCodeLibrary):
     """LLVM code that only ever becomes part of its callers."""
 
-    def _optimize_functions(self, module: Any) -> None:
+    def _optimize_functions(self, module: ModuleRef) -> None:
         module.data_layout = self._codegen._data_layout
 
     def _optimize_final_module(self) -> None:
@@ -44,7 +49,7 @@ class InlinedCompiler(Compiler):
     Numba would otherwise optimize and assemble a helper once more for each level of calls above it.
     """
 
-    def compile_extra(self, function: Callable[..., Any]) -> Any:
+    def compile_extra(self, function: Callable[..., object]) -> CompileResult:
         state = self.state
         state.library = _Fragment(state.targetctx.codegen(), function.__qualname__)
         state.flags.no_compile = True
@@ -55,10 +60,35 @@ class InlinedCompiler(Compiler):
         return result._replace(entry_point=entry_point)
 
 
+class _Kernel(JITCodeLibrary):
+    """Optimized once. Numba's first round is for counting references, which kernels do not."""
+
+    compact = False
+
+    def _optimize_final_module(self) -> None:
+        for function in self._final_module.functions:
+            is_wrapper = "cpython" in function.name  # which only unpacks the arguments
+            if not function.is_declaration and (self.compact or is_wrapper):
+                function.add_function_attribute("optsize")
+        passes = self._codegen._module_pass_manager()
+        manager, *builder = passes if isinstance(passes, tuple) else [passes]  # from Numba 0.62 on
+        manager.run(self._final_module, *builder)
+
+
+class KernelCompiler(Compiler):
+    def compile_extra(self, function: Callable[..., object]) -> CompileResult:
+        state = self.state
+        state.library = _Kernel(state.targetctx.codegen(), function.__qualname__)
+        state.library.enable_object_caching()
+        classes = _classes_in(state.args)
+        state.library.compact = any(getattr(each, "has_short_loops", False) for each in classes)
+        return super().compile_extra(function)
+
+
 class _DiskCache:
     """Stands in for Numba's cache, which misses edits to a callee, and whose index can break."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
+    def __init__(self, function: Callable[..., object]) -> None:
         self._function = function
         self.cache_path = cache.folder()
 
@@ -77,7 +107,7 @@ class _DiskCache:
         source, kinds = cache.source_digest(modules), list(map(str, arguments))
         return repr((source, names, constants, kinds, versions, settings, processor))
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
+    def load_overload(self, signature: Signature, context: BaseContext) -> CompileResult | None:
         key = self.key(sigutils.normalize_signature(signature)[0])
         if not key or not (content := cache.read_entry(key)):
             compilations.info("Compiling %s", self._function.__qualname__)
@@ -86,13 +116,13 @@ class _DiskCache:
         rtsys.initialize(context)
         return CompileResult._rebuild(context, *pickle.loads(content))
 
-    def save_overload(self, signature: Any, result: Any) -> None:
+    def save_overload(self, signature: Signature, result: CompileResult) -> None:
         key = self.key(sigutils.normalize_signature(signature)[0])
         if key and not result.library.has_dynamic_globals:  # addresses hold for one process
             cache.write_entry(key, serialize.dumps(result._reduce()))
 
 
-def _classes_in(kinds: Sequence[Any]) -> Iterator[type]:
+def _classes_in(kinds: Sequence[types.Type]) -> Iterator[type]:
     for kind in kinds:
         if isinstance(kind, types.BaseNamedTuple):
             yield kind.instance_class
@@ -102,13 +132,13 @@ def _classes_in(kinds: Sequence[Any]) -> Iterator[type]:
             yield from _classes_in([kind.dtype])
 
 
-def with_disk_cache(compilable: Any) -> Any:
+def with_disk_cache(compilable: Dispatcher | CFunc) -> Any:
     """Keep the machine code of a jitted or C function between processes."""
     compilable._cache = _DiskCache(compilable.__wrapped__)
     return compilable
 
 
-def has_machine_code(kernel: Any, arguments: Sequence[Any]) -> bool:
+def has_machine_code(kernel: Dispatcher, arguments: Sequence[object]) -> bool:
     """Whether a call with these arguments would need no compilation."""
     if numba.config.DISABLE_JIT:
         return False
@@ -117,21 +147,24 @@ def has_machine_code(kernel: Any, arguments: Sequence[Any]) -> bool:
     return kinds in kernel.overloads or bool(key and cache.read_entry(key))
 
 
-def machine_code_for(kernel: Any, arguments: Sequence[object]) -> Callable[..., None]:
+def machine_code_for(kernel: Dispatcher, arguments: Sequence[object]) -> Callable[..., None]:
     """The kernel for arguments of just these types, which it then no longer checks."""
     return kernel.compile(tuple(map(kernel.typeof_pyval, arguments)))
 
 
 def new_c_function(
-    function: Callable[..., Any], arguments: Sequence[Any], result: Any, options: Mapping[str, Any]
-) -> Any:
+    function: Callable[..., object],
+    arguments: Sequence[types.Type],
+    result: types.Type,
+    options: Mapping[str, object],
+) -> CFunc:
     """As `numba.cfunc`, which cannot be given a cache before it compiles."""
     compiled = with_disk_cache(CFunc(function, (tuple(arguments), result), {}, dict(options)))
     compiled.compile()
     return compiled
 
 
-def size_in_memory(kind: Any) -> int:
+def size_in_memory(kind: types.Type) -> int:
     """The bytes that compiled code takes to store a value of this Numba type."""
     context = cpu_target.target_context
     return context.get_abi_sizeof(context.get_data_type(kind))
@@ -145,7 +178,7 @@ for _kind in (types.NamedTuple, types.NamedUniTuple):
 
         key = _kind
 
-        def generic_resolve(self, owner: Any, name: str) -> Any:
+        def generic_resolve(self, owner: types.BaseNamedTuple, name: str) -> types.Type | None:
             return owner[owner.fields.index(name)] if name in owner.fields else None
 
 
@@ -159,11 +192,11 @@ class _PassedWhole(models.TupleModel):
     def _is_ours(self) -> bool:
         return self.fe_type.instance_class.__module__.startswith("popsim.")
 
-    def get_argument_type(self) -> Any:
+    def get_argument_type(self) -> ir.Type:
         return self.get_value_type() if self._is_ours() else super().get_argument_type()
 
-    def as_argument(self, builder: Any, value: Any) -> Any:
+    def as_argument(self, builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
         return value if self._is_ours() else super().as_argument(builder, value)
 
-    def from_argument(self, builder: Any, value: Any) -> Any:
+    def from_argument(self, builder: ir.IRBuilder, value: ir.Value) -> ir.Value:
         return value if self._is_ours() else super().from_argument(builder, value)

@@ -15,6 +15,8 @@ _NUDGE = 1e-7  # for the Jacobian by differences: about the square root of a flo
 class Noise(Equation):
     """A state is the drift's, followed by `S` row by row."""
 
+    has_short_loops = True
+
     drift: Drift
     flows: MeanLaw  # the gross ones, which the drift's own law may have netted out
     one_agent: Floats  # by population: as a share of it

@@ -65,6 +65,8 @@ class MeanAgainstOpponents(FitnessDistribution):
 
 
 class CoplayerOdds(Compiled):
+    has_short_loops = True
+
     coplayers: Samples
     meets: Floats  # by own strategy and another: 1 if they can play each other, else 0
     oneself: float
