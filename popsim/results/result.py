@@ -6,7 +6,10 @@ from functools import cached_property
 from html import escape
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, overload
+
+import pandas as pd
+from numpy.typing import NDArray
 
 from popsim.core.errors import ScenarioError, suggest
 from popsim.core.paths import user_path
@@ -17,6 +20,34 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
     from popsim.scenario.scenario import Scenario
+
+
+Content = TypeVar("Content")
+
+
+class _Part(property, Generic[Content]):
+    """A read-only attribute that gives the result's part of the same name."""
+
+    def __init__(self, doc: str) -> None:
+        self.__doc__ = doc
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    @overload
+    def __get__(self, result: None, owner: type, /) -> Self: ...
+    @overload
+    def __get__(self, result: "Result", owner: type | None = None, /) -> Content: ...
+    def __get__(self, result: "Result | None", owner: type | None = None, /) -> Self | Content:
+        return self if result is None else result._part(self._name)
+
+
+class Table(_Part[pd.DataFrame]):
+    """Declares a table in a result's class: `rounds = Table("A row for each round.")`."""
+
+
+class Arrays(_Part[dict[str, NDArray[Any]]]):
+    """Declares arrays by name, which are saved together in one .npz file."""
 
 
 class Result(ABC):
@@ -39,7 +70,7 @@ class Result(ABC):
         return self._part("summary")
 
     def _part(self, name: str) -> Any:
-        """For the property of that name. Some results have a part only on request."""
+        """Computed on first use. Some results have a part only on request."""
         if name not in self._parts:
             raise AttributeError(f"This result has no {name!r}. It has: {', '.join(self._parts)}.")
         if name not in self._computed:

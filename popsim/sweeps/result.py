@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from popsim.core.errors import ScenarioError, suggest
-from popsim.results.result import Result, aligned
+from popsim.results.result import Result, Table, aligned
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -25,14 +25,13 @@ class SweepResult(Result):
     kind = "sweep"
     resumed = 0
 
-    @property
-    def table(self) -> pd.DataFrame:
+    table = Table(
         """A row for each point, measure and strategy.
 
         Columns: `point`, the varied keys, `measure`, `role`, `strategy`, `mean`, `low`, `high`,
         `samples`, `theory`; and for the whole point `error`, `beta`, `settled`, `survivors`.
         """
-        return self._part("table")
+    )
 
     def _by_measure(self) -> dict[str, pd.DataFrame]:
         table = self.table

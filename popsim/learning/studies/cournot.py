@@ -14,7 +14,7 @@ from popsim.core.workers import Progress, run_tasks
 from popsim.learning.cournot import RULES, Competition, CournotScenario
 from popsim.learning.studies.text import number
 from popsim.results.interruption import Interrupted
-from popsim.results.result import Result, aligned
+from popsim.results.result import Result, Table, aligned
 from popsim.results.tables import tidy
 
 if TYPE_CHECKING:
@@ -101,10 +101,7 @@ class CournotResult(Result):
     kind = "cournot"
     scenario: CournotScenario
 
-    @property
-    def rounds(self) -> pd.DataFrame:
-        """`replicate, round, learner, player, action, payoff`. The action is a quantity."""
-        return self._part("rounds")
+    rounds = Table("`replicate, round, learner, player, action, payoff`. The action is a quantity.")
 
     def figures(self) -> dict[str, Callable[[], "Figure"]]:
         from popsim.learning.studies.cournot_figure import cournot_figure

@@ -7,7 +7,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-import pandas as pd
 import rtoml
 
 from popsim.core.compiled import Floats
@@ -19,7 +18,7 @@ from popsim.learning.load import load_learning
 from popsim.learning.scenario import LearningScenario, TournamentScenario
 from popsim.learning.studies.text import number
 from popsim.results.interruption import Interrupted
-from popsim.results.result import Result, aligned
+from popsim.results.result import Result, Table, aligned
 from popsim.results.tables import tidy
 from popsim.scenario.document import Overrides, Source, read_document
 from popsim.scenario.kinds import player_sections
@@ -124,10 +123,7 @@ class TournamentResult(Result):
     kind = "tournament"
     scenario: LearningScenario
 
-    @property
-    def table(self) -> pd.DataFrame:
-        """Each match, per round: `row, column, replicate, row_payoff, column_payoff`."""
-        return self._part("table")
+    table = Table("Each match, per round: `row, column, replicate, row_payoff, column_payoff`.")
 
     @property
     def game(self) -> Game:

@@ -17,7 +17,7 @@ from popsim.population.studies.run.comparison import Comparison
 from popsim.population.studies.run.prediction import Prediction
 from popsim.population.studies.run.recording import Recording, effort, workers_for
 from popsim.results.interruption import run_or_keep_part
-from popsim.results.result import Result, aligned
+from popsim.results.result import Result, Table, aligned
 from popsim.results.tables import finite_or_none
 from popsim.scenario.adjustments import POPULATIONS
 from popsim.scenario.document import Overrides, Source
@@ -180,14 +180,13 @@ class ConvergenceResult(Result):
     kind = "convergence"
     scenario: PopulationScenario
 
-    @property
-    def table(self) -> pd.DataFrame:
+    table = Table(
         """A row for each size.
 
         Columns: `size`, and from the summary of its run `noise`, `predicted_noise`, `rms_gap`,
         `max_gap`, `step_bias`, `size_shift` and `in_band`.
         """
-        return self._part("table")
+    )
 
     def figures(self) -> dict[str, Callable[[], "Figure"]]:
         from popsim.plots.style import styled

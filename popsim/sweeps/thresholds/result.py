@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from popsim.results.result import Result
+from popsim.results.result import Result, Table
 from popsim.sweeps.result import first_rows
 
 if TYPE_CHECKING:
@@ -37,19 +37,16 @@ class ThresholdResult(Result):
     kind = "threshold"
     resumed = 0
 
-    @property
-    def table(self) -> pd.DataFrame:
+    table = Table(
         """The boundary: a row for each value of `along`, or a single one.
 
         Columns: the key of `along`; `value`, with its interval `low` and `high`; `survives`, which
         is "above" or "below" the value, or else "always", "never", "several" or "unclear"; `runs`.
         """
-        return self._part("table")
-
-    @property
-    def runs(self) -> pd.DataFrame:
-        """A row for each run. Columns: the key of `along`, `value`, `replicate`, `survived`."""
-        return self._part("runs")
+    )
+    runs = Table(
+        "A row for each run. Columns: the key of `along`, `value`, `replicate`, `survived`."
+    )
 
     def figures(self) -> dict[str, Callable[[], "Figure"]]:
         from popsim.sweeps.thresholds.figures import boundary_figure, survival_figure

@@ -16,7 +16,7 @@ from popsim.learning.scenario import LearningScenario
 from popsim.learning.studies.state_values import policies_table, state_lines, values_table
 from popsim.learning.theory import markov
 from popsim.learning.theory.evaluation import PolicyEvaluator
-from popsim.results.result import Result
+from popsim.results.result import Result, Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -103,21 +103,15 @@ class StochasticAnalysis(Result):
     kind = "stochastic analysis"
     scenario: LearningScenario
 
-    @property
-    def values(self) -> pd.DataFrame:
+    values = Table(
         """`player, state, value`, and as the game allows `security_value`, `best_reply_value`
-        and `policy_value`."""
-        return self._part("values")
-
-    @property
-    def policies(self) -> pd.DataFrame:
-        """In an MDP or zero-sum game, the optimal ones: `player, state, action, probability`."""
-        return self._part("policies")
-
-    @property
-    def best_replies(self) -> pd.DataFrame:
-        """To opponents that are stationary: `player, state, action, probability`."""
-        return self._part("best_replies")
+        and `policy_value`.
+        """
+    )
+    policies = Table(
+        "In an MDP or zero-sum game, the optimal ones: `player, state, action, probability`."
+    )
+    best_replies = Table("To opponents that are stationary: `player, state, action, probability`.")
 
     def _policies(self) -> pd.DataFrame | None:
         return self.policies if "policies" in self._parts else None

@@ -5,12 +5,10 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import pandas as pd
-
 from popsim.learning.learners.policies import policy_file, save_policy
 from popsim.learning.scenario import LearningScenario
 from popsim.learning.studies.run import report
-from popsim.results.result import Result
+from popsim.results.result import Result, Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -56,49 +54,33 @@ class LearningResult(Result):
     kind = "learning"
     scenario: LearningScenario
 
-    @property
-    def rounds(self) -> pd.DataFrame:
-        """The recorded rounds: `replicate, round, player, action, payoff`, and any `state`."""
-        return self._part("rounds")
-
-    @property
-    def curves(self) -> pd.DataFrame:
-        """By checkpoint: `replicate, round, player`, and the summary's measures of learning."""
-        return self._part("curves")
-
-    @property
-    def beliefs(self) -> pd.DataFrame:
-        """Of those that have any: `replicate, round, player, about, weight, probability`."""
-        return self._part("beliefs")
-
-    @property
-    def policies(self) -> pd.DataFrame:
+    rounds = Table(
+        "The recorded rounds: `replicate, round, player, action, payoff`, and any `state`."
+    )
+    curves = Table(
+        "By checkpoint: `replicate, round, player`, and the summary's measures of learning."
+    )
+    beliefs = Table(
+        "Of those that have any: `replicate, round, player, about, weight, probability`."
+    )
+    policies = Table(
         """Of those that have one: `replicate, round, player, action, probability`.
 
         A game with states has the last policies alone, with `state` in place of `round`.
         """
-        return self._part("policies")
-
-    @property
-    def textbook(self) -> pd.DataFrame:
+    )
+    textbook = Table(
         """A repeated game's first rounds: `round, row, column, row_payoff, column_payoff`, and
-        any `row_beliefs` and `column_beliefs`."""
-        return self._part("textbook")
-
-    @property
-    def frequencies(self) -> pd.DataFrame:
-        """In a repeated game, by checkpoint: `replicate, round, player, action, frequency`."""
-        return self._part("frequencies")
-
-    @property
-    def joint(self) -> pd.DataFrame:
-        """In a repeated game: `replicate, row_action, column_action, count, frequency`."""
-        return self._part("joint")
-
-    @property
-    def values(self) -> pd.DataFrame:
-        """In a game with states: `replicate, player, state`, the learned `value` and `exact`."""
-        return self._part("values")
+        any `row_beliefs` and `column_beliefs`.
+        """
+    )
+    frequencies = Table(
+        "In a repeated game, by checkpoint: `replicate, round, player, action, frequency`."
+    )
+    joint = Table("In a repeated game: `replicate, row_action, column_action, count, frequency`.")
+    values = Table(
+        "In a game with states: `replicate, player, state`, the learned `value` and `exact`."
+    )
 
     def figures(self) -> dict[str, Callable[[], "Figure"]]:
         from popsim.learning.studies.run import figures as plots

@@ -3,11 +3,9 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
-import pandas as pd
-
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.fit.report import report_fit
-from popsim.results.result import Result
+from popsim.results.result import Result, Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -31,20 +29,17 @@ class FitResult(Result):
     kind = "fit"
     scenario: PopulationScenario
 
-    @property
-    def table(self) -> pd.DataFrame:
+    table = Table(
         """The data beside the model, as shares, or with `growth` as sizes.
 
         Columns: `series`, `time`, `strategy`, `observed`, `fitted` (the curve from the series'
         fitted start), `residual` (observed minus fitted) and `forecast` (from the observations
         before this one).
         """
-        return self._part("table")
-
-    @property
-    def curves(self) -> pd.DataFrame:
-        """The fitted curves, finely spaced. Columns: `series`, `time`, `strategy` and `fitted`."""
-        return self._part("curves")
+    )
+    curves = Table(
+        "The fitted curves, finely spaced. Columns: `series`, `time`, `strategy` and `fitted`."
+    )
 
     def figures(self) -> dict[str, Callable[[], "Figure"]]:
         from popsim.population.studies.fit.figures import draw_fit

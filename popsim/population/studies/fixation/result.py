@@ -4,11 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.finite import describe, from_log
-from popsim.results.result import Result, aligned
+from popsim.results.result import Result, Table, aligned
 from popsim.results.tables import finite_or_none
 
 if TYPE_CHECKING:
@@ -24,23 +23,20 @@ class FixationResult(Result):
     kind = "fixation"
     scenario: PopulationScenario
 
-    @property
-    def chain(self) -> pd.DataFrame:
+    chain = Table(
         """A row for each number of mutants, up to about 2,000, if mixed or side by side on a ring.
 
         Columns: `mutants`, the chances `up` and `down` of one event, the `gradient` of selection,
         and the `probability` and `log_probability` of fixation from there.
         """
-        return self._part("chain")
-
-    @property
-    def nodes(self) -> pd.DataFrame:
+    )
+    nodes = Table(
         """A row for each node of a network, with the chance of one mutant that starts there.
 
         Columns: `node`; where it is exact, `probability` and `log_probability`; and from agents,
         `trials`, `fixed`, `unfinished`, `estimate` and the 95% interval from `low` to `high`.
         """
-        return self._part("nodes")
+    )
 
     def figures(self) -> dict[str, Callable[[], "Figure"]]:
         from popsim.population.studies.fixation.figures import fixation_figure, nodes_figure

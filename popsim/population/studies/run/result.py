@@ -3,14 +3,11 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
-
-import pandas as pd
-from numpy.typing import NDArray
+from typing import TYPE_CHECKING
 
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.run.report import only_traits, run_report
-from popsim.results.result import Result
+from popsim.results.result import Arrays, Result, Table
 from popsim.theory.equilibria.drawable import can_draw
 
 if TYPE_CHECKING:
@@ -22,8 +19,7 @@ class AgentsBesideTheory(Result):
 
     scenario: PopulationScenario
 
-    @property
-    def trajectory(self) -> pd.DataFrame:
+    trajectory = Table(
         """Every run, with a row for each replicate, recorded step and strategy.
 
         Columns: `replicate`, `step`, `time`, `population` ("row" or "column"), `strategy`,
@@ -31,16 +27,14 @@ class AgentsBesideTheory(Result):
         predicted standard deviation of one run). A cell is empty where theory gives nothing.
         On a network that has a pair approximation, also `pair`.
         """
-        return self._part("trajectory")
-
-    @property
-    def comparison(self) -> pd.DataFrame:
+    )
+    comparison = Table(
         """The mean of the runs beside theory, with a row for each recorded step and strategy.
 
         Columns: `step`, `time`, `population`, `strategy`, `mean`, `ode`, `expected` (the path at
         the run's own size and step, around which runs scatter), `ode_sd` and any `pair`.
         """
-        return self._part("comparison")
+    )
 
 
 class PopulationResult(AgentsBesideTheory):
@@ -69,8 +63,7 @@ class PopulationResult(AgentsBesideTheory):
 
     kind = "population"
 
-    @property
-    def fitness(self) -> pd.DataFrame:
+    fitness = Table(
         """Mean fitness, with a row for each replicate, recorded step and population.
 
         Columns: `replicate`, `step`, `time`, `population`, `mean_fitness` and `ode` (the same along
@@ -78,80 +71,64 @@ class PopulationResult(AgentsBesideTheory):
         what the agents would earn in a new round. If asking all would slow the run, the summary's
         `fitness_sample` says how many were drawn.
         """
-        return self._part("fitness")
-
-    @property
-    def extinction(self) -> pd.DataFrame:
+    )
+    extinction = Table(
         """When each strategy died out for good, with a row for each replicate and strategy.
 
         Columns: `replicate`, `population`, `strategy`, `step` and `time`, which are empty if
         someone plays it at the end. They are exact, whichever steps are recorded.
         """
-        return self._part("extinction")
-
-    @property
-    def environment(self) -> pd.DataFrame:
+    )
+    environment = Table(
         """A row for each replicate, recorded step and variable. Only with `[environment]`.
 
         Columns: `replicate`, `step`, `time`, `variable`, `value`, and as for shares `ode`,
         `expected` and `ode_sd`.
         """
-        return self._part("environment")
-
-    @property
-    def attributes(self) -> pd.DataFrame:
+    )
+    attributes = Table(
         """A row for each replicate, recorded step and attribute. Only with `[agents]`.
 
         Columns: `replicate`, `step`, `time`, `attribute`, and over all agents `mean`, `sd`, `min`,
         `q05`, `q25`, `median`, `q75`, `q95` and `max`. Beyond 20,000 agents, the five quantiles
         come from a sample of that size.
         """
-        return self._part("attributes")
-
-    @property
-    def distributions(self) -> dict[str, NDArray[Any]]:
+    )
+    distributions = Arrays(
         """The first replicate's attributes, for histograms. Only with `[agents]`.
 
         Arrays: `step`, and `values` by step, attribute and rank: those of up to 2,000 agents who
         are evenly spaced in rank.
         """
-        return self._part("distributions")
-
-    @property
-    def agents(self) -> pd.DataFrame:
+    )
+    agents = Table(
         """Every agent at every recorded step. Only with `run.record_agents`.
 
         Columns: `replicate`, `step`, `time`, `population`, `agent`, `strategy` (after the step),
         `played` (in it), `partner`, `fitness`, each attribute (after the step), and `committed` if
         anyone is.
         """
-        return self._part("agents")
-
-    @property
-    def snapshots(self) -> dict[str, NDArray[Any]]:
+    )
+    snapshots = Arrays(
         """Pictures of the first replicate. Only on a lattice or network.
 
         Arrays: `step` and `still` (whether the figure shows it) by frame, `strategy` by frame and
         agent, and any `attributes` by frame, agent and attribute. A network also has `edges`, and
         `weights` and `nodes` if it has weights and names.
         """
-        return self._part("snapshots")
-
-    @property
-    def model_vars(self) -> pd.DataFrame:
+    )
+    model_vars = Table(
         """What the model reporters collected. Only with `model`.
 
         Columns: `replicate`, `step`, and each reporter. Lists and the like become JSON text.
         """
-        return self._part("model_vars")
-
-    @property
-    def agent_vars(self) -> pd.DataFrame:
+    )
+    agent_vars = Table(
         """What the agent reporters collected. Only with a `model` that has some.
 
         Columns: `replicate`, `step`, Mesa's `AgentID`, and each reporter.
         """
-        return self._part("agent_vars")
+    )
 
     def figures(self) -> dict[str, Callable[[], "Figure"]]:
         from popsim.population.studies.run import attribute_figures, environment_figures

@@ -4,12 +4,10 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-import pandas as pd
-
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.finite import describe, from_log
 from popsim.population.studies.stationary.mixing import LARGEST_R_HAT
-from popsim.results.result import Result, aligned
+from popsim.results.result import Result, Table, aligned
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -21,34 +19,27 @@ class StationaryResult(Result):
     kind = "stationary"
     scenario: PopulationScenario
 
-    @property
-    def distribution(self) -> pd.DataFrame:
+    distribution = Table(
         """A row for each state, from the full chain or else from agents.
 
         Columns: `count_STRATEGY` for each strategy, `probability` and `log_probability`.
         """
-        return self._part("distribution")
-
-    @property
-    def visits(self) -> pd.DataFrame:
-        """The agents' distribution under the method `both`, with the columns of `distribution`."""
-        return self._part("visits")
-
-    @property
-    def invasions(self) -> pd.DataFrame:
+    )
+    visits = Table(
+        "The agents' distribution under the method `both`, with the columns of `distribution`."
+    )
+    invasions = Table(
         """The chance that one mutant fixes, where there is a limit of rare mutation.
 
         Columns: `resident`, `mutant`, `probability`, `log_probability` and `times_neutral`.
         """
-        return self._part("invasions")
-
-    @property
-    def gradient(self) -> pd.DataFrame:
+    )
+    gradient = Table(
         """The mean change of shares per unit of time without mutation, on a lattice of states.
 
         Columns: `count_STRATEGY` and `change_STRATEGY` for each strategy.
         """
-        return self._part("gradient")
+    )
 
     def figures(self) -> dict[str, Callable[[], "Figure"]]:
         from popsim.population.studies.stationary.figures import (
