@@ -11,9 +11,8 @@ from popsim.core.paths import user_path
 from popsim.results.contents import read_contents
 from popsim.results.folder import read_parts
 from popsim.results.result import Result
-from popsim.scenario.document import Document, Overrides, Source, read_document
+from popsim.scenario.document import Document, Overrides, Source
 from popsim.scenario.kinds import route
-from popsim.scenario.objects import UnknownFamilyError
 from popsim.scenario.scenario import Scenario
 
 if TYPE_CHECKING:
@@ -101,17 +100,7 @@ def run(
         print(result.trajectory.tail())
         ```
     """
-    try:
-        document, learners = route(source, overrides, subclass_needed=model is None)
-    except UnknownFamilyError as unknown:
-        from popsim.population.studies.replay import rule_that_ran
-
-        saved = read_document(source)
-        if not (rule := rule_that_ran(saved, unknown.function)):
-            raise
-        typed = (overrides or {}).items()
-        overrides = {key: rule if value is unknown.function else value for key, value in typed}
-        document, learners = route(saved, overrides)
+    document, learners = route(source, overrides, subclass_needed=model is None)
     if model is not None:
         from popsim.population.studies.run.subclass import check_model
 

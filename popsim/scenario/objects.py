@@ -1,6 +1,6 @@
 """Python's objects in a scenario: games, graphs and rules given in place of keys."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,12 +13,6 @@ from popsim.rules.rule import Family, Rule
 
 Matrix: TypeAlias = list | tuple | np.ndarray | pd.DataFrame
 BY_NAME = "python:"  # files hold no code, so they record a user's function by its name
-
-
-class UnknownFamilyError(ScenarioError):
-    """A function was supplied for a rule that was saved with its name alone."""
-
-    function: Callable[..., float]
 
 
 def spell_out_objects(data: dict[str, Any]) -> None:
@@ -61,11 +55,9 @@ def supplied_rule(saved: Any, given: Any) -> Any:
     name = getattr(given, "__name__", "rule")
     remedy = f"Say how it is used: popsim.Rule.of({name}, 'pairwise'), or 'trial' or 'choice'."
     if isinstance(saved, str) and saved.startswith(BY_NAME):
-        unknown = UnknownFamilyError(
+        raise ScenarioError(
             f"revision.rule: this scenario does not record its rule's family. {remedy}"
         )
-        unknown.function = given
-        raise unknown
     if not isinstance(saved, Rule) or saved.runnable:
         return given
     if saved.name != BY_NAME + name and (saved.family, saved.smooth) != (Family.PAIRWISE, True):

@@ -71,8 +71,10 @@ def test_the_ties_that_were_the_default_stay(old):
     ("name", "family", "smooth"),
     [("trial", "trial", True), ("pairwise", "pairwise", True), ("rough", "pairwise", False)],
 )
-def test_a_rules_family_is_found_from_the_saved_run(old, name, family, smooth):
-    replayed = popsim.run(old / name, {"revision.rule": bold})
+def test_a_rule_saved_by_name_alone_replays_once_its_family_is_given(old, name, family, smooth):
+    with pytest.raises(popsim.ScenarioError, match=r"popsim.Rule.of\(bold"):
+        popsim.run(old / name, {"revision.rule": bold})
+    replayed = popsim.run(old / name, {"revision.rule": popsim.Rule.of(bold, family, smooth)})
     rule = replayed.scenario.revision.rule
     assert (rule.family, rule.smooth) == (family, smooth)
     assert replayed.trajectory["count"].equals(popsim.load(old / name).trajectory["count"])
