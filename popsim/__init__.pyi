@@ -27,7 +27,7 @@ from .population.studies.fixation.call import fixation as fixation
 from .population.studies.fixation.result import FixationResult as FixationResult
 from .population.studies.invade import InvasionResult as InvasionResult
 from .population.studies.invade import invade as invade
-from .population.studies.run.result import PopulationResult as PopulationResult
+from .population.studies.run.call import PopulationResult as PopulationResult
 from .population.studies.stationary.call import stationary as stationary
 from .population.studies.stationary.result import StationaryResult as StationaryResult
 from .results.interruption import Interrupted as Interrupted

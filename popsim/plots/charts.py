@@ -34,6 +34,11 @@ class Chart:
     window: tuple[float, float] | None = None
 
     @property
+    def is_plane(self) -> bool:
+        """Whether the states are those of the triangle or the square, each with its own point."""
+        return [len(names) for names in self.names] in ([3], [2, 2])
+
+    @property
     def positions(self) -> Floats:
         count = len(self.names[0])
         if len(self.names) == 2:

@@ -15,8 +15,7 @@ from popsim.games.matrix import Game
 from popsim.population.load import load_scenario
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.named_mixes import NamedMix, read_named_mix
-from popsim.population.studies.run.call import run_population
-from popsim.population.studies.run.result import AgentsBesideTheory, PopulationResult
+from popsim.population.studies.run.call import AgentsBesideTheory, PopulationResult, run_population
 from popsim.results.interruption import Interrupted
 from popsim.results.result import aligned
 from popsim.rules.rule import Family
@@ -27,6 +26,7 @@ from popsim.theory.equilibria.rounding import as_meant, rests_on_rounding
 from popsim.theory.equilibria.text import approximate, exact_text, exact_texts, mix_text, readable
 
 if TYPE_CHECKING:
+    from matplotlib.artist import Artist
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
@@ -245,17 +245,15 @@ class InvasionResult(AgentsBesideTheory):
     def _draw(self) -> "Figure":
         """Both fitnesses by level, beside the mutant's share over time."""
         from popsim.plots.style import FAINT, new_figure
-        from popsim.population.studies.run.figures import line_key
 
         figure = new_figure(9.0, 4.4, self.scenario.title)
         left, right = figure.subplots(1, 2)
         self._draw_fitness(left)
-        self._draw_runs(right)
+        key = self._draw_runs(right)
         if crossing := self.summary["crossing"]:
             level, label = approximate(crossing), f"equal fitness at {readable(crossing)}"
             left.axvline(level, label=label, color=FAINT, ls="-.", lw=0.8)
             right.axhline(level, color=FAINT, ls="-.", lw=0.8)
-        key = line_key(self.scenario, self.summary, bool(self.comparison["ode"].notna().any()))
         figure.legend(handles=[*left.lines, *key], loc="outside lower center", ncols=3)
         return figure
 
@@ -273,14 +271,14 @@ class InvasionResult(AgentsBesideTheory):
             f"{heading}: the barrier is {readable(self.summary['barrier'])}", color=FAINT
         )
 
-    def _draw_runs(self, axes: "Axes") -> None:
+    def _draw_runs(self, axes: "Axes") -> list["Artist"]:
         from popsim.plots.style import FAINT, literal, strategy_colors
-        from popsim.population.studies.run.figures import MOST_RUNS_DRAWN, draw_runs, draw_theory
+        from popsim.population.studies.run.chart import Quantity, draw_chart
 
         scenario, color = self.scenario, strategy_colors(2)[1]
-        times, mean, ode = self.comparison[["time", "mean", "ode"]].to_numpy()[1::2].T
         runs = self.trajectory["share"].to_numpy()[1::2].reshape(scenario.replicates, -1)
-        draw_runs(axes, times, runs[:MOST_RUNS_DRAWN], mean, color)
-        draw_theory(axes, scenario, times, ode, color)
-        axes.set(xlim=(0, times[-1]), ylim=(0, None), xlabel="Time", ylabel="The mutant's share")
+        mutant = Quantity(runs=runs, ode=self.comparison["ode"].to_numpy()[1::2], color=color)
+        legend = draw_chart(scenario, {axes: [mutant]}, equation=self.summary["theory"])
+        axes.set(ylim=(0, None), ylabel="The mutant's share")
         axes.set_title(literal(fill(scenario.describe(), 46)), color=FAINT)
+        return legend

@@ -1,30 +1,217 @@
-"""`popsim.run`."""
+"""`popsim.run` for a population, and its result."""
 
+from collections.abc import Callable
 from functools import partial
-from typing import Any
+from pathlib import Path
+from typing import TYPE_CHECKING
 
 from popsim.population.load import load_scenario
+from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.run import tables
 from popsim.population.studies.run.comparison import Comparison
 from popsim.population.studies.run.recording import Recording
-from popsim.population.studies.run.result import PopulationResult
+from popsim.population.studies.run.report import only_traits, run_report
 from popsim.population.studies.run.subclass import ModelClass, reporters_table
 from popsim.results.interruption import run_or_keep_part
+from popsim.results.result import Arrays, Result, Table
 from popsim.scenario.document import Source
+from popsim.theory.equilibria.drawable import can_draw
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class AgentsBesideTheory(Result):
+    """A result that holds runs of agents, and the equation that predicts them."""
+
+    scenario: PopulationScenario
+
+    trajectory = Table(
+        """Every run, with a row for each replicate, recorded step and strategy.
+
+        Columns: `replicate`, `step`, `time`, `population` ("row" or "column"), `strategy`,
+        `count`, `share`, `ode` (the equation's share in a mixed population) and `ode_sd` (the
+        predicted standard deviation of one run). A cell is empty where theory gives nothing.
+        On a network that has a pair approximation, also `pair`.
+        """
+    )
+    comparison = Table(
+        """The mean of the runs beside theory, with a row for each recorded step and strategy.
+
+        Columns: `step`, `time`, `population`, `strategy`, `mean`, `ode`, `expected` (the path at
+        the run's own size and step, around which runs scatter), `ode_sd` and any `pair`.
+        """
+    )
+
+
+class PopulationResult(AgentsBesideTheory):
+    """What `popsim.run` returns for a population.
+
+    `plot` draws "comparison", "fitness" and "portrait"; with an environment "environment" and
+    "phase_plane"; with attributes "attributes"; and on a network "snapshots", and "snapshots_NAME"
+    for an attribute. With one strategy, "snapshots" shows the first attribute. `summary` has:
+
+    - `final`, `ode_final`: the last shares of the agents and of the equation, by strategy. Those of
+      a second population are under `column_final` and `column_ode_final`.
+    - `extinction`: by strategy, the mean time at which it died out, or None. That mean is over
+      `extinct_in` replicates. A second population's keys begin with `column_`.
+    - `environment`, `ode_environment`, `attributes`, `attributes_sd`: last values by name, as means
+      over the replicates. `singular_points`: those of one inherited trait.
+    - `network`, `imitation`: the `nodes`, `links`, `weighted`, `directed` and `notes` on what was
+      dropped; None without such a network. `pair_final`, `pair_gap`: of any pair approximation.
+    - `model`, `stopped`: a class's name, and by replicate the step at which it stopped, or None.
+    - `max_gap`, `rms_gap`: the distance between the mean of the runs and the equation.
+    - `noise`, `predicted_noise`, `step_bias`, `size_shift`: the sources of that gap.
+    - `in_band`: the part of the data inside the 95% band, up to the time `band_until`.
+    - `as_expected`: whether the gap agrees with theory up to then. None if there is no band, or
+      there are too few runs to tell.
+    - `ess`, `theory` (the equation's name), `notes`, `seed` and `replicates`.
+    """
+
+    kind = "population"
+
+    fitness = Table(
+        """Mean fitness, with a row for each replicate, recorded step and population.
+
+        Columns: `replicate`, `step`, `time`, `population`, `mean_fitness` and `ode` (the same along
+        the equation's path). It is the expected fitness where the counts tell that, and otherwise
+        what the agents would earn in a new round. If asking all would slow the run, the summary's
+        `fitness_sample` says how many were drawn.
+        """
+    )
+    extinction = Table(
+        """When each strategy died out for good, with a row for each replicate and strategy.
+
+        Columns: `replicate`, `population`, `strategy`, `step` and `time`, which are empty if
+        someone plays it at the end. They are exact, whichever steps are recorded.
+        """
+    )
+    environment = Table(
+        """A row for each replicate, recorded step and variable. Only with `[environment]`.
+
+        Columns: `replicate`, `step`, `time`, `variable`, `value`, and as for shares `ode`,
+        `expected` and `ode_sd`.
+        """
+    )
+    attributes = Table(
+        """A row for each replicate, recorded step and attribute. Only with `[agents]`.
+
+        Columns: `replicate`, `step`, `time`, `attribute`, and over all agents `mean`, `sd`, `min`,
+        `q05`, `q25`, `median`, `q75`, `q95` and `max`. Beyond 20,000 agents, the five quantiles
+        come from a sample of that size.
+        """
+    )
+    distributions = Arrays(
+        """The first replicate's attributes, for histograms. Only with `[agents]`.
+
+        Arrays: `step`, and `values` by step, attribute and rank: those of up to 2,000 agents who
+        are evenly spaced in rank.
+        """
+    )
+    agents = Table(
+        """Every agent at every recorded step. Only with `run.record_agents`.
+
+        Columns: `replicate`, `step`, `time`, `population`, `agent`, `strategy` (after the step),
+        `played` (in it), `partner`, `fitness`, each attribute (after the step), and `committed` if
+        anyone is.
+        """
+    )
+    snapshots = Arrays(
+        """Pictures of the first replicate. Only on a lattice or network.
+
+        Arrays: `step` and `still` (whether the figure shows it) by frame, `strategy` by frame and
+        agent, and any `attributes` by frame, agent and attribute. A network also has `edges`, and
+        `weights` and `nodes` if it has weights and names.
+        """
+    )
+    model_vars = Table(
+        """What the model reporters collected. Only with `model`.
+
+        Columns: `replicate`, `step`, and each reporter. Lists and the like become JSON text.
+        """
+    )
+    agent_vars = Table(
+        """What the agent reporters collected. Only with a `model` that has some.
+
+        Columns: `replicate`, `step`, Mesa's `AgentID`, and each reporter.
+        """
+    )
+
+    def figures(self) -> dict[str, Callable[[], "Figure"]]:
+        from popsim.population.studies.run import figures as plots
+
+        scenario, has_shares = self.scenario, not only_traits(self.scenario)
+        figures: dict[str, Callable[[], Figure]] = {}
+        if has_shares:
+            figures["comparison"] = partial(plots.comparison_figure, self)
+        if scenario.attributes:
+            figures["attributes"] = partial(plots.attributes_figure, self)
+        if scenario.environment.names:
+            figures["environment"] = partial(plots.environment_figure, self)
+            if has_shares:
+                figures["phase_plane"] = partial(plots.phase_plane_figure, self)
+        figures["fitness"] = partial(plots.fitness_figure, self)
+        if scenario.network:
+            for ending, attribute in self._colorings().items():
+                figures[f"snapshots{ending}"] = partial(self._snapshots, attribute)
+        if can_draw(scenario.process()):
+            figures["portrait"] = self._portrait
+        return figures
+
+    def _colorings(self) -> dict[str, str | None]:
+        """By the ending of a picture's name, the attribute that colors it; None for strategies."""
+        names = self.scenario.attributes.names
+        plain = names[0] if names and only_traits(self.scenario) else None
+        return {"": plain} | {f"_{name}": name for name in names if name != plain}
+
+    def _snapshots(self, attribute: str | None) -> "Figure":
+        from popsim.population.studies.run.snapshots import snapshots_figure
+
+        return snapshots_figure(self.scenario, self.snapshots, attribute)
+
+    def _portrait(self) -> "Figure":
+        from popsim.plots.portrait import portrait_figure
+        from popsim.theory.equilibria.flow import Flow
+
+        scenario = self.scenario
+        flow = Flow.of_process(scenario.process(), scenario.remark)
+        return portrait_figure(scenario.title, flow, tables.runs_of(scenario, self.trajectory))
+
+    def _saved_figures(self) -> list[str]:
+        from popsim.plots.charts import Chart
+
+        # Only in the plane does a portrait show more than the shares over time do.
+        chart = Chart([population.strategies for population in self.scenario.populations])
+        return [name for name in self.figures() if name != "portrait" or chart.is_plane]
+
+    def _extra_files(self) -> dict[str, Callable[[Path], object]]:
+        if not self.scenario.keys.run.animation:
+            return {}
+        from popsim.population.studies.run.snapshots import save_animation
+
+        return {
+            f"animation{ending}.gif": partial(save_animation, self.scenario, self.snapshots, name)
+            for ending, name in self._colorings().items()
+        }
+
+    def report(self) -> str:
+        return run_report(self.scenario, self.summary)
 
 
 def run_population(source: Source, model: "ModelClass | None" = None) -> PopulationResult:
     """Run the agents now. Theory and tables are computed when they are first read."""
     scenario = load_scenario(source)
-    if model and scenario.keys.run.seed is None:  # or a class that overrides a key would draw anew
+    if model and scenario.keys.run.seed is None:
+        # Keep the seed that was drawn, or a class that overrides a key would draw another.
         scenario = load_scenario(scenario, {"run.seed": scenario.seed})
     recording = Recording(scenario, model=model)
     return run_or_keep_part(recording.run, recording.cut_short, partial(_result, recording))
 
 
 def _result(recording: Recording) -> PopulationResult:
-    scenario, model, comparison = recording.scenario, recording.model, Comparison(recording)
-    parts: dict[str, Any] = {
+    scenario, model = recording.scenario, recording.model
+    comparison = Comparison(recording)
+    parts: dict[str, Callable[[], object]] = {
         "summary": comparison.summary,
         "trajectory": partial(tables.trajectory_table, comparison),
         "comparison": partial(tables.comparison_table, comparison),

@@ -1,133 +1,100 @@
-"""Agents over time, beside the equation."""
+"""The figures of a run over time: shares, fitness, the environment and attributes."""
 
-from collections.abc import Mapping, Sequence
+import math
+from collections.abc import Sequence
 from textwrap import fill, shorten
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.collections import LineCollection
+from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.patches import Patch
+from matplotlib.markers import CARETLEFT
+from matplotlib.ticker import PercentFormatter
 
 from popsim.core.compiled import Floats, Integers
-from popsim.plots.style import FAINT, literal, new_figure, strategy_colors, styled
+from popsim.games.attributes import Attribute
+from popsim.plots.style import FAINT, INK, literal, new_figure, strategy_colors, styled
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.run.band import half_width
+from popsim.population.studies.run.call import PopulationResult
+from popsim.population.studies.run.chart import Quantity, draw_chart, mark_time
 from popsim.theory.equilibria.text import approximate, ess_text
 
-MOST_RUNS_DRAWN = 30  # more would merge into one smear
 _MOST_STRATEGIES_DRAWN = 8  # the colors that can be told apart
-_MOST_POINTS_DRAWN = 4_000  # of a line: a few for each pixel
-_MOST_DASHED_TURNS = 60  # a curve with more is drawn faintly, or it would hide the agents
-_DASH, _GAP = 3, 3
-_PREDICTION: dict[str, Any] = {"linestyle": (0, (_DASH, _GAP)), "linewidth": 1.5, "zorder": 4}
-_REFERENCE: dict[str, Any] = {"linestyle": (0, (1, 3)), "linewidth": 1, "alpha": 0.7, "zorder": 1}
-_MEAN: dict[str, Any] = {"linewidth": 3.5, "alpha": 0.45}  # pale, so that dashes show on it
-_SINGLE: dict[str, Any] = {"linewidth": 1.5, "alpha": 0.55}
+_VARIABLE_COLOR = "#5E4FA2"  # which no strategy has
+_BINS = 80
+_MARGIN = 0.02  # of the values' span, so that a mass at the very end stands clear of the frame
+_NEARLY_FILLED = 0.25  # values that span this much of a range are drawn within all of it
+_POINT_STYLES = {"stable": "-", "branching": "--", "repeller": ":", "garden-of-eden": "-."}
 
 
 @styled
-def comparison_figure(
-    scenario: PopulationScenario,
-    trajectory: pd.DataFrame,
-    comparison: pd.DataFrame,
-    summary: Mapping[str, Any],
-) -> Figure:
+def comparison_figure(result: PopulationResult) -> Figure:
     """Shares over time. Below them, where there is a band, each run's distance from theory."""
-    count, sides = len(scenario.strategies), len(scenario.populations)
-    rows = rows_drawn(scenario)
-    times = scenario.clock.times(scenario.clock.recorded_steps)[rows]
-    runs = trajectory["share"].to_numpy().reshape(scenario.replicates, -1, count)
-    runs = runs[:MOST_RUNS_DRAWN, rows]
+    scenario, summary, table = result.scenario, result.summary, result.comparison
+    count, populations = len(scenario.strategies), len(scenario.populations)
+    runs = _by_run(scenario, result.trajectory["share"])
     mean, ode, expected, sd = (
-        comparison[name].to_numpy().reshape(-1, count)[rows]
-        for name in ("mean", "ode", "expected", "ode_sd")
+        table[name].to_numpy().reshape(-1, count) for name in ("mean", "ode", "expected", "ode_sd")
     )
-    pair = comparison["pair"].to_numpy().reshape(-1, count)[rows] if "pair" in comparison else None
-    reach, banded = half_width(sd, scenario.size_of), summary["in_band"] is not None
+    pair = table["pair"].to_numpy().reshape(-1, count) if "pair" in table else None
+    reach = half_width(sd, scenario.size_of)
+    banded = summary["in_band"] is not None
 
-    figure = new_figure(4.4 + 3.2 * sides, 5.6 if banded else 4.4, scenario.title)
+    def share(k: int, color: str) -> Quantity:
+        return Quantity(
+            runs=runs[..., k],
+            ode=ode[:, k],
+            color=color,
+            label=scenario.labels[k],
+            band=(expected[:, k] - reach[:, k], expected[:, k] + reach[:, k]) if banded else None,
+            pair=None if pair is None else pair[:, k],
+        )
+
+    def deviation(k: int, color: str) -> Quantity:
+        return Quantity(
+            runs=runs[..., k] - expected[:, k],
+            ode=ode[:, k] - expected[:, k],
+            color=color,
+            band=(-reach[:, k], reach[:, k]),
+        )
+
+    figure = new_figure(4.4 + 3.2 * populations, 5.6 if banded else 4.4, scenario.title)
     heights = [5, 2] if banded else [1]
-    grid = figure.subplots(len(heights), sides, sharex=True, squeeze=False, height_ratios=heights)
-    legend: list[Artist] = []
-    for side, panels in enumerate(grid.T):
-        own = np.flatnonzero(scenario.population_of == side)
+    grid = figure.subplots(
+        len(heights), populations, sharex=True, squeeze=False, height_ratios=heights
+    )
+    panels: dict[Axes, list[Quantity]] = {}
+    for population, top in enumerate(grid[0]):
+        own = np.flatnonzero(scenario.population_of == population)
         drawn = own[_commonest(mean[:, own])]
         colored = range(count) if count <= _MOST_STRATEGIES_DRAWN else drawn
         colors = dict(zip(colored, strategy_colors(len(colored)), strict=True))
-        for k in drawn:
-            band = expected[:, k] - reach[:, k], expected[:, k] + reach[:, k]
-            draw_runs(panels[0], times, runs[..., k], mean[:, k], colors[k], band)
-            draw_theory(panels[0], scenario, times, ode[:, k], colors[k], turn=k)
-            if pair is not None:
-                draw_theory(panels[0], scenario, times, pair[:, k], colors[k], k, _PREDICTION)
-            legend.append(Line2D([], [], color=colors[k], lw=2, label=literal(scenario.labels[k])))
-        panels[0].set(ylim=(-0.02, 1.02) if len(own) == len(drawn) else (0, None), ylabel="Share")
-        if len(own) > len(drawn):
-            panels[0].set_ylabel(f"Share ({len(drawn)} commonest of {len(own)} strategies)")
+        panels[top] = [share(k, colors[k]) for k in drawn]
+        if len(drawn) == len(own):
+            top.set(ylabel="Share", ylim=(-0.02, 1.02))
+        else:
+            top.set_ylabel(f"Share ({len(drawn)} commonest of {len(own)} strategies)")
         if banded:
-            noise = np.nansum(sd[:, drawn], axis=0)
+            noise, below = np.nansum(sd[:, drawn], axis=0), grid[1, population]
             k = drawn[np.argmax(noise >= 0.999 * noise.max())]  # the first of the noisiest
-            away, band = runs[..., k] - expected[:, k], (-reach[:, k], reach[:, k])
-            draw_runs(panels[1], times, away, mean[:, k] - expected[:, k], colors[k], band)
-            draw_theory(panels[1], scenario, times, ode[:, k] - expected[:, k], colors[k])
-            panels[1].set_ylabel(f"{literal(scenario.strategies[k])[:16]} minus\nexpected path")
-        finish_time_axes(scenario, panels)
+            panels[below] = [deviation(k, colors[k])]
+            below.set_ylabel(f"{literal(scenario.strategies[k])[:16]} minus\nexpected path")
+    legend = draw_chart(scenario, panels, equation=summary["theory"])
+    for top in grid[0]:
+        if top.get_autoscaley_on():  # only the upper limit follows the data
+            top.set_ylim(bottom=0)
     if banded:
-        until = f", up to time {summary['band_until']:g}" if np.isnan(sd).any() else ""
-        grid[1, 0].set_title(
-            f"{summary['in_band']:.0%} of the data lies in the band{until}", color=FAINT
-        )
-    legend += line_key(scenario, summary, np.isfinite(ode).any())
-    if pair is not None:
-        legend.append(Line2D([], [], color=FAINT, label="pair approximation", **_PREDICTION))
-    if banded:
-        legend.append(band_key())
+        heading = f"{summary['in_band']:.0%} of the data lies in the band"
+        if np.isnan(sd).any():
+            heading += f", up to time {summary['band_until']:g}"
+        grid[1, 0].set_title(heading, color=FAINT)
     if summary["ess"] is not None:
-        legend.append(_mark_ess(grid[0, 0], times[-1], scenario, summary["ess"]))
-    finish(figure, grid[0, 0], scenario, legend)
-    return figure
-
-
-@styled
-def fitness_figure(
-    scenario: PopulationScenario, fitness: pd.DataFrame, summary: Mapping[str, Any]
-) -> Figure:
-    sides, rows = len(scenario.populations), rows_drawn(scenario)
-    times = scenario.clock.times(scenario.clock.recorded_steps)[rows]
-    runs, ode = (
-        fitness[name].to_numpy().reshape(scenario.replicates, -1, sides)[:, rows]
-        for name in ("mean_fitness", "ode")
-    )
-    figure = new_figure(7.6, 4.0, scenario.title)
-    axes = figure.subplots()
-    legend: list[Artist] = []
-    for side, color in enumerate(strategy_colors(sides)):
-        draw_runs(axes, times, runs[:MOST_RUNS_DRAWN, :, side], runs[..., side].mean(axis=0), color)
-        draw_theory(axes, scenario, times, ode[0, :, side], color, turn=side)
-        if sides > 1:
-            legend.append(Line2D([], [], color=color, lw=2, label=scenario.populations[side].label))
-    sample = summary.get("fitness_sample")
-    axes.set_ylabel("Mean fitness" + (f" of {sample:,} drawn agents" if sample else ""))
-    finish_time_axes(scenario, [axes])
-    finish(figure, axes, scenario, legend + line_key(scenario, summary, np.isfinite(ode).any()))
-    return figure
-
-
-def _mark_ess(axes: Axes, end: float, scenario: PopulationScenario, ess: list[list[str]]) -> Line2D:
-    """A pointer at the right edge for each share in an ESS. Its label names them."""
-    look: Any = {"marker": 4 if ess else "", "ls": "", "clip_on": False, "zorder": 5}
-    for mix in ess:
-        for share, color in zip(map(approximate, mix), strategy_colors(len(mix)), strict=True):
-            if share:
-                axes.plot(end, share, color=color, **look)
-    text = shorten(ess_text(ess, scenario.strategies), 100, placeholder=" ...")
-    label = fill(text + " (if mixed)" * bool(scenario.network), 26)
-    return Line2D([], [], color=FAINT, label=literal(label), **look)
+        legend.append(_mark_ess(grid[0, 0], table["time"].iloc[-1], scenario, summary["ess"]))
+    return _finished(figure, scenario, legend)
 
 
 def _commonest(shares: Floats) -> Integers:
@@ -137,100 +104,180 @@ def _commonest(shares: Floats) -> Integers:
     return np.sort(np.argsort(-peaks)[:_MOST_STRATEGIES_DRAWN])
 
 
-def rows_drawn(scenario: PopulationScenario) -> Integers:
-    last = scenario.clock.records - 1
-    return np.linspace(0, last, min(last + 1, _MOST_POINTS_DRAWN)).round().astype(int)
+def _mark_ess(axes: Axes, end: float, scenario: PopulationScenario, ess: list[list[str]]) -> Line2D:
+    """A pointer at the right edge for each share in an ESS. Its label names them."""
+    for mix in ess:
+        for share, color in zip(map(approximate, mix), strategy_colors(len(mix)), strict=True):
+            if share:
+                axes.plot(end, share, color=color, marker=CARETLEFT, ls="", clip_on=False, zorder=5)
+    text = shorten(ess_text(ess, scenario.strategies), 100, placeholder=" ...")
+    if scenario.network:
+        text += " (if mixed)"
+    marker = CARETLEFT if ess else ""
+    return Line2D([], [], color=FAINT, marker=marker, ls="", label=literal(fill(text, 26)))
 
 
-def draw_runs(
-    axes: Axes,
-    times: Floats,
-    runs: Floats,
-    mean: Floats,
-    color: str,
-    band: tuple[Floats, Floats] | None = None,
-    places: Floats | None = None,
-) -> None:
-    """Runs as thin lines, under their mean. `places` replaces `times` for the single runs."""
-    if band is not None:
-        axes.fill_between(times, *band, color=color, alpha=0.14, linewidth=0)
-    if len(runs) > 1:
-        lines: Any = np.stack(
-            np.broadcast_arrays(times if places is None else places, runs), axis=-1
+@styled
+def fitness_figure(result: PopulationResult) -> Figure:
+    scenario, populations = result.scenario, result.scenario.populations
+    runs = _by_run(scenario, result.fitness["mean_fitness"])
+    ode = _by_run(scenario, result.fitness["ode"])[0]
+    quantities = [
+        Quantity(
+            runs=runs[..., k],
+            ode=ode[:, k],
+            color=color,
+            label=populations[k].label if len(populations) > 1 else "",
         )
-        axes.add_collection(LineCollection(lines, colors=color, linewidths=0.4, alpha=0.3))
-    axes.plot(times, mean, color=color, zorder=3, **(_MEAN if len(runs) > 1 else _SINGLE))
+        for k, color in enumerate(strategy_colors(len(populations)))
+    ]
+    figure = new_figure(7.6, 4.0, scenario.title)
+    sample = result.summary.get("fitness_sample")
+    label = f"Mean fitness of {sample:,} drawn agents" if sample else "Mean fitness"
+    panels = {figure.add_subplot(ylabel=label): quantities}
+    legend = draw_chart(scenario, panels, equation=result.summary["theory"])
+    return _finished(figure, scenario, legend)
 
 
-def draw_theory(
-    axes: Axes,
-    scenario: PopulationScenario,
-    times: Floats,
-    curve: Floats,
-    color: str,
-    turn: int = 0,
-    look: Mapping[str, Any] | None = None,
-) -> None:
-    """By default the mixed population's curve: dashed as a prediction, on a network dotted as none.
+@styled
+def environment_figure(result: PopulationResult) -> Figure:
+    scenario, table = result.scenario, result.environment
+    runs = _by_run(scenario, table["value"])
+    ode, expected, sd = (_by_run(scenario, table[key])[0] for key in ("ode", "expected", "ode_sd"))
+    reach = half_width(sd, np.array(np.inf))  # unlike a share, a variable has no smallest step
+    figure, stack = _stacked_panels(scenario, scenario.environment.names, width=7.6)
+    panels = {}
+    for k, (lowest, highest) in enumerate(scenario.environment.limits):
+        low = (expected[:, k] - reach[:, k]).clip(lowest, highest)
+        high = (expected[:, k] + reach[:, k]).clip(lowest, highest)
+        variable = Quantity(
+            runs=runs[..., k], ode=ode[:, k], color=_VARIABLE_COLOR, band=(low, high)
+        )
+        panels[stack[k]] = [variable]
+    legend = draw_chart(scenario, panels, equation=result.summary["theory"])
+    return _finished(figure, scenario, legend)
 
-    Curves with an odd `turn` have their dashes in the others' gaps, so that equal ones both show.
+
+@styled
+def phase_plane_figure(result: PopulationResult) -> Figure:
+    """Each variable against the first strategy whose share changes."""
+    scenario, names = result.scenario, result.scenario.environment.names
+    shares = _by_run(scenario, result.trajectory["share"])
+    ode_shares = _by_run(scenario, result.trajectory["ode"])[0]
+    values = _by_run(scenario, result.environment["value"])
+    ode_values = _by_run(scenario, result.environment["ode"])[0]
+    strategy = int(np.argmax(np.ptp(shares, axis=(0, 1)) > 0))
+    color = strategy_colors(len(scenario.strategies))[strategy]
+    share = Quantity(runs=shares[..., strategy], ode=ode_shares[:, strategy], color=color)
+
+    columns = math.ceil(math.sqrt(len(names)))
+    rows = math.ceil(len(names) / columns)
+    side = 5.0 if len(names) == 1 else 3.6
+    figure = new_figure(side * columns + 2.4, side * rows + 0.4, scenario.title)
+    panels = {}
+    for k, name in enumerate(names):
+        axes = figure.add_subplot(rows, columns, k + 1)
+        axes.plot(share.runs[0, 0], values[0, 0, k], "o", color=color, zorder=5)
+        axes.set(xlabel=f"Share of {literal(scenario.labels[strategy])}", ylabel=name)
+        panels[axes] = [Quantity(runs=values[..., k], ode=ode_values[:, k], color=color)]
+    start = Line2D([], [], color=color, marker="o", ls="", label="start")
+    legend = draw_chart(scenario, panels, equation=result.summary["theory"], against=share)
+    return _finished(figure, scenario, [start, *legend])
+
+
+@styled
+def attributes_figure(result: PopulationResult) -> Figure:
+    """Each attribute's distribution over time, as a histogram for each moment.
+
+    A variable of the environment that has an attribute's name is drawn over it.
     """
-    look = dict(look or _theory_look(scenario))
-    look |= {"linestyle": (turn % 2 * _DASH, look["linestyle"][1])}
-    if np.count_nonzero(np.diff(np.sign(np.diff(curve).round(2)))) > _MOST_DASHED_TURNS:
-        look |= {"linewidth": 0.5, "alpha": 0.25, "zorder": 1}
-    axes.plot(times, curve, color=color, **look)
+    scenario, distributions = result.scenario, result.distributions
+    figure, panels = _stacked_panels(scenario, scenario.attributes.names, width=8.6)
+    times = scenario.clock.times(distributions["step"])
+    several = scenario.replicates > 1
+    _, orange, green = strategy_colors(3)
+    legend: dict[str, Artist] = {}
+    for k, (attribute, axes) in enumerate(zip(scenario.attributes, panels, strict=True)):
+        name = attribute.name
+        _draw_histograms(axes, times, distributions["values"][:, k], attribute, several=several)
+        means = _mean_path(result.attributes[result.attributes["attribute"] == name], "mean")
+        label = "mean of all runs" if several else "mean"
+        (legend[label],) = axes.plot(means, color=orange, lw=1.5, label=label)
+        if name in scenario.environment.names:
+            curve = _mean_path(result.environment[result.environment["variable"] == name], "value")
+            label = "the environment's\nvariable of that name"
+            (legend[label],) = axes.plot(curve, color=INK, ls="--", lw=1.2, label=label)
+        for point in result.summary["singular_points"]:
+            if point["attribute"] == name:
+                label, style = f"singular point:\n{point['kind']}", _POINT_STYLES[point["kind"]]
+                legend[label] = axes.axhline(point["trait"], color=green, ls=style, label=label)
+    events = mark_time(scenario, panels)
+    return _finished(figure, scenario, [*legend.values(), *events])
 
 
-def _theory_look(scenario: PopulationScenario) -> dict[str, Any]:
-    return dict(_REFERENCE if scenario.network else _PREDICTION)
+def _mean_path(table: pd.DataFrame, column: str) -> pd.Series:
+    return table.groupby("time")[column].mean()
 
 
-def stacked_panels(
-    scenario: PopulationScenario, count: int, width: float = 7.6
+def _draw_histograms(
+    axes: Axes, times: Floats, values: Floats, attribute: Attribute, *, several: bool
+) -> None:
+    """`values` has a row for each of `times`, of agents who stand for equal parts."""
+    edges = _bin_edges(values, attribute.limits)
+    shares = np.array([np.histogram(row, edges)[0] for row in values]) / values.shape[1]
+    moments = np.concatenate([times[:1], (times[1:] + times[:-1]) / 2, times[-1:]])
+    # Agents often start alike. That peak would leave all the rest pale.
+    darkest = np.quantile(shares.max(axis=1), 0.75)
+    norm = PowerNorm(0.5, 0, darkest)
+    mesh = axes.pcolormesh(moments, edges, shares.T, cmap="Blues", norm=norm, rasterized=True)
+    mesh.set_cmap(mesh.get_cmap().with_extremes(bad="white"))
+    mesh.set_array(np.ma.masked_equal(shares.T, 0))
+    axes.figure.colorbar(
+        mesh,
+        ax=axes,
+        label="Agents of the first run" if several else "Agents",
+        format=PercentFormatter(1),
+        extend="max" if shares.max() > darkest else "neither",
+        pad=0.02,
+    )
+    margin = _MARGIN * (edges[-1] - edges[0])
+    axes.update_datalim([(times[0], edges[0] - margin), (times[0], edges[-1] + margin)])
+    mesh.sticky_edges.y.clear()
+    axes.margins(y=0)
+
+
+def _bin_edges(values: Floats, limits: tuple[float, float]) -> Floats:
+    low, high = values.min(), values.max()
+    if high - low >= _NEARLY_FILLED * (limits[1] - limits[0]):
+        low, high = limits
+    # A bin for each whole number, or bins would hold unequal numbers of them. A few stand apart.
+    if _BINS / 8 < high - low < 2 * _BINS and (values % 1 == 0).all():
+        return np.arange(np.floor(low) - 0.5, np.ceil(high) + 1)
+    reach = max((high - low) / 2, 1e-9 * abs(high)) if high > low else max(abs(high), 1) / 2
+    edges = (low + high) / 2 + np.linspace(-reach, reach, _BINS + 1)
+    edges[[0, -1]] = min(edges[0], low), max(edges[-1], high)  # despite rounding
+    return edges
+
+
+def _by_run(scenario: PopulationScenario, column: pd.Series) -> Floats:
+    """By replicate, recorded step, and strategy, population or variable."""
+    return column.to_numpy().reshape(scenario.replicates, scenario.clock.records, -1)
+
+
+def _stacked_panels(
+    scenario: PopulationScenario, names: Sequence[str], *, width: float
 ) -> tuple[Figure, list[Axes]]:
-    """One above the other, on the same time axis."""
-    figure = new_figure(width, 2.2 + 2.0 * count, scenario.title)
-    return figure, list(figure.subplots(count, sharex=True, squeeze=False)[:, 0])
+    """One for each name, above one another on the same time axis."""
+    figure = new_figure(width, 2.2 + 2.0 * len(names), scenario.title)
+    panels = list(figure.subplots(len(names), sharex=True, squeeze=False)[:, 0])
+    for axes, name in zip(panels, names, strict=True):
+        axes.set_ylabel(name)
+    return figure, panels
 
 
-def band_key() -> Patch:
-    return Patch(color=FAINT, alpha=0.25, lw=0, label="predicted 95% band")
-
-
-def finish_time_axes(scenario: PopulationScenario, panels: Sequence[Axes]) -> None:
-    end = scenario.clock.steps * scenario.clock.dt
-    for axes in panels:
-        for step in {phase.step for phase in scenario.phases[1:]}:
-            axes.axvline(step * scenario.clock.dt, color=FAINT, linestyle=":", linewidth=1)
-    panels[-1].set(xlim=(0, end), xlabel="Time")
-
-
-def line_key(
-    scenario: PopulationScenario,
-    summary: Mapping[str, Any],
-    has_equation: bool,
-    events: bool = True,
-) -> list[Artist]:
-    """What the kinds of line stand for."""
-    key: list[Artist] = [Line2D([], [], color=FAINT, label="agents", **_SINGLE)]
-    if scenario.replicates > 1:
-        some = f" ({MOST_RUNS_DRAWN} shown)" if scenario.replicates > MOST_RUNS_DRAWN else ""
-        key = [
-            Line2D([], [], color=FAINT, lw=0.6, label=f"single runs{some}"),
-            Line2D([], [], color=FAINT, label="mean of the runs", **_MEAN),
-        ]
-    if has_equation:
-        label = "if the agents were mixed\n(not a prediction)"
-        label = label if scenario.network else summary["theory"]
-        key.append(Line2D([], [], color=FAINT, label=label, **_theory_look(scenario)))
-    if events and len(scenario.phases) > 1:
-        key.append(Line2D([], [], color=FAINT, linestyle=":", lw=1, label="event"))
-    return key
-
-
-def finish(figure: Figure, first: Axes, scenario: PopulationScenario, legend: list[Artist]) -> None:
-    first.set_title(literal(scenario.describe()), color=FAINT)
+def _finished(figure: Figure, scenario: PopulationScenario, legend: list[Artist]) -> Figure:
+    figure.axes[0].set_title(literal(scenario.describe()), color=FAINT)
     # Labels are passed apart, or matplotlib would hide a name that starts with an underscore.
     labels = [str(handle.get_label()) for handle in legend]
     figure.legend(legend, labels, loc="outside right center")
+    return figure
