@@ -80,21 +80,21 @@ def table(headings: Iterable[str], rows: Iterable[Iterable[str]]) -> str:
     return "\n".join(f"| {line} |" for line in lines)
 
 
-def about(thing: Any) -> str:
+def about(thing: object) -> str:
     """Its own docstring, up to the sections that python.md shows."""
     return re.split(r"\n\n[A-Z]\w+:\n", inspect.cleandoc(thing.__doc__ or ""))[0]
 
 
-def first_line(thing: Any) -> str:
+def first_line(thing: object) -> str:
     return about(thing).partition("\n\n")[0].replace("\n", " ")
 
 
-def as_typed(value: Any) -> str:
+def as_typed(value: object) -> str:
     """A value as a scenario file has it."""
     return f"`{json.dumps(value)}`" if value not in (None, {}, []) else ""
 
 
-def bounds(part: Any) -> Iterator[str]:
+def bounds(part: object) -> Iterator[str]:
     """The limits on a number, wherever its annotation has them."""
     if isinstance(part, FieldInfo):
         for each in (part.annotation, *part.metadata):
@@ -123,7 +123,7 @@ def key_table(section: type[BaseModel], without: Iterable[str] = ()) -> str:
     return table(["Key", "Default", "Values", "Meaning"], rows)
 
 
-def sections(named: Mapping[str, Any], without: Iterable[str] = ()) -> Iterator[str]:
+def sections(named: Mapping[str, type[BaseModel]], without: Iterable[str] = ()) -> Iterator[str]:
     for heading, section in named.items():
         yield from (f"### {heading}", about(section), key_table(section, without))
 
@@ -159,7 +159,8 @@ def rules_page() -> Iterator[str]:
         used = [f"`{key}`" for key in keys.RevisionKeys.declared() if rule.uses(key)]
         schedule = "Schedule" if rule.fixed_schedule else "Default schedule"
         yield from (f"## {name}", rule.description)
-        yield f"{schedule}: `{rule.schedule}`." + f" Keys: {', '.join(used)}." * bool(used)
+        line = f"{schedule}: `{rule.schedule}`."
+        yield f"{line} Keys: {', '.join(used)}." if used else line
 
 
 def learners_page() -> Iterator[str]:
@@ -197,22 +198,21 @@ def commands_page() -> Iterator[str]:
             if each.param_type_name == "argument":
                 usage.append(typed if each.required else f"[{typed.strip('[]')}]")
             else:
-                typed = " / ".join(each.opts + each.secondary_opts) + f" {typed}" * (
-                    not each.is_flag
-                )
+                flags = " / ".join(each.opts + each.secondary_opts)
+                typed = flags if each.is_flag else f"{flags} {typed}"
             default = "" if each.default in (None, False) else f"`{each.default}`"
             rows.append([f"`{typed}`", "Required" if each.required else default, meaning or ""])
         yield from (f"## {name}", f"```text\n{' '.join(usage)}\n```", about(command.callback))
         yield table(["Argument", "Default", "Meaning"], rows)
 
 
-def public() -> dict[str, Any]:
+def public() -> dict[str, object]:
     """By name, leaving out the aliases that only type checkers tell apart."""
     named = {name: getattr(popsim, name) for name in popsim.__all__}
     return {name: each for name, each in named.items() if each.__name__ == name}
 
 
-def is_result(thing: Any) -> bool:
+def is_result(thing: object) -> bool:
     return inspect.isclass(thing) and popsim.Result in thing.__mro__[1:]
 
 
@@ -235,9 +235,8 @@ def results_page() -> Iterator[str]:
     yield (
         "What each call returns, with its tables. Every result also has the `summary`, `plot` and "
         "`save` of [Result](python.md#popsim.Result). For `run`, `analyze` and `load` the scenario "
-        "decides "
-        "the class, so their annotations `RunResult`, `AnalysisResult` and `SavedResult` offer "
-        "the tables of every candidate."
+        "decides the class, so their annotations `RunResult`, `AnalysisResult` and `SavedResult` "
+        "offer the tables of every candidate."
     )
     for name, result in public().items():
         if is_result(result):

@@ -8,7 +8,7 @@ import popsim.learning.keys
 import popsim.population.keys  # with those, the names that an override may give bare
 from popsim.core.errors import ScenarioError
 from popsim.core.paths import user_path
-from popsim.results.contents import read_contents
+from popsim.results.contents import read_contents, read_json
 from popsim.results.folder import read_parts
 from popsim.results.result import Result
 from popsim.scenario.document import Document, Overrides, Source
@@ -16,6 +16,8 @@ from popsim.scenario.kinds import route
 from popsim.scenario.scenario import Scenario
 
 if TYPE_CHECKING:
+    from popsim.population.studies.named_mixes import NamedMix
+
     # A scenario's text decides the class of its result, and no type checker reads that. A union
     # would reject `.trajectory`, so these offer every candidate's tables and still catch a typo.
 
@@ -118,7 +120,7 @@ def analyze(
     source: Source,
     overrides: Overrides | None = None,
     *,
-    strategy: Any = None,
+    strategy: "NamedMix | None" = None,
     dynamics: bool | None = None,
     starts: int = 1_000,
     agents: bool = False,
@@ -150,14 +152,19 @@ def analyze(
         ```
     """
     document, learners = route(source, overrides)
-    options: dict[str, Any] = {"strategy": strategy, "starts": starts, "agents": agents}
     if learners:
         from popsim.learning.studies.analysis.call import analyze_learners
 
-        return cast(AnalysisResult, analyze_learners(document, dynamics=dynamics, **options))
-    from popsim.population.studies.analysis.result import analyze_game
+        analysis: Result = analyze_learners(
+            document, strategy=strategy, dynamics=dynamics, starts=starts, agents=agents
+        )
+    else:
+        from popsim.population.studies.analysis.result import analyze_game
 
-    return cast(AnalysisResult, analyze_game(document, dynamics=dynamics, **options))
+        analysis = analyze_game(
+            document, strategy=strategy, dynamics=dynamics, starts=starts, agents=agents
+        )
+    return cast(AnalysisResult, analysis)
 
 
 def load(folder: str | PathLike[str]) -> SavedResult:
@@ -182,10 +189,9 @@ def load(folder: str | PathLike[str]) -> SavedResult:
     contents = read_contents(folder)
     if contents.kind not in _CLASS_OF:
         raise ScenarioError(f"{folder} holds a {contents.kind} result. Upgrade popsim to read it.")
-    result = getattr(popsim, _CLASS_OF[contents.kind])
-    parts = read_parts(folder, contents)
-    scenario = _saved_scenario(folder / "scenario.toml").run_by(parts["summary"]().get("model"))
-    return result(scenario, parts)
+    model = cast("str | None", read_json(folder / "summary.json").get("model"))
+    scenario = _saved_scenario(folder / "scenario.toml").run_by(model)
+    return getattr(popsim, _CLASS_OF[contents.kind])(scenario, read_parts(folder, contents))
 
 
 def _saved_scenario(path: PathLike[str]) -> Scenario:

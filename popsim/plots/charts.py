@@ -1,5 +1,6 @@
 """States as points in the plane: on a triangle, a square or a polygon."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -72,17 +73,22 @@ class Chart:
         axes.add_patch(Polygon(outline, fill=False, edgecolor=INK, linewidth=0.8, zorder=2))
 
     def _name_corners(self, axes: Axes) -> None:
-        every = -(-len(self.names[0]) // _MOST_LABELS)
-        for name, (x, y) in list(zip(self.names[0], self.positions, strict=True))[::every]:
-            above = 1 if y > 0 else -1
-            beside = np.sign(x) if len(self.names[0]) > 4 and abs(x) > abs(y) else 0
+        names = self.names[0]
+        every = math.ceil(len(names) / _MOST_LABELS)
+        for name, (x, y) in zip(names[::every], self.positions[::every], strict=True):
+            if len(names) > 4 and abs(x) > abs(y):  # beside its corner
+                offset, horizontal = ((10, 0), "left") if x > 0 else ((-10, 0), "right")
+                vertical = "center"
+            else:
+                offset, vertical = ((0, 10), "bottom") if y > 0 else ((0, -10), "top")
+                horizontal = "center"
             axes.annotate(
                 literal(name),
                 (x, y),
-                (10 * beside, 0 if beside else 10 * above),
+                offset,
                 textcoords="offset points",
-                ha={-1: "right", 0: "center", 1: "left"}[beside],
-                va="center" if beside else {1: "bottom", -1: "top"}[above],
+                ha=horizontal,
+                va=vertical,
             )
 
 

@@ -40,12 +40,13 @@ def draw_network(
     x, y = layout.positions.T
     rim = min(0.8, 40 / count)
     nodes = axes.scatter(x, y, s=areas, edgecolors=INK, linewidths=rim, zorder=2, clip_on=False)
-    halo = [withStroke(linewidth=1.5, foreground="white")]
-    for agent, position in enumerate(layout.positions if names and count <= _MOST_NAMES else ()):
-        name = names[layout.agents[agent]]
-        above = 0 if len(name) <= _LONGEST_NAME_INSIDE else np.sqrt(areas[agent]) / 2 + 6
-        look = {"ha": "center", "va": "center", "size": 8, "path_effects": halo}
-        axes.annotate(literal(name), position, (0, above), textcoords="offset points").set(**look)
+    if names and count <= _MOST_NAMES:
+        halo = [withStroke(linewidth=1.5, foreground="white")]
+        for agent, position, area in zip(layout.agents, layout.positions, areas, strict=True):
+            name = names[agent]
+            above = 0 if len(name) <= _LONGEST_NAME_INSIDE else np.sqrt(area) / 2 + 6
+            label = axes.annotate(literal(name), position, (0, above), textcoords="offset points")
+            label.set(ha="center", va="center", size=8, path_effects=halo)
     axes.set_aspect("equal", adjustable="datalim")
     axes.margins(0.08)
     axes.set_axis_off()

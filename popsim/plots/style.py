@@ -3,15 +3,15 @@
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import wraps
+from functools import cache, wraps
 from pathlib import Path
 from typing import Any, ParamSpec
 
 import matplotlib as mpl
 from matplotlib.colors import to_hex
 from matplotlib.figure import Figure
-
-from popsim.plots.fonts import add_fonts_for_other_scripts
+from matplotlib.font_manager import fontManager, get_font
+from matplotlib.text import Text
 
 Arguments = ParamSpec("Arguments")
 
@@ -37,6 +37,7 @@ _STYLE: Any = {
 }
 
 _pyplot_owns_figures = ContextVar("pyplot_owns_figures", default=False)
+_OWN_FONT = "DejaVu Sans"
 
 
 def strategy_colors(count: int) -> list[str]:
@@ -69,7 +70,7 @@ def styled(draw: Callable[Arguments, Figure]) -> Callable[Arguments, Figure]:
     def draw_in_style(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Figure:
         with _in_style():
             figure = draw(*args, **kwargs)
-        add_fonts_for_other_scripts(figure)
+        _add_fonts_for_other_scripts(figure)
         return figure
 
     return draw_in_style
@@ -112,3 +113,27 @@ def save_figure(figure: Figure, stem: Path, formats: Sequence[str]) -> None:
     with _in_style():
         for suffix in formats:
             figure.savefig(stem.with_suffix(f".{suffix}"))
+
+
+def _add_fonts_for_other_scripts(figure: Figure) -> None:
+    """For names in scripts that matplotlib's own font lacks, such as Chinese or Thai."""
+    for text in figure.findobj(Text):
+        families = [_family_with(letter) for letter in text.get_text() if not letter.isascii()]
+        if others := [family for family in dict.fromkeys(families) if family != _OWN_FONT]:
+            text.set_fontfamily([*text.get_fontfamily(), *others])
+
+
+@cache
+def _family_with(letter: str) -> str:
+    """An installed font that has the letter, by preference a plain sans serif."""
+    fonts = [
+        font
+        for font in fontManager.ttflist
+        if font.style == "normal" and "Last Resort" not in font.name
+    ]
+    for font in sorted(
+        fonts, key=lambda font: (font.name != _OWN_FONT, "Sans" not in font.name, font.name)
+    ):
+        if get_font(font.fname).get_char_index(ord(letter)):
+            return font.name
+    return _OWN_FONT

@@ -5,7 +5,6 @@ from collections.abc import Iterable, Mapping
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
-from typing import Any
 
 from pydantic import BaseModel, ValidationError
 
@@ -83,7 +82,7 @@ def read_contents(folder: Path) -> Contents:
     return contents
 
 
-def read_json(path: Path) -> dict[str, Any]:
+def read_json(path: Path) -> dict[str, object]:
     try:
         record = json.loads(read_text(path))
     except json.JSONDecodeError as error:
@@ -120,7 +119,7 @@ def _ends_a_line(path: Path) -> bool:
 
 
 def _checksums_by_key(scenario: Path) -> dict[str, str]:
-    settings: dict[str, Any] = {}
+    settings: dict[str, object] = {}
     for name, part in parse_toml(read_text(scenario), str(scenario)).items():
         if isinstance(part, Mapping):
             settings |= {f"{name}.{key}": value for key, value in part.items()}

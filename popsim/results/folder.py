@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 from zipfile import BadZipFile
 
 import numpy as np
@@ -84,14 +84,13 @@ def write_parts(folder: Path, parts: Mapping[str, Any], tables: str) -> dict[str
     return files
 
 
-def read_parts(folder: Path, contents: Contents) -> dict[str, Callable[[], Any]]:
+def read_parts(folder: Path, contents: Contents) -> dict[str, Callable[[], object]]:
     """A reader for each part, which works from any later working folder."""
     paths = {folder.absolute() / Path(name).name: types for name, types in contents.files.items()}
     return {path.stem: partial(_read, path, types) for path, types in paths.items()}
 
 
-def write_csv(table: pd.DataFrame, destination: Any) -> None:
-    """To a path or a binary file."""
+def write_csv(table: pd.DataFrame, destination: Path | BinaryIO) -> None:
     import pyarrow as pa
     from pyarrow import csv
 
@@ -111,11 +110,11 @@ def _with_text(table: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFram
     return table.rename(columns=change)
 
 
-def _write_json(path: Path, value: Any) -> None:
+def _write_json(path: Path, value: object) -> None:
     path.write_text(json.dumps(value, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
 
 
-def _read(path: Path, columns: Columns) -> Any:
+def _read(path: Path, columns: Columns) -> object:
     if path.suffix == ".json":
         return read_json(path)
     try:

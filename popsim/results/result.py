@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 
 
 Content = TypeVar("Content")
+Parts = Mapping[str, Callable[[], object]]  # how to compute the summary and each table, by name
 
 
 class _Part(property, Generic[Content]):
@@ -59,10 +60,10 @@ class Result(ABC):
 
     kind: ClassVar[str]  # recorded in the folder, for `popsim.load`
 
-    def __init__(self, scenario: "Scenario", parts: Mapping[str, Callable[[], Any]]) -> None:
+    def __init__(self, scenario: "Scenario", parts: Parts) -> None:
         self.scenario = scenario
         self._parts = parts
-        self._computed: dict[str, Any] = {}
+        self._computed: dict[str, object] = {}
 
     @cached_property
     def summary(self) -> dict[str, Any]:
@@ -80,13 +81,13 @@ class Result(ABC):
     def as_interrupted(self, kept: str) -> Self:
         """The same, with a summary and report which say that Ctrl-C left only `kept`."""
 
-        def summary() -> dict[str, Any]:
+        def summary() -> dict[str, object]:
             notes = [*self.summary.get("notes", []), f"Interrupted: this holds only {kept}."]
             return self.summary | {"interrupted": True, "notes": notes}
 
         return type(self)(self.scenario, {**self._parts, "summary": summary})
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[type[Self], tuple["Scenario", Parts]]:
         values = {name: _Ready(self._part(name)) for name in self._parts}
         return type(self), (self.scenario, values)
 
@@ -184,8 +185,8 @@ def aligned(rows: list[list[str]]) -> list[str]:
 class _Ready:
     """A part that is already computed. Unlike a lambda, it can be pickled."""
 
-    def __init__(self, value: Any) -> None:
+    def __init__(self, value: object) -> None:
         self.value = value
 
-    def __call__(self) -> Any:
+    def __call__(self) -> object:
         return self.value

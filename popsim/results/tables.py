@@ -2,20 +2,20 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any, SupportsFloat
+from typing import SupportsFloat
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 # Numbers, or names with an array of positions in them, where -1 is a blank.
-Column = ArrayLike | tuple[Sequence[Any], ArrayLike]
+Column = ArrayLike | tuple[Sequence[object], ArrayLike]
 
 
 def tidy(columns: Mapping[str, Column]) -> pd.DataFrame:
     """One row for each cell of arrays that broadcast together. Text is `(names, codes)`."""
     arrays = [column[1] if isinstance(column, tuple) else column for column in columns.values()]
-    table: dict[str, Any] = {}
+    table = {}
     for (name, column), array in zip(columns.items(), np.broadcast_arrays(*arrays), strict=True):
         table[name] = array.flatten()
         if isinstance(column, tuple):
@@ -26,3 +26,8 @@ def tidy(columns: Mapping[str, Column]) -> pd.DataFrame:
 def finite_or_none(number: SupportsFloat) -> float | None:
     """JSON has no infinity and no NaN."""
     return float(number) if math.isfinite(number) else None
+
+
+def population_key(key: str, population: int) -> str:
+    """The name that a summary or an event gives to `key` for the population of that number."""
+    return key if population == 0 else f"column_{key}"

@@ -14,7 +14,7 @@ from popsim.core.errors import ScenarioError
 from popsim.core.workers import Progress, run_task
 from popsim.population.load import with_files_read
 from popsim.population.studies.finite import read_count
-from popsim.population.studies.run.setting import input_lines
+from popsim.population.studies.run.report import input_lines
 from popsim.population.studies.run.subclass import model_note
 from popsim.rules.rule import Rule
 from popsim.scenario.document import Document, read_document

@@ -50,7 +50,7 @@ class SweepResult(Result):
         return sweep_figure(self.scenario.title, measured, varied)
 
     def _phases(self) -> "Figure":
-        from popsim.sweeps.phases import phases_figure
+        from popsim.sweeps.figures import phases_figure
 
         points = self.table.drop_duplicates("point")
         return phases_figure(self.scenario.title, points, self.summary["varied"])
@@ -93,9 +93,8 @@ class SweepResult(Result):
 
     def report(self) -> str:
         summary = self.summary
-        setting = (
-            f"{summary['points']:,} point{'s' * (summary['points'] > 1)}, seed {summary['seed']}"
-        )
+        points = "1 point" if summary["points"] == 1 else f"{summary['points']:,} points"
+        setting = f"{points}, seed {summary['seed']}"
         for key, value in summary["shared"].items():
             setting += f", {key} = {value:.6g} throughout"
         lines = [self.scenario.title, setting, ""]
@@ -120,5 +119,7 @@ def first_rows(table: pd.DataFrame, headings: dict[str, str], digits: int = 4) -
         ["-" if pd.isna(x) else f"{x:.{digits}g}" if isinstance(x, float) else str(x) for x in row]
         for row in shown.itertuples(index=False)
     ]
-    more = [f"... and {len(table) - len(rows):,} more rows"] * (len(table) > len(rows))
-    return [*aligned([[headings.get(name, name) for name in shown], *rows]), *more]
+    lines = aligned([[headings.get(name, name) for name in shown], *rows])
+    if len(table) > len(rows):
+        lines.append(f"... and {len(table) - len(rows):,} more rows")
+    return lines

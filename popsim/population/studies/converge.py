@@ -18,7 +18,7 @@ from popsim.population.studies.run.prediction import Prediction
 from popsim.population.studies.run.recording import Recording, effort, workers_for
 from popsim.results.interruption import run_or_keep_part
 from popsim.results.result import Result, Table, aligned
-from popsim.results.tables import finite_or_none
+from popsim.results.tables import finite_or_none, population_key
 from popsim.scenario.adjustments import POPULATIONS
 from popsim.scenario.document import Overrides, Source
 
@@ -124,7 +124,9 @@ def _result(
 
 
 def _read_sizes(typed: Iterable[Number | str] | None) -> list[int]:
-    listed = DEFAULT_SIZES if typed is None else typed if isinstance(typed, Iterable) else [typed]
+    if typed is None:
+        return list(DEFAULT_SIZES)
+    listed = typed if isinstance(typed, Iterable) else [typed]
     sizes = sorted({read_number(size, "sizes") for size in listed})
     if len(sizes) < 2 or any(size % 1 or size < 2 for size in sizes):
         raise ScenarioError("sizes: give at least two whole numbers, such as 1000 and 10000.")
@@ -132,29 +134,24 @@ def _read_sizes(typed: Iterable[Number | str] | None) -> list[int]:
 
 
 def _resized(scenario: PopulationScenario, size: int) -> PopulationScenario:
-    """The same shares, commitment, invasions and ratio of populations, with `size` row agents."""
+    """The same shares, commitment, invasions and ratio of populations, with `size` in the first."""
     ratio = Fraction(size, scenario.populations[0].size)
-    overrides: dict[str, Any] = {"population.size": size, "run.record_agents": False}
-    if len(scenario.populations) == 2:
-        overrides["column_population.size"] = max(round(scenario.populations[1].size * ratio), 2)
-    for section, population in zip(POPULATIONS, scenario.populations, strict=False):
+    overrides: dict[str, object] = {"run.record_agents": False}
+    events = [event.model_dump() for event in scenario.keys.events]
+    for k, population in enumerate(scenario.populations):
+        section, names = POPULATIONS[k], population.strategies
+        agents = max(round(population.size * ratio), 2)
         shares = (Fraction(count, population.size) for count in population.counts)
-        overrides[f"{section}.shares"] = dict(zip(population.strategies, shares, strict=True))
+        overrides[f"{section}.size"] = agents
+        overrides[f"{section}.shares"] = dict(zip(names, shares, strict=True))
         if population.committed:
             # Rounded down, as they must fit in their strategy's count.
-            agents = Fraction(overrides[f"{section}.size"], population.size)
-            committed = (math.floor(count * agents) for count in population.committed)
-            overrides[f"{section}.committed"] = dict(
-                zip(population.strategies, committed, strict=True)
-            )
-    overrides["events"] = [
-        event.model_dump()
-        | {
-            key: {name: math.ceil(count * ratio) for name, count in getattr(event, key).items()}
-            for key in ("invaders", "column_invaders")
-        }
-        for event in scenario.keys.events
-    ]
+            committed = (count * agents // population.size for count in population.committed)
+            overrides[f"{section}.committed"] = dict(zip(names, committed, strict=True))
+        key = population_key("invaders", k)
+        for event in events:
+            event[key] = {name: math.ceil(count * ratio) for name, count in event[key].items()}
+    overrides["events"] = events
     # Runs of different sizes that shared their random numbers would not be independent points.
     overrides["run.seed"] = (scenario.seed + size) % 2**63
     return load_scenario(scenario, overrides)

@@ -39,7 +39,7 @@ def load_finite(source: Source, overrides: Overrides | None = None) -> Populatio
 def _even(population: Population) -> Population:
     committed = population.committed or (0,) * len(population.strategies)
     each, spare = divmod(population.size - sum(committed), len(committed))
-    counts = tuple(held + each + (k < spare) for k, held in enumerate(committed))
+    counts = tuple(held + each + (1 if k < spare else 0) for k, held in enumerate(committed))
     return replace(population, counts=counts)
 
 
@@ -53,7 +53,7 @@ def left_out(scenario: PopulationScenario, instead_of_placement: str) -> list[st
         notes.append(f"population.placement is left out: {instead_of_placement}.")
     typed = {".".join(key.split(".")[:2]) for key in document.overridden}
     for key in filter(typed.__contains__, _OF_RUNS_ALONE):
-        size = ", but for the number of agents" * key.endswith("counts")
+        size = ", but for the number of agents" if key.endswith("counts") else ""
         notes.append(f"{key} is left out{size}: it belongs to popsim run.")
     return notes
 
@@ -62,10 +62,13 @@ def revision_cost(scenario: PopulationScenario) -> float:
     """Roughly, the time of a revision with all that formulas add to it, in plain revisions."""
     if not scenario.phases[0].has_formulas:
         return 1.0
-    game, revision, cost = scenario.game, scenario.revision, _COST_OF_A_FORMULA
+    game, revision = scenario.game, scenario.revision
+    cost = _COST_OF_A_FORMULA
     if game.personal and not (game.field or revision.by_chance):
         cost *= scenario.network.mean_degree if scenario.network else scenario.size
-    in_a_step = _COST_OF_A_STEP + cost * scenario.size * bool(scenario.attributes.updates)
+    in_a_step = _COST_OF_A_STEP
+    if scenario.attributes.updates:
+        in_a_step += cost * scenario.size
     return cost + in_a_step / (revision.alpha * scenario.clock.dt * scenario.size)
 
 

@@ -1,20 +1,21 @@
 """The runs behind one threshold, or a boundary along a second key."""
 
-from collections.abc import Mapping
-from typing import Any
+from typing import cast
 
 import numpy as np
-import pandas as pd
+from matplotlib.artist import Artist
 from matplotlib.figure import Figure
 
 from popsim.plots.style import FAINT, INK, literal, new_figure, strategy_colors, styled
-from popsim.sweeps.panels import axis_label, scale_for
+from popsim.sweeps.figures import axis_label, scale_for
+from popsim.sweeps.thresholds.result import ThresholdResult
 
 _AREA_OF_ALL_RUNS = 1_500  # in square points, shared out among the dots
 
 
 @styled
-def survival_figure(title: str, runs: pd.DataFrame, summary: Mapping[str, Any]) -> Figure:
+def survival_figure(result: ThresholdResult, title: str) -> Figure:
+    summary, runs = result.summary, result.runs
     figure = new_figure(7, 4.4, title)
     axes, (color, accent) = figure.add_subplot(), strategy_colors(2)
     tried = runs.groupby("value")["survived"].agg(["mean", "size"])
@@ -32,8 +33,9 @@ def survival_figure(title: str, runs: pd.DataFrame, summary: Mapping[str, Any]) 
 
 
 @styled
-def boundary_figure(title: str, table: pd.DataFrame, summary: Mapping[str, Any]) -> Figure:
+def boundary_figure(result: ThresholdResult, title: str) -> Figure:
     """The side on which the strategy survives is shaded. Where that is unknown, there is a gap."""
+    summary, table = result.summary, result.table
     figure = new_figure(7, 4.4, title)
     axes, color = figure.add_subplot(), strategy_colors(1)[0]
     along, (bottom, top) = summary["along"], summary["range"]
@@ -44,16 +46,16 @@ def boundary_figure(title: str, table: pd.DataFrame, summary: Mapping[str, Any])
     lower = np.select([side == "above", side.isin(["below", "always"])], [value, bottom], np.nan)
     upper = np.select([side == "below", side.isin(["above", "always"])], [value, top], np.nan)
     lower[side == "never"] = upper[side == "never"] = top if side.eq("above").any() else bottom
-    shade: dict[str, Any] = {"color": color, "alpha": 0.25, "lw": 0}
     label = literal(f"{summary['strategy']} survives")
-    shaded: Any
+    shaded: Artist
     if numeric and len(table) > 1:
-        shaded = axes.fill_between(x, lower, upper, **shade)
+        shaded = axes.fill_between(x, lower, upper, color=color, alpha=0.25, lw=0)
         axes.set_xscale(scale_for(x))
     else:
-        shaded = axes.bar(x, upper - lower, bottom=lower, **shade)[0]
+        shaded = axes.bar(x, upper - lower, bottom=lower, color=color, alpha=0.25, lw=0)[0]
     reach = [value - table["low"], table["high"] - value]
-    line: Any = axes.errorbar(x, value, reach, fmt="o-" if numeric else "o", color=INK, ms=4, lw=1)
+    line = axes.errorbar(x, value, reach, fmt="o-" if numeric else "o", color=INK, ms=4, lw=1)
     axes.set(xlabel=axis_label(along), ylabel=axis_label(summary["key"]), ylim=(bottom, top))
-    figure.legend([shaded, line], [label, "threshold, 95% interval"], loc="outside right center")
+    legend = {label: shaded, "threshold, 95% interval": cast(Artist, line)}  # legends take both
+    figure.legend(legend.values(), legend, loc="outside right center")
     return figure

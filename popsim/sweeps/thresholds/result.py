@@ -53,17 +53,19 @@ class ThresholdResult(Result):
 
         title = f"{self.scenario.title}\n{self._conditions()}"
         if self.summary["along"]:
-            return {"threshold": lambda: boundary_figure(title, self.table, self.summary)}
-        return {"threshold": lambda: survival_figure(title, self.runs, self.summary)}
+            return {"threshold": lambda: boundary_figure(self, title)}
+        return {"threshold": lambda: survival_figure(self, title)}
 
     def _conditions(self) -> str:
         size, duration = self.summary["size"], self.summary["duration"]
         agents = f"{size:,} agents" if size else "each size"
-        return f"{agents} and {f'a duration of {duration:,.12g}' if duration else 'each duration'}"
+        time = f"a duration of {duration:,.12g}" if duration else "each duration"
+        return f"{agents} and {time}"
 
     def report(self) -> str:
         summary, table = self.summary, self.table
-        key, strategy, (first, last) = summary["key"], summary["strategy"], summary["range"]
+        key, strategy = summary["key"], summary["strategy"]
+        first, last = summary["range"]
         lines = [self.scenario.title, f"{summary['runs']:,} runs, seed {summary['seed']}", ""]
         found = table.dropna(subset="value")
         digits = _digits(found)
@@ -79,7 +81,8 @@ class ThresholdResult(Result):
         words = summary | {"range": f"{key} = {first:.12g} to {last:.12g}"}
         for finding in table["survives"].unique():
             if text := _WITHOUT_BOUNDARY.get(finding):
-                lines.append(f"{finding}: " * bool(summary["along"]) + text.format_map(words))
+                text = text.format_map(words)
+                lines.append(f"{finding}: {text}" if summary["along"] else text)
         if len(found):
             lines.append("At a threshold, the strategy is alive at the end of half the runs.")
         lines.append(f"This holds for {self._conditions()}; others may give another answer.")

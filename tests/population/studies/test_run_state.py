@@ -7,7 +7,7 @@ from pandas.testing import assert_frame_equal
 import popsim
 from popsim.population.load import load_scenario
 from popsim.population.studies.run import distributions, mean_fitness
-from popsim.population.studies.run.setting import input_lines
+from popsim.population.studies.run.report import input_lines
 from tests.figures import assert_shows
 
 COMMONS = {

@@ -21,7 +21,7 @@ from popsim.population.studies.analysis.tables import TABLES
 from popsim.population.studies.analysis.traits import describe_traits
 from popsim.population.studies.named_mixes import NamedMix, read_named_mix
 from popsim.population.studies.run.call import run_population
-from popsim.population.studies.run.setting import input_lines
+from popsim.population.studies.run.report import input_lines
 from popsim.results.result import Result
 from popsim.scenario.document import Source
 from popsim.theory.equilibria.drawable import can_draw

@@ -1,7 +1,5 @@
 """Whether the model fits: how much its forecasts explain, and whether their errors are noise."""
 
-from typing import Any
-
 import numpy as np
 from scipy.linalg import orth
 from scipy.special import chdtrc, fdtrc
@@ -15,7 +13,7 @@ _NOTABLE = 0.02  # of the variance: a smaller pattern is no poor fit, however mu
 _OUTLIER = 3  # standard deviations: a small count can miss by more, and one miss is no pattern
 
 
-def adequacy(estimate: Estimate) -> dict[str, Any]:
+def adequacy(estimate: Estimate) -> dict[str, object]:
     """The summary's entries on how well the model fits."""
     chance, part = _pattern(estimate)
     reasons = []
@@ -40,10 +38,8 @@ def _pattern(estimate: Estimate) -> tuple[float | None, float]:
     earlier = np.roll(errors.reshape(*estimate.misses.shape, 1), 1, axis=0)
     earlier[estimate.series.opening] = 0
     further = whiten(_by_entry(estimate, _further_terms(estimate)))
-    terms, errors = (
-        np.hstack([further, _by_entry(estimate, earlier)])[informative],
-        errors[informative],
-    )
+    terms = np.hstack([further, _by_entry(estimate, earlier)])[informative]
+    errors = errors[informative]
     left = len(errors) - estimate.open.shape[1] - terms.shape[1]
     if left < 1 or estimate.exact:
         return None, 0.0

@@ -3,7 +3,6 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from os import PathLike
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,7 +10,6 @@ import pandas as pd
 from popsim.core.errors import ScenarioError
 from popsim.files.tables import TableKeys
 from popsim.population.load import load_scenario
-from popsim.population.studies.fit.curves import curve_starts
 from popsim.population.studies.fit.data.columns import ColumnKeys, Names, listed
 from popsim.population.studies.fit.data.observations import Observations, read_observations
 from popsim.population.studies.fit.estimate import Estimate
@@ -21,7 +19,7 @@ from popsim.population.studies.fit.replicator import ConstantSelection, Matrix
 from popsim.population.studies.fit.result import FitResult
 from popsim.population.studies.fit.series import Series
 from popsim.population.studies.fit.summary import summarize
-from popsim.population.studies.fit.tables import curves_table, fitted_table
+from popsim.population.studies.fit.tables import curve_starts, curves_table, fitted_table
 from popsim.scenario.document import Overrides, Source
 
 _SPARE_VALUES = 3  # beyond the parameters, to tell the size of the noise
@@ -113,7 +111,7 @@ def fit(
     model: Model
     if scenario is None:
         observations = read_observations(data, keys, file_keys)
-        model = ConstantSelection(observations) if constant else Matrix(observations, growth)
+        model = ConstantSelection(observations) if constant else Matrix(observations, growth=growth)
     else:
         loaded = load_scenario(scenario, overrides)
         model = Parameters(loaded, listed(free))
@@ -139,7 +137,8 @@ def _in_order(observations: Observations, strategies: tuple[str, ...]) -> Observ
 
 def _result(observations: Observations, model: Model) -> FitResult:
     series = Series(observations, model)
-    given, unknown = len(series.spans) * int((model.kept < model.count).sum()), len(model.names)
+    given = len(series.spans) * int((model.kept < model.count).sum())
+    unknown = len(model.names)
     if given < unknown + _SPARE_VALUES:
         raise ScenarioError(
             f"The data show {given} changes, and {unknown} unknowns need at least "
@@ -152,7 +151,7 @@ def _result(observations: Observations, model: Model) -> FitResult:
         )
     with np.errstate(all="ignore"):  # the search tries parameters that overflow, and turns back
         estimate = Estimate(model, series)
-        summary: dict[str, Any] = summarize(observations, estimate)
+        summary = summarize(observations, estimate)
         starts = curve_starts(estimate)
     start = starts[0, : model.count]
     parts = {

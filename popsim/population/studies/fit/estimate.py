@@ -49,7 +49,8 @@ class Estimate:
     """Parameters that are fitted on creation, with the linear model around them."""
 
     def __init__(self, model: Model, series: Series) -> None:
-        self.model, self.series, self.parameters = model, series, model.guess
+        self.model, self.series = model, series
+        self.parameters = model.guess
         self._nudge = _NUDGE if model.smooth else _WIDE_NUDGE
         self.steps = 1 if model.smooth else _MOST_STEPS
         # By row: the state given the observations so far, and its forecast from the earlier ones.
@@ -257,7 +258,8 @@ class Estimate:
         self.open = _separable(slopes * (self.blocked == 0))
 
     def _move(self, part: float) -> None:
-        model, series, whiten, directions = self.model, self.series, self.noise.whiten, self.open
+        model, series = self.model, self.series
+        whiten, directions = self.noise.whiten, self.open
 
         def at(position: Floats) -> Floats:
             return self.parameters + model.scale * (directions @ position)

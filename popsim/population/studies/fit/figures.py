@@ -1,7 +1,5 @@
 """The figure of a fit: for each strategy the data and the curves, above their residuals."""
 
-from typing import Any
-
 import numpy as np
 import pandas as pd
 from matplotlib.collections import LineCollection
@@ -10,13 +8,15 @@ from matplotlib.lines import Line2D
 
 from popsim.core.compiled import Floats
 from popsim.plots.style import FAINT, INK, literal, new_figure, strategy_colors, styled
+from popsim.population.studies.fit.result import FitResult
 
 _MOST_PANELS = 6  # side by side; further strategies are in the table
 _CLEAR_SERIES = 6  # more are drawn fainter
 
 
 @styled
-def draw_fit(summary: dict[str, Any], table: pd.DataFrame, curves: pd.DataFrame) -> Figure:
+def draw_fit(result: FitResult) -> Figure:
+    summary, table, curves = result.summary, result.table, result.curves
     names, growth = summary["strategies"], summary["growth"]
     shown = 1 if len(names) == 2 and not growth else min(len(names), _MOST_PANELS)
     title = f"Fit to {summary['data']}"
@@ -29,9 +29,8 @@ def draw_fit(summary: dict[str, Any], table: pd.DataFrame, curves: pd.DataFrame)
         2, shown, sharex=True, sharey="row", squeeze=False, height_ratios=[5, 2]
     )
     alpha = min(1, (_CLEAR_SERIES / summary["series"]) ** 0.4)
-    for k, ((top, bottom), color) in enumerate(
-        zip(panels.T, strategy_colors(len(names)), strict=False)
-    ):
+    for k, color in enumerate(strategy_colors(len(names))[:shown]):
+        top, bottom = panels[:, k]
         rows, curve = table.iloc[k :: len(names)], curves.iloc[k :: len(names)]
         if growth:
             rows = rows.assign(residual=100 * rows["residual"] / rows["fitted"])

@@ -3,7 +3,6 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -11,6 +10,9 @@ from popsim.core.compiled import Floats, Integers
 from popsim.population.scenario import PopulationScenario
 
 Velocity = Callable[[Floats, Floats], Floats]  # of states by row, and the time of each
+# Estimates by the parameter's name. They are None where the data cannot determine one.
+Values = dict[str, float | None]
+Intervals = dict[str, list[float] | None]
 
 
 class Model(ABC):
@@ -40,7 +42,7 @@ class Model(ABC):
         """One that follows the fitted equation from the shares `start`."""
 
     @abstractmethod
-    def findings(self, values: dict[str, Any], intervals: dict[str, Any]) -> dict[str, Any]:
+    def findings(self, values: Values, intervals: Intervals) -> dict[str, object]:
         """The summary's entries, from the estimates by name."""
 
     def unseen_start(self, parameters: Floats) -> Floats:
@@ -58,7 +60,8 @@ class Model(ABC):
     @cached_property
     def alike(self) -> Floats:
         """1 for two entries of a state that are shares of the same whole."""
-        return np.pad(self.together * (not self.growth), (0, len(self.limits)))
+        of_shares = np.zeros_like(self.together) if self.growth else self.together
+        return np.pad(of_shares, (0, len(self.limits)))
 
     @cached_property
     def kept(self) -> Integers:
@@ -88,9 +91,11 @@ class Model(ABC):
         velocity = self.velocity(parameters)
         if not self.step:
             return self._follow(velocity, states, times, spans, steps)
-        unseen, due = np.arange(states.shape[1]) >= self.count, np.round(spans / self.step)
+        unseen = np.arange(states.shape[1]) >= self.count
+        due = np.round(spans / self.step)
         for k in range(int(due.max())):  # as in a run: agents revise, then the environment moves
-            now, lengths = times + k * self.step, self.step * (k < due)
+            now = times + k * self.step
+            lengths = np.where(k < due, self.step, 0.0)
             states = self.confined(states + lengths[:, None] * velocity(states, now) * ~unseen)
             if unseen.any():
                 states = self._follow(
@@ -118,7 +123,8 @@ class Model(ABC):
         self, parameters: Floats, starts: Floats, number: Integers, times: Floats, steps: int
     ) -> Floats:
         """The state in each row of some series, from the `starts` in their first rows."""
-        states, goes_on = np.empty((len(times), starts.shape[1])), np.diff(number, append=-1) == 0
+        states = np.empty((len(times), starts.shape[1]))
+        goes_on = np.diff(number, append=-1) == 0
         rows = np.flatnonzero(np.diff(number, prepend=-1))
         states[rows] = starts
         while len(rows := rows[goes_on[rows]]):

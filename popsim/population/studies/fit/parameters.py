@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 from functools import lru_cache
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,14 @@ from popsim.core.errors import ScenarioError, suggest
 from popsim.core.numbers import names_in
 from popsim.population.load import load_scenario
 from popsim.population.scenario import PopulationScenario
-from popsim.population.studies.fit.model import Model, Velocity, rounded, whole_agents
+from popsim.population.studies.fit.model import (
+    Intervals,
+    Model,
+    Values,
+    Velocity,
+    rounded,
+    whole_agents,
+)
 from popsim.scenario.adjustments import POPULATIONS
 from popsim.theory.dynamic import MeanDynamic
 
@@ -53,13 +59,13 @@ class Parameters(Model):
             changes[f"{POPULATIONS[side]}.counts"] = {n: counts[n] + fixed[n] for n in names}
         return load_scenario(self._scenario, changes | self._clock(changes))
 
-    def findings(self, values: dict[str, Any], intervals: dict[str, Any]) -> dict[str, Any]:
+    def findings(self, values: Values, intervals: Intervals) -> dict[str, object]:
         return {"parameters": values, "intervals": intervals, "beta": self.beta}
 
-    def _changes(self, *parameters: float) -> dict[str, Any]:
+    def _changes(self, *parameters: float) -> dict[str, object]:
         """Without beta, which is put back unchecked: only agents need chances below 1."""
         values = zip(self.names, parameters, strict=True)
-        changes: dict[str, Any] = {f"game.parameters.{name}": float(v) for name, v in values}
+        changes: dict[str, object] = {f"game.parameters.{name}": float(v) for name, v in values}
         if self._scenario.payoffs_are_rates:  # a stated beta would reset the default of alpha
             changes |= self._scenario.steps_as_keys()
         return changes if self.beta is None else changes | {"revision.beta": 0}
@@ -68,7 +74,7 @@ class Parameters(Model):
         process = load_scenario(self._scenario, self._changes(*parameters)).process()
         return MeanDynamic(replace(process, revision=replace(process.revision, beta=self.beta)))
 
-    def _clock(self, changes: dict[str, Any]) -> dict[str, Any]:
+    def _clock(self, changes: dict[str, object]) -> dict[str, object]:
         """The held beta, or if the fitted payoffs forbid it, the same dynamic by a faster alpha."""
         if self.beta is None:
             return {}

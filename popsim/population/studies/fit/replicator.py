@@ -1,7 +1,6 @@
 """The models of a fit without a scenario: a whole matrix, or constant selection."""
 
 from abc import abstractmethod
-from typing import Any
 
 import numpy as np
 
@@ -10,7 +9,14 @@ from popsim.core.errors import ScenarioError
 from popsim.population.load import load_scenario
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.fit.data.observations import Observations
-from popsim.population.studies.fit.model import Model, Velocity, rounded, whole_agents
+from popsim.population.studies.fit.model import (
+    Intervals,
+    Model,
+    Values,
+    Velocity,
+    rounded,
+    whole_agents,
+)
 from popsim.scenario.document import Document
 
 MOST_STRATEGIES = 12  # 144 payoffs: more than series of shares can tell, and minutes of work
@@ -70,7 +76,7 @@ class ConstantSelection(Replicator):
     def payoffs(self, parameters: Floats) -> Floats:
         return np.outer([0, *parameters], np.ones(self.count))
 
-    def findings(self, values: dict[str, Any], intervals: dict[str, Any]) -> dict[str, Any]:
+    def findings(self, values: Values, intervals: Intervals) -> dict[str, object]:
         first = self._observations.strategies[0]
         return {"advantage": {first: 0.0} | values, "intervals": {first: [0.0, 0.0]} | intervals}
 
@@ -78,7 +84,7 @@ class ConstantSelection(Replicator):
 class Matrix(Replicator):
     """Every payoff is free. Shares leave the diagonal open, so without `growth` it is 0."""
 
-    def __init__(self, observations: Observations, growth: bool) -> None:
+    def __init__(self, observations: Observations, *, growth: bool) -> None:
         strategies = observations.strategies
         if len(strategies) > MOST_STRATEGIES:
             raise ScenarioError(
@@ -91,7 +97,10 @@ class Matrix(Replicator):
                 "growth needs absolute sizes, but these values always have the same total. "
                 "Remove growth."
             )
-        self.growth, self.cells = growth, ~np.identity(len(strategies), bool) | growth
+        self.growth = growth
+        self.cells = np.ones((len(strategies), len(strategies)), bool)  # those that are free
+        if not growth:
+            np.fill_diagonal(self.cells, False)
         names = [f"{strategies[i]} against {strategies[j]}" for i, j in np.argwhere(self.cells)]
         super().__init__(observations, names)
 
@@ -105,8 +114,8 @@ class Matrix(Replicator):
         of_row, of_column = np.identity(self.count)[np.argwhere(self.cells).T]
         return np.hstack([of_row, of_column]) if self.growth else of_row - of_column
 
-    def findings(self, values: dict[str, Any], intervals: dict[str, Any]) -> dict[str, Any]:
-        def by_cell(by_name: dict[str, Any], diagonal: Any) -> list[list[Any]]:
+    def findings(self, values: Values, intervals: Intervals) -> dict[str, object]:
+        def by_cell(by_name: Values | Intervals, diagonal: object) -> list[list[object]]:
             found = iter(by_name.values())
             return [[next(found) if free else diagonal for free in row] for row in self.cells]
 

@@ -69,7 +69,15 @@ def fixation(
         result.nodes  # 0.518 at each leaf
         ```
     """
-    job = Fixation(load_finite(source, overrides), mutant, resident, trials, mutants, max_time, at)
+    job = Fixation(
+        load_finite(source, overrides),
+        mutant=mutant,
+        resident=resident,
+        trials=trials,
+        mutants=mutants,
+        max_time=max_time,
+        at=at,
+    )
     summary, tables = job.run(agents_beside=True)
     result = FixationResult(job.scenario, {"summary": lambda: summary, **tables})
     if (made := summary.get("trials", 0)) < job.trials:
@@ -95,7 +103,7 @@ class Fixation:
         max_time: Typed | None = None,
         at: Nodes | None = None,
     ) -> None:
-        if len(scenario.populations) == 2 or len(scenario.strategies) < 2:
+        if len(scenario.populations) > 1 or len(scenario.strategies) < 2:
             raise ScenarioError(
                 "game: fixation needs one population with at least two strategies. "
                 "Use a symmetric game, or `stationary` for two populations."
@@ -108,8 +116,8 @@ class Fixation:
         self.scenario = scenario = replace(scenario, phases=(first,))
 
         places = _read_places(scenario, at)
-        strategies = _two_strategies(scenario.strategies, mutant, resident)
-        fewest = _committed_mutants(scenario, strategies[0]) or 1
+        invader, invaded = _two_strategies(scenario.strategies, mutant, resident)
+        fewest = _committed_mutants(scenario, invader) or 1
         typed = (len(places) or fewest) if mutants is None else mutants
         count = read_count(typed, "mutants", 1, scenario.size - 1)
         if count < fewest:
@@ -121,7 +129,9 @@ class Fixation:
             raise ScenarioError(f"mutants is {count}, but at names {len(places)}. Remove mutants.")
         limit = patience(scenario) if max_time is None else read_positive(max_time, "max_time")
         steps = math.ceil(min(limit / step_time(scenario) * (1 - 1e-14), LONGEST_TRIAL))
-        self._invasion = Introduction(*strategies, count, steps, places)
+        self._invasion = Introduction(
+            mutant=invader, resident=invaded, mutants=count, most_steps=steps, places=places
+        )
         self._limited = max_time is not None
 
         self.trials = 0 if trials is None else read_count(trials, "trials", 1, _MOST_TRIALS)
@@ -135,10 +145,11 @@ class Fixation:
 
     def run(self, within: Progress | None = None, agents_beside: bool = False) -> Findings:
         """With `agents_beside`, quick trials also run beside a network's exact value."""
-        scenario, (mutant, resident, mutants, _, places) = self.scenario, self._invasion
-        summary: dict[str, Any] = {
-            "mutant": scenario.strategies[mutant],
-            "resident": scenario.strategies[resident],
+        scenario, invasion = self.scenario, self._invasion
+        mutants, places = invasion.mutants, invasion.places
+        summary: dict[str, object] = {
+            "mutant": scenario.strategies[invasion.mutant],
+            "resident": scenario.strategies[invasion.resident],
             "size": scenario.size,
             "mutants": mutants,
             "neutral": 1.0 if scenario.committed else mutants / scenario.size,
@@ -146,7 +157,7 @@ class Fixation:
         if len(places):
             summary["at"] = _node_names(scenario, places)
         tables: dict[str, Callable[[], pd.DataFrame]] = {}
-        columns: dict[str, Floats] = {}
+        columns: dict[str, Floats | Integers] = {}
         if exact := self._solve(within):
             summary |= exact_values(exact.fate, step_time(scenario))
             if exact.chain:
@@ -158,7 +169,8 @@ class Fixation:
         if self.trials:
             estimates, by_node = Estimate(scenario, self._invasion, self.trials).run(within)
             summary |= estimates
-            columns |= by_node if columns or not len(places) else {}
+            if columns or not len(places):
+                columns |= by_node
         elif self._limited:
             self._notes.append("max_time is left out: it limits trials, and none were asked for.")
         if columns:
@@ -208,8 +220,8 @@ def _committed_mutants(scenario: PopulationScenario, mutant: int) -> int:
             names = scenario.strategies
             raise ScenarioError(
                 f"population.committed: {names[mutant]} can never take over, since {count:,} "
-                "agents "
-                f"are committed to {names[strategy]}. Commit only mutants, or use stationary."
+                f"agents are committed to {names[strategy]}. Commit only mutants, or use "
+                "stationary."
             )
     return sum(scenario.committed)
 
@@ -237,10 +249,10 @@ def _read_places(scenario: PopulationScenario, at: Nodes | None) -> Integers:
     return np.array(places, np.int64)
 
 
-def _node_names(scenario: PopulationScenario, numbers: Integers) -> list[int] | list[str]:
+def _node_names(scenario: PopulationScenario, numbers: Integers) -> list[Hashable]:
     """As a saved scenario has them: numbers if all are, and else text."""
     assert scenario.network
     nodes = scenario.network.nodes
-    names: list[Any] = [nodes[k] for k in numbers.tolist()]
+    names = [nodes[k] for k in numbers.tolist()]
     numbered = isinstance(nodes, range) or all(type(node) is int for node in nodes)
-    return names if numbered else list(map(str, names))
+    return names if numbered else [str(name) for name in names]

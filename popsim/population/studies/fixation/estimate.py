@@ -2,7 +2,6 @@
 
 import math
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -28,14 +27,18 @@ class Estimate:
     """Making one checks that the trials fit in memory; `run` does them."""
 
     def __init__(self, scenario: PopulationScenario, invasion: Introduction, trials: int) -> None:
-        self.scenario, self._invasion, self.trials = scenario, invasion, trials
-        self._random, self._step_time = scenario.random_networks, step_time(scenario)
+        self.scenario, self._invasion = scenario, invasion
+        self.trials = trials
+        self._random = scenario.random_networks
+        self._step_time = step_time(scenario)
         self.batches = min(trials, _MOST_NETWORKS if self._random else _BATCHES)
         each = replicate_bytes(scenario) + _BYTES_OF_ODDS * scenario.size
         room = 1 + int(check_memory({"population.size": each}) // each)
         self._workers = min(scenario.keys.run.workers or all_cores(), self.batches, room)
 
-    def run(self, within: Progress | None) -> tuple[dict[str, Any], dict[str, Floats]]:
+    def run(
+        self, within: Progress | None
+    ) -> tuple[dict[str, object], dict[str, Floats | Integers]]:
         """The summary's entries, and columns by node if one mutant starts on a network.
 
         After Ctrl-C they are those of fewer `trials`, by which the caller knows of it.
@@ -71,12 +74,12 @@ class Estimate:
             self.trials = int(tallies[:, :STEPS].sum())
         return self._estimates(tallies), _by_node(by_node.sum(axis=0)) if nodes else {}
 
-    def _estimates(self, tallies: Floats) -> dict[str, Any]:
+    def _estimates(self, tallies: Floats) -> dict[str, object]:
         fixed, lost, unfinished, steps, squares = tallies.sum(axis=0).tolist()
         # Trials on one drawn network are alike, and so worth less than independent ones.
         worth = 1 / _design_effect(tallies) if self._random else 1.0
         known = _decided(fixed, lost, unfinished)
-        estimates = {
+        estimates: dict[str, object] = {
             "seed": self.scenario.seed,
             "trials": self.trials,
             "fixed": int(fixed),
@@ -104,8 +107,9 @@ def _decided(fixed: float, lost: float, unfinished: float) -> bool:
     return fixed + lost > 0 and unfinished <= math.sqrt(fixed)
 
 
-def _by_node(endings: Integers) -> dict[str, Floats]:
-    (fixed, lost, unfinished), trials = endings.T, endings.sum(axis=1)
+def _by_node(endings: Integers) -> dict[str, Floats | Integers]:
+    fixed, lost, unfinished = endings.T
+    trials = endings.sum(axis=1)
     low, high = np.array(list(map(chance_interval, fixed, fixed + unfinished, trials))).T
     decided = list(map(_decided, fixed, lost, unfinished))
     estimate = fixed / np.where(decided, fixed + lost, np.nan)
@@ -129,7 +133,8 @@ def step_time(scenario: PopulationScenario) -> float:
 
 def patience(scenario: PopulationScenario) -> float:
     """Far longer than a neutral mutant takes: about N, or N²/6 along a line, or N² on a star."""
-    size, network, turns = scenario.size, scenario.network, 100 * scenario.size
+    size, network = scenario.size, scenario.network
+    turns = 100 * size
     if network and network.on_circle:
         turns += 10 * size**2
     elif network and network.degree_range and network.degree_range[1] > size / 2:

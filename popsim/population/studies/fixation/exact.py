@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -50,7 +50,7 @@ def _by_number(invasions: Invasions, invasion: Introduction, progress: Progress)
     by_node = None
     if process.degrees and process.size <= MOST_NODES_LISTED:  # a ring, whose nodes are all alike
         by_node = np.full(process.size, chain.fate().fixation)
-    return Exact(chain.fate(invasion.mutants), chain, by_node)
+    return Exact(chain.fate(invasion.mutants), chain=chain, log_by_node=by_node)
 
 
 def _by_placement(
@@ -62,10 +62,10 @@ def _by_placement(
     placements = Placements(scenario.process(), play, imitation, invasion.mutant, invasion.resident)
     start = invasion.places.tolist() or invasion.mutants
     fate, by_node = fixation_on_network(placements.log_switches(), start, partial(progress.add, 0))
-    return Exact(fate, None, by_node)
+    return Exact(fate, chain=None, log_by_node=by_node)
 
 
-def exact_values(fate: Fate, event_time: float) -> dict[str, Any]:
+def exact_values(fate: Fate, event_time: float) -> dict[str, float | None]:
     """The summary's entries."""
     per_event = math.log(event_time)
     time = fate.events_to_fix + per_event if fate.fixation > NEVER else math.inf

@@ -1,10 +1,6 @@
 """A mutant's chance to take over, from each number of mutants or each node."""
 
-from collections.abc import Mapping
-from typing import Any
-
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.cm import ScalarMappable
 from matplotlib.colors import TwoSlopeNorm
@@ -13,27 +9,27 @@ from matplotlib.figure import Figure
 from popsim.plots.layout import lay_out
 from popsim.plots.network import draw_network
 from popsim.plots.style import FAINT, INK, literal, new_figure, strategy_colors, styled
-from popsim.population.scenario import PopulationScenario
+from popsim.population.studies.fixation.result import FixationResult
 from popsim.population.studies.stationary.figures import draw_gradient_on_line
 
 _BLUE, _ORANGE = strategy_colors(2)
 
 
 @styled
-def fixation_figure(title: str, summary: Mapping[str, Any], chain: pd.DataFrame | None) -> Figure:
-    if chain is None:
+def fixation_figure(result: FixationResult, title: str) -> Figure:
+    if not hasattr(result, "chain"):
         figure = new_figure(6.4, 2.8, title)
-        _draw_against_neutral(figure.subplots(), summary)
+        _draw_against_neutral(figure.subplots(), result)
         return figure
+    summary, chain = result.summary, result.chain
     figure = new_figure(9, 5.6, title)
     axes = figure.subplot_mosaic("AA\nBC", height_ratios=[1, 3])
-    _draw_against_neutral(axes["A"], summary)
+    _draw_against_neutral(axes["A"], result)
     label = f"Number of {literal(summary['mutant'])}"
     axes["B"].plot(chain["mutants"], chain["probability"], color=_BLUE, label="exact")
     fewest = chain["mutants"].min()  # above 0 if some are committed, who always win under drift
-    axes["B"].plot(
-        [fewest, summary["size"]], [int(fewest > 0), 1], "--", color=FAINT, lw=1, label="neutral"
-    )
+    neutral = [1, 1] if fewest else [0, 1]
+    axes["B"].plot([fewest, summary["size"]], neutral, "--", color=FAINT, lw=1, label="neutral")
     axes["B"].set(xlabel=f"{label} at the start", ylabel="Fixation probability")
     axes["B"].legend()
     draw_gradient_on_line(axes["C"], chain["mutants"], chain["gradient"], summary["mutant"])
@@ -41,8 +37,10 @@ def fixation_figure(title: str, summary: Mapping[str, Any], chain: pd.DataFrame 
 
 
 @styled
-def nodes_figure(title: str, scenario: PopulationScenario, nodes: pd.DataFrame) -> Figure:
+def nodes_figure(result: FixationResult) -> Figure:
     """Each node in the color of a mutant's chance there: red above the neutral mean, blue below."""
+    scenario, summary, nodes = result.scenario, result.summary, result.nodes
+    title = f"{scenario.title}: one {summary['mutant']} among {summary['resident']}"
     network, exact = scenario.network, "probability" in nodes
     assert network
     chances, neutral = nodes["probability" if exact else "estimate"].to_numpy(), 1 / scenario.size
@@ -70,7 +68,8 @@ def nodes_figure(title: str, scenario: PopulationScenario, nodes: pd.DataFrame) 
     return figure
 
 
-def _draw_against_neutral(axes: Axes, summary: Mapping[str, Any]) -> None:
+def _draw_against_neutral(axes: Axes, result: FixationResult) -> None:
+    summary = result.summary
     names = []
     if "trials" in summary:
         names.append("agents, 95%")

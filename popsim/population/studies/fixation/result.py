@@ -41,14 +41,13 @@ class FixationResult(Result):
     def figures(self) -> dict[str, Callable[[], "Figure"]]:
         from popsim.population.studies.fixation.figures import fixation_figure, nodes_figure
 
-        scenario, summary = self.scenario, self.summary
-        title, chain = f"{scenario.title}: {self._invasion()}", getattr(self, "chain", None)
-        figures = {"fixation": lambda: fixation_figure(title, summary, chain)}
-        if "nodes" in self._parts:
-            of_one = f"{scenario.title}: one {summary['mutant']} among {summary['resident']}"
-            by_node = {"nodes": lambda: nodes_figure(of_one, scenario, self.nodes)}
-            figures = by_node | figures if chain is None else figures | by_node
-        return figures
+        title = f"{self.scenario.title}: {self._invasion()}"
+        overall = {"fixation": lambda: fixation_figure(self, title)}
+        if "nodes" not in self._parts:
+            return overall
+        by_node = {"nodes": lambda: nodes_figure(self)}
+        # Without a chain, the mutant's place matters, and so its figure is the main one.
+        return overall | by_node if "chain" in self._parts else by_node | overall
 
     def _invasion(self) -> str:
         summary, at = self.summary, self.summary.get("at", [])
@@ -109,5 +108,7 @@ class FixationResult(Result):
 
 
 def _listed(nodes: Sequence[object]) -> str:
-    more = f" and {len(nodes) - _MOST_NAMED:,} more" * (len(nodes) > _MOST_NAMED)
-    return f"node{'s' * (len(nodes) > 1)} {', '.join(map(str, nodes[:_MOST_NAMED]))}{more}"
+    named = ", ".join(map(str, nodes[:_MOST_NAMED]))
+    if len(nodes) > _MOST_NAMED:
+        named += f" and {len(nodes) - _MOST_NAMED:,} more"
+    return f"nodes {named}" if len(nodes) > 1 else f"node {named}"

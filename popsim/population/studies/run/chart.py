@@ -122,16 +122,10 @@ class _LineStyle:
     offset: int = 0  # of the first dash
 
     def line(self, x: Floats, y: Floats, color: str) -> Line2D:
-        dashes = (self.offset, self.dashes) if self.dashes else "-"
-        return Line2D(
-            x,
-            y,
-            color=color,
-            linewidth=self.width,
-            linestyle=dashes,
-            alpha=self.alpha,
-            zorder=self.zorder,
-        )
+        line = Line2D(x, y, color=color, linewidth=self.width, alpha=self.alpha, zorder=self.zorder)
+        if self.dashes:
+            line.set_linestyle((self.offset, self.dashes))
+        return line
 
     def sample(self, label: str) -> Line2D:
         """For the legend."""

@@ -1,20 +1,22 @@
 """Agents against theory: how large the gap is, where it comes from, and whether it is in order."""
 
-from collections.abc import Iterable, Sequence
+import math
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from popsim.core.compiled import Floats, Integers
+from popsim.population.scenario import PopulationScenario
+from popsim.population.structures.network import Complete
+from popsim.population.studies.run.band import half_width
 from popsim.population.studies.run.mean_fitness import fitness_sample
 from popsim.population.studies.run.prediction import Prediction
 from popsim.population.studies.run.recording import Recording
-from popsim.population.studies.run.report import only_traits
-from popsim.population.studies.run.setting import imitation_network
+from popsim.population.studies.run.report import MOSTLY, only_traits
 from popsim.population.studies.run.subclass import model_note
-from popsim.population.studies.run.verdict import judge
-from popsim.results.tables import finite_or_none
+from popsim.results.tables import finite_or_none, population_key
 from popsim.theory.equilibria.symmetric import cheap_ess
 from popsim.theory.equilibria.text import exact_texts
 
@@ -22,6 +24,11 @@ _ON_PAIRS = (
     "The pair approximation allows for the network. It is close on random ones, only a rough "
     "guide on lattices and rings, and has no band."
 )
+# Chance alone goes past this many standard errors, at one of a few hundred points, in fewer than
+# one run in a thousand.
+_MOST_STANDARD_ERRORS = 4.5
+_LEAST_COVERAGE = 0.90  # of a band meant for 95%, as runs are only roughly normal
+_SLACK = 1e-6  # in agents: keeps a count at the band's very edge inside it
 
 
 class Comparison:
@@ -56,9 +63,9 @@ class Comparison:
 
     def summary(self) -> dict[str, Any]:
         scenario, theory, recording = self.scenario, self.theory, self.recording
-        summary: dict[str, Any] = {"seed": scenario.seed, "replicates": scenario.replicates}
+        summary: dict[str, object] = {"seed": scenario.seed, "replicates": scenario.replicates}
         summary |= self._by_strategy() | self._state()
-        summary |= {"network": recording.network, "imitation": imitation_network(scenario)}
+        summary |= {"network": recording.network, "imitation": _imitation_network(scenario)}
         solved = max(int(np.isfinite(theory.ode[:, 0]).sum()), 1)
         gap = (self.mean - theory.ode)[:solved]
         figures = {
@@ -73,29 +80,28 @@ class Comparison:
             figures["pair_gap"] = np.nanmax(np.abs(self.mean - self.pair))
         summary |= {key: finite_or_none(value) for key, value in figures.items()}
         summary["ess"] = self._ess()
-        summary |= judge(self.recording.counts, theory)
+        summary |= _judge(self.recording.counts, theory)
         if recording.mean_fitness is not None:
             summary["fitness_sample"] = fitness_sample(scenario)
         if recording.model:
             summary |= {"model": recording.model.__name__, "stopped": recording.stopped}
         return summary | {"theory": theory.name, "notes": self._notes()}
 
-    def _by_strategy(self) -> dict[str, Any]:
-        scenario, (times, runs) = self.scenario, mean_extinction(self.recording)
+    def _by_strategy(self) -> dict[str, object]:
+        times, runs = mean_extinction(self.recording)
         columns = {"final": self.mean[-1], "ode_final": self.theory.ode[-1], "extinction": times}
-        columns |= {} if self.pair is None else {"pair_final": self.pair[-1]}
-        summary: dict[str, Any] = {}
-        for side, population in enumerate(scenario.populations):
-            prefix, own, names = (
-                "column_" * side,
-                scenario.population_of == side,
-                population.strategies,
-            )
-            summary |= {prefix + key: _named(names, x[own]) for key, x in columns.items()}
-            summary[prefix + "extinct_in"] = dict(zip(names, runs[own].tolist(), strict=True))
+        if self.pair is not None:
+            columns["pair_final"] = self.pair[-1]
+        summary: dict[str, object] = {}
+        for k, population in enumerate(self.scenario.populations):
+            own, names = self.scenario.population_of == k, population.strategies
+            for key, values in columns.items():
+                summary[population_key(key, k)] = _named(names, values[own])
+            extinct_in = dict(zip(names, runs[own].tolist(), strict=True))
+            summary[population_key("extinct_in", k)] = extinct_in
         return summary
 
-    def _state(self) -> dict[str, Any]:
+    def _state(self) -> dict[str, object]:
         """The environment and the attributes at the end, as means over the replicates."""
         variables, attributes = self.scenario.environment.names, self.scenario.attributes.names
         kept = self.recording.attributes
@@ -108,7 +114,7 @@ class Comparison:
             "singular_points": self._singular_points(),
         }
 
-    def _singular_points(self) -> list[dict[str, Any]]:
+    def _singular_points(self) -> Sequence[Mapping[str, object]]:
         if not self.scenario.attributes:
             return []
         from popsim.population.studies.analysis.traits import singular_traits
@@ -148,3 +154,53 @@ def mean_extinction(recording: Recording) -> tuple[Floats, Integers]:
 
 def _named(names: Sequence[str], numbers: Iterable[float]) -> dict[str, float | None]:
     return dict(zip(names, map(finite_or_none, numbers), strict=True))
+
+
+def _judge(counts: Integers, theory: Prediction) -> dict[str, float | bool | None]:
+    """`counts` is by replicate, recorded step and strategy.
+
+    `as_expected` is False if a test rejects theory. It is None if none does although most of the
+    data lies outside the band, as it can for a few runs that each stay on one side.
+    """
+    sd, expected = theory.sd, theory.expected
+    clock, size = theory.clock, theory.scenario.size_of
+    judged = sd > 0  # leaves out the start and absent strategies, which cannot miss
+    if not judged.any():
+        return {"in_band": None, "band_until": None, "as_expected": None}
+    reach = half_width(sd, size) * size + _SLACK
+    lowest, highest = np.ceil(expected * size - reach), np.floor(expected * size + reach)
+    in_band = float(((counts >= lowest) & (counts <= highest)).mean(axis=0)[judged].mean())
+
+    errors = _MOST_STANDARD_ERRORS / math.sqrt(len(counts))
+    away = np.abs(counts.mean(axis=0) / size - expected)
+    centered = (away <= errors * sd + _curvature(expected, sd, size))[judged].all()
+    # At worst a run is outside the band all the time or never, as if each were one draw.
+    covered = in_band >= _LEAST_COVERAGE - errors * math.sqrt(0.05 * 0.95)
+    as_expected = None
+    if not (centered and covered):
+        as_expected = False
+    elif in_band >= MOSTLY:
+        as_expected = True
+    steps = clock.recorded_steps[np.isfinite(sd).all(axis=1)]
+    until = float(clock.times(steps)[-1])
+    return {"in_band": in_band, "band_until": until, "as_expected": as_expected}
+
+
+def _curvature(expected: Floats, sd: Floats, size: Integers) -> Floats:
+    """How far the mean of curved paths may lie from the path of the mean, however many they are.
+
+    For logistic growth that bias is at most the variance over `x(1 - x)`. It passes from one
+    strategy to another, and around a center it never fades, so the greatest so far is taken. One
+    agent is added for rounding, and all is doubled for other curves.
+    """
+    bias = np.nan_to_num(sd**2 / np.maximum(expected * (1 - expected), 1 / size))
+    return 2 * (np.maximum.accumulate(bias.max(axis=1))[:, None] + 1 / size)
+
+
+def _imitation_network(scenario: PopulationScenario) -> Mapping[str, object] | None:
+    """As the first replicate has it."""
+    if isinstance(second := scenario.imitation, Complete):  # whose links are too many to list
+        links = second.size * (second.size - 1) // 2
+        plain = {"weighted": False, "directed": False, "notes": []}
+        return {"nodes": second.size, "links": links, **plain}
+    return second.describe(second.adjacency(scenario.imitation_seed)) if second else None

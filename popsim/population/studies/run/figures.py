@@ -113,8 +113,10 @@ def _mark_ess(axes: Axes, end: float, scenario: PopulationScenario, ess: list[li
     text = shorten(ess_text(ess, scenario.strategies), 100, placeholder=" ...")
     if scenario.network:
         text += " (if mixed)"
-    marker = CARETLEFT if ess else ""
-    return Line2D([], [], color=FAINT, marker=marker, ls="", label=literal(fill(text, 26)))
+    entry = Line2D([], [], color=FAINT, ls="", label=literal(fill(text, 26)))
+    if ess:
+        entry.set_marker(CARETLEFT)
+    return entry
 
 
 @styled

@@ -1,16 +1,17 @@
 """A population run in a few lines of plain text."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from popsim.population.scenario import PopulationScenario
-from popsim.population.studies.run.setting import setting_lines
-from popsim.population.studies.run.verdict import verdict_lines
 from popsim.results.result import aligned
+from popsim.results.tables import population_key
+from popsim.scenario.scenario import Scenario
 from popsim.theory.equilibria.text import ess_text
 
 Summary = Mapping[str, Any]  # one of format 1 lacks the keys that are read with `get`
 
+MOSTLY = 0.5  # with less of the data in the band, agreement is never claimed
 _MOST_STRATEGIES_LISTED = 10
 
 
@@ -23,32 +24,38 @@ def only_traits(scenario: PopulationScenario) -> bool:
 def run_report(scenario: PopulationScenario, summary: Summary) -> str:
     end = scenario.clock.times(scenario.clock.recorded_steps)[-1]
     heading = [scenario.title, f"{scenario.describe()}, seed {summary['seed']}"]
-    of_shares = not only_traits(scenario)
+    shares, gap = [], []
+    if not only_traits(scenario):
+        shares, gap = _shares(scenario, summary, end), _gap(scenario, summary)
     blocks = [
-        [*heading, *setting_lines(scenario, summary)],
-        _shares(scenario, summary, end) if of_shares else [],
+        [*heading, *_setting(scenario, summary)],
+        shares,
         _environment(summary, end),
         _attributes(summary, end),
-        (_gap(scenario, summary) if of_shares else []) + summary["notes"],
+        [*gap, *summary["notes"]],
     ]
     return "\n\n".join("\n".join(lines) for lines in blocks if lines)
 
 
 def _shares(scenario: PopulationScenario, summary: Summary, end: float) -> list[str]:
-    def by_strategy(key: str) -> list[Any]:
-        prefixes = ("", "column_")[: len(scenario.populations)]
-        return [x for prefix in prefixes for x in (summary.get(prefix + key) or {}).values()]
+    def by_strategy(key: str) -> list[float]:
+        """Of all populations in turn. Empty if the summary lacks the key."""
+        keys = (population_key(key, k) for k in range(len(scenario.populations)))
+        return [value for key in keys for value in (summary.get(key) or {}).values()]
 
-    agents, times, runs = map(by_strategy, ("final", "extinction", "extinct_in"))
-    columns = {"agents": agents, "pair approximation": by_strategy("pair_final")}
-    columns[summary["theory"]] = by_strategy("ode_final")
-    columns = {name: x for name, x in columns.items() if any(y is not None for y in x)}
-    listed = sorted(sorted(range(len(agents)), key=lambda k: -agents[k])[:_MOST_STRATEGIES_LISTED])
+    agents = by_strategy("final")
+    columns = {"agents": agents}
+    for heading, key in (("pair approximation", "pair_final"), (summary["theory"], "ode_final")):
+        if any(share is not None for share in by_strategy(key)):
+            columns[heading] = by_strategy(key)
+    commonest_first = sorted(range(len(agents)), key=lambda k: -agents[k])
+    listed = sorted(commonest_first[:_MOST_STRATEGIES_LISTED])
     rows = [[f"Share at time {end:g}", *columns]]
     rows += [[scenario.labels[k], *(_text(x[k], ".4f") for x in columns.values())] for k in listed]
     if len(agents) > len(listed):
-        rows.append([f"and {len(agents) - len(listed)} rarer", *[""] * len(columns)])
+        rows.append([f"and {len(agents) - len(listed)} rarer", *("" for _ in columns)])
     lines = aligned(rows)
+    times, runs = by_strategy("extinction"), by_strategy("extinct_in")
     for k in listed:
         if times and times[k]:  # not 0, as for a strategy that was never there
             when = f"at time {times[k]:g}"
@@ -57,8 +64,11 @@ def _shares(scenario: PopulationScenario, summary: Summary, end: float) -> list[
             lines.append(f"{scenario.labels[k]} died out {when}.")
     if summary["ess"] is not None:
         ess = ess_text(summary["ess"], scenario.strategies)
-        changes, network = scenario.last_game != scenario.game, bool(scenario.network)
-        lines.append(ess + " (after the events)" * changes + " (if mixed)" * network)
+        if scenario.last_game != scenario.game:
+            ess += " (after the events)"
+        if scenario.network:
+            ess += " (if mixed)"
+        lines.append(ess)
     return lines
 
 
@@ -111,4 +121,58 @@ def _gap(scenario: PopulationScenario, summary: Summary) -> list[str]:
             f"  step bias           at most {summary['step_bias']:.2g}",
             f"  finite-size shift   at most {summary['size_shift']:.2g}",
         ]
-    return lines + verdict_lines(summary, scenario)
+    return lines + _verdict(scenario, summary)
+
+
+def _verdict(scenario: PopulationScenario, summary: Summary) -> list[str]:
+    """What was tested, over what time, and with what outcome."""
+    in_band, until = summary["in_band"], summary["band_until"]
+    if in_band is None:
+        return []
+    whole_run = until == scenario.clock.times(scenario.clock.recorded_steps)[-1]
+    gap = "The gap" if whole_run else "Until then, the gap"
+    if summary["as_expected"] is False:
+        verdict = f"{gap} is LARGER than theory expects."
+    elif in_band >= MOSTLY:
+        verdict = f"{gap} is what theory expects."
+    else:
+        verdict = "Only more replicates can tell whether that is chance."
+    return [
+        f"Up to time {until:g}, {in_band:.1%} of the data lies in the predicted 95% band.",
+        verdict if whole_run else f"{verdict} Later times were not tested.",
+    ]
+
+
+def _setting(scenario: PopulationScenario, summary: Summary) -> Iterator[str]:
+    """How the input was understood: files, networks, the clock and committed agents."""
+    if source := scenario.keys.game.source:
+        yield f"Game: {source}"
+    for heading, network, found in (
+        ("Network", scenario.network, summary.get("network")),
+        ("Imitation network", scenario.imitation, summary.get("imitation")),
+    ):
+        if network and found:
+            weighted = "weighted" if found["weighted"] else "unweighted"
+            directed = "directed" if found["directed"] else "undirected"
+            line = f"{found['nodes']:,} nodes, {found['links']:,} links, {weighted}, {directed}"
+            if network.random and scenario.replicates > 1:
+                line += " (in the first replicate; each draws its own)"
+            yield f"{heading}: {line}"
+            yield from (f"  {note}" for note in found["notes"])
+    if scenario.network and scenario.game.group_size and scenario.keys.game.group_size:
+        yield "Groups: each agent with its neighbors. On a network, game.group_size gives way."
+    if clock := scenario.describe_clock():
+        yield clock
+    if scenario.committed:
+        counts = zip(scenario.committed, scenario.labels, strict=True)
+        listed = ", ".join(f"{count:,} {label}" for count, label in counts if count)
+        yield f"Committed, and counted in the shares: {listed}"
+
+
+def input_lines(scenario: Scenario) -> list[str]:
+    """How the input was understood, without a run: so only of networks that the user gave."""
+    if not isinstance(scenario, PopulationScenario):
+        return []
+    networks = {"network": scenario.network, "imitation": scenario.imitation}
+    own = {key: x.describe(x.adjacency(0)) for key, x in networks.items() if x and x.own}
+    return list(_setting(scenario, own))

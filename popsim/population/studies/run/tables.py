@@ -85,7 +85,9 @@ def fitness_table(comparison: Comparison) -> pd.DataFrame:
     scenario, theory = comparison.scenario, comparison.theory
     fitness = comparison.recording.mean_fitness
     if fitness is None:
-        fitness = theory.mean_fitness(comparison.shares, True, comparison.recording.variables)
+        fitness = theory.mean_fitness(
+            comparison.shares, finite=True, variables=comparison.recording.variables
+        )
     labels = [population.label for population in scenario.populations]
     return _by_replicate(
         len(fitness),

@@ -16,7 +16,7 @@ from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.finite import Typed, left_out, load_finite
 from popsim.population.studies.stationary.mixing import LongRuns
 from popsim.population.studies.stationary.result import StationaryResult
-from popsim.results.tables import finite_or_none, tidy
+from popsim.results.tables import finite_or_none, population_key, tidy
 from popsim.scenario.document import Overrides, Source
 from popsim.theory.chains.elimination import SeveralEndsError
 from popsim.theory.chains.long_run import (
@@ -110,7 +110,7 @@ class Stationary:
         scenario, method = self.scenario, self._method
         progress = Progress(1 if method in ("rare-mutation", "agents") else 2, within)
         run_task(partial(self._solve, progress), progress)
-        found: dict[str, Any] = {}
+        found: dict[str, object] = {}
         if self._limit:
             logs = self._limit.log_shares
             method, mean = "rare-mutation", np.exp(logs)
@@ -133,12 +133,10 @@ class Stationary:
                 )
             if scenario.random_networks:
                 self._notes.append("All runs share one drawn network. Another seed draws another.")
-        means = {
-            key: dict(zip(side.strategies, mean[scenario.population_of == k].tolist(), strict=True))
-            for k, (key, side) in enumerate(
-                zip(("mean", "column_mean"), scenario.populations, strict=False)
-            )
-        }
+        means = {}
+        for k, population in enumerate(scenario.populations):
+            own = mean[scenario.population_of == k].tolist()
+            means[population_key("mean", k)] = dict(zip(population.strategies, own, strict=True))
         self.summary = {"method": method, **means, **found, "notes": self._notes}
 
     def _solve(self, progress: Progress) -> None:
@@ -177,12 +175,12 @@ class Stationary:
             f"method: there is no exact distribution, since {reason}. Use 'agents'."
         )
 
-    def _by_label(self, values: list[Any]) -> dict[str, Any]:
+    def _by_label(self, values: list[float | None]) -> dict[str, float | None]:
         return dict(zip(self.scenario.labels, values, strict=True))
 
-    def parts(self) -> dict[str, Callable[[], Any]]:
+    def parts(self) -> dict[str, Callable[[], object]]:
         scenario = self.scenario
-        parts: dict[str, Callable[[], Any]] = {"summary": lambda: self.summary}
+        parts: dict[str, Callable[[], object]] = {"summary": lambda: self.summary}
         if self._exact:
             parts["distribution"] = partial(_distribution_table, scenario, *self._exact)
         if self._samples is not None:
@@ -196,7 +194,9 @@ class Stationary:
         return parts
 
 
-def _columns(scenario: PopulationScenario, prefix: str, values: Floats) -> dict[str, Floats]:
+def _columns(
+    scenario: PopulationScenario, prefix: str, values: Floats | Integers
+) -> dict[str, Floats | Integers]:
     return {f"{prefix}_{label}": values[:, k] for k, label in enumerate(scenario.labels)}
 
 

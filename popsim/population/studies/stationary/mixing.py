@@ -1,11 +1,11 @@
 """A stationary distribution from agents: long runs from different starts, which must agree."""
 
 import math
-from typing import Any
+from typing import TypedDict
 
 import numpy as np
 
-from popsim.core.compiled import Floats, Integers
+from popsim.core.compiled import Integers
 from popsim.core.errors import ScenarioError
 from popsim.core.intervals import mean_interval
 from popsim.core.memory import check_memory
@@ -27,11 +27,24 @@ _FEWEST_DEFAULT_TURNS = 200  # revisions of each agent
 _REVISIONS_PER_CALL = 1_000_000  # bounds the wait for Ctrl-C
 
 
+class Estimates(TypedDict):
+    """The summary's entries from agents."""
+
+    seed: int
+    runs: int
+    duration: float
+    estimate: dict[str, float]
+    interval: dict[str, list[float]]
+    r_hat: float | None
+    mixed: bool
+
+
 class LongRuns:
     """Each run starts with all but the committed playing one strategy, or from equal shares."""
 
     def __init__(self, scenario: PopulationScenario, duration: Typed | None) -> None:
-        self.scenario, clock, alpha = scenario, scenario.clock, scenario.revision.alpha
+        self.scenario = scenario
+        clock, alpha = scenario.clock, scenario.revision.alpha
         cost = scenario.size * revision_cost(scenario)  # of one revision for each agent
         turns = max(_DEFAULT_REVISIONS / cost, _FEWEST_DEFAULT_TURNS)
         time = turns / alpha if duration is None else read_positive(duration, "duration")
@@ -45,13 +58,14 @@ class LongRuns:
         self._stride = math.ceil(_REVISIONS_PER_CALL / (cost * alpha * clock.dt + 1))
         self._starts = math.prod(len(side.strategies) for side in scenario.populations) + 1
         self._runs = min(max(self._starts, _FEWEST_RUNS), _MOST_RUNS)
-        each, kept = replicate_bytes(scenario), 32 * self._runs * _SAMPLES * len(scenario.counts)
+        each = replicate_bytes(scenario)
+        kept = 32 * self._runs * _SAMPLES * len(scenario.counts)
         left = check_memory({"population.size": each, "the number of strategies": kept})
         wanted = scenario.keys.run.workers or all_cores()
         self._workers = min(wanted, self._runs, 1 + int(left // each))
 
-    def run(self, within: Progress | None) -> tuple[dict[str, Any], Integers]:
-        """The summary's entries; and the counts by run, sample and strategy after the burn-in."""
+    def run(self, within: Progress | None) -> tuple[Estimates, Integers]:
+        """Also returns the counts by run, sample and strategy after the burn-in."""
         scenario, stops = self.scenario, self._stops
         progress = Progress(self._runs * int(stops[-1]), within)
         setup = run_task(lambda: Setup(scenario), progress)
@@ -84,7 +98,7 @@ class LongRuns:
             for side in self.scenario.populations:
                 start, strategy = divmod(start, len(side.strategies))
                 free = side.size - sum(side.committed)
-                invaders += [free * (k == strategy) for k in range(len(side.strategies))]
+                invaders += [free if k == strategy else 0 for k in range(len(side.strategies))]
             engine.invade(tuple(invaders))  # which also gives them their attributes' starts
         return engine
 
@@ -98,7 +112,7 @@ class LongRuns:
             progress.add(end - began)
 
 
-def _split_r_hat(samples: Floats) -> float:
+def _split_r_hat(samples: Integers) -> float:
     """Gelman and Rubin's ratio of the spread over half runs to that within one: the worst."""
     half = samples.shape[1] // 2
     halves = np.concatenate([samples[:, :half], samples[:, half : 2 * half]])

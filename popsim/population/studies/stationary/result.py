@@ -8,6 +8,7 @@ from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.finite import describe, from_log
 from popsim.population.studies.stationary.mixing import LARGEST_R_HAT
 from popsim.results.result import Result, Table, aligned
+from popsim.results.tables import population_key
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -42,29 +43,23 @@ class StationaryResult(Result):
     )
 
     def figures(self) -> dict[str, Callable[[], "Figure"]]:
-        from popsim.population.studies.stationary.figures import (
-            distribution_figure,
-            gradient_figure,
-        )
-        from popsim.population.studies.stationary.invasion_diagram import invasion_diagram
+        from popsim.population.studies.stationary import figures as plots
 
-        scenario, summary = self.scenario, self.summary
         figures: dict[str, Callable[[], Figure]] = {}
         if "distribution" in self._parts:
-            tables = self.distribution, getattr(self, "visits", None)
-            figures["distribution"] = partial(distribution_figure, scenario, summary, *tables)
+            figures["distribution"] = partial(plots.distribution_figure, self)
         if "invasions" in self._parts:
-            shares = summary["rare_mutation"]
-            figures["invasions"] = partial(invasion_diagram, scenario.title, shares, self.invasions)
+            figures["invasions"] = partial(plots.invasion_diagram, self)
         if "gradient" in self._parts:
-            figures["gradient"] = partial(gradient_figure, scenario, self.gradient)
+            figures["gradient"] = partial(plots.gradient_figure, self)
         return figures
 
     def report(self) -> str:
         summary, scenario = self.summary, self.scenario
         columns, remarks = [["Mean share", *scenario.labels]], []
         if summary["method"] == "exact":
-            means = [*summary["mean"].values(), *summary.get("column_mean", {}).values()]
+            keys = (population_key("mean", k) for k in range(len(scenario.populations)))
+            means = [mean for key in keys for mean in summary[key].values()]
             columns.append(["exact", *(f"{mean:.7g}" for mean in means)])
             remarks.append(f"The full chain has {summary['states']:,} states.")
         if "estimate" in summary:
@@ -80,9 +75,11 @@ class StationaryResult(Result):
                 "so that each invasion ends before the next."
             )
         remarks.append("The scenario's start, run.duration and run.replicates play no part.")
-        mutation = scenario.revision.mutation
-        up_to = "by a matrix, up to " * bool(scenario.revision.mutation_matrix)
-        setting = describe(scenario) + (f", mutation {up_to}{mutation:g}" if mutation else "")
+        setting, revision = describe(scenario), scenario.revision
+        if revision.mutation and revision.mutation_matrix:
+            setting += f", mutation by a matrix, up to {revision.mutation:g}"
+        elif revision.mutation:
+            setting += f", mutation {revision.mutation:g}"
         table = aligned(list(map(list, zip(*columns, strict=True))))
         lines = [scenario.title, setting, "", *table, "", *remarks, *summary["notes"]]
         return "\n".join(lines).rstrip()
