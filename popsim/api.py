@@ -20,8 +20,9 @@ if TYPE_CHECKING:
 
     # A scenario's text decides the class of its result, and no type checker reads that. A union
     # would reject `.trajectory`, so these offer every candidate's tables and still catch a typo.
+    # Where two have a table of the same name, mypy compares them before it knows their types.
 
-    class RunResult(popsim.PopulationResult, popsim.LearningResult, popsim.CournotResult):
+    class RunResult(popsim.PopulationResult, popsim.LearningResult, popsim.CournotResult):  # type: ignore[misc]
         """A `PopulationResult`, `LearningResult` or `CournotResult`, as the scenario decides."""
 
         kind: ClassVar[str]
@@ -35,7 +36,7 @@ if TYPE_CHECKING:
         kind: ClassVar[str]
         scenario: Any
 
-    class SavedResult(
+    class SavedResult(  # type: ignore[misc]
         RunResult,
         AnalysisResult,
         popsim.ConvergenceResult,

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from textwrap import fill, shorten
+from typing import Final
 
 import numpy as np
 import pandas as pd
@@ -11,7 +12,6 @@ from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
-from matplotlib.markers import CARETLEFT
 from matplotlib.ticker import PercentFormatter
 
 from popsim.core.compiled import Floats, Integers
@@ -25,6 +25,7 @@ from popsim.theory.equilibria.text import approximate, ess_text
 
 _MOST_STRATEGIES_DRAWN = 8  # the colors that can be told apart
 _VARIABLE_COLOR = "#5E4FA2"  # which no strategy has
+_POINTER: Final = 4  # matplotlib's marker that points left
 _BINS = 80
 _MARGIN = 0.02  # of the values' span, so that a mass at the very end stands clear of the frame
 _NEARLY_FILLED = 0.25  # values that span this much of a range are drawn within all of it
@@ -109,13 +110,13 @@ def _mark_ess(axes: Axes, end: float, scenario: PopulationScenario, ess: list[li
     for mix in ess:
         for share, color in zip(map(approximate, mix), strategy_colors(len(mix)), strict=True):
             if share:
-                axes.plot(end, share, color=color, marker=CARETLEFT, ls="", clip_on=False, zorder=5)
+                axes.plot(end, share, color=color, marker=_POINTER, ls="", clip_on=False, zorder=5)
     text = shorten(ess_text(ess, scenario.strategies), 100, placeholder=" ...")
     if scenario.network:
         text += " (if mixed)"
     entry = Line2D([], [], color=FAINT, ls="", label=literal(fill(text, 26)))
     if ess:
-        entry.set_marker(CARETLEFT)
+        entry.set_marker(_POINTER)
     return entry
 
 
