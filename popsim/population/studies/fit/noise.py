@@ -55,7 +55,8 @@ class Noise:
 
         A variance that followed the observation which it weighs would bias the fit.
         """
-        self._model, self._series, self._jacobians = model, series, jacobians
+        self._model, self._series = model, series
+        self._jacobians = jacobians
         self.seen = model.kept < model.count
         by_row = series.magnitude[..., None] ** 2
         by_step = by_row[series.after]
@@ -93,8 +94,11 @@ class Noise:
         # So that a weight is the mean variance of its kind.
         errors = [each / per_row(each) for each in errors]
         drifts = [each / per_step(each) for each in drifts]
-        self._errors = np.array([known, *errors, *[0 * known] * len(drifts)])
-        self._drifts = np.array([least, *[0 * least] * len(errors), *drifts])
+        # Both arrays list every kind of noise in the same order, with zeros for the other's kinds.
+        no_errors = [np.zeros_like(known) for _ in drifts]
+        no_drifts = [np.zeros_like(least) for _ in errors]
+        self._errors = np.array([known, *errors, *no_errors])
+        self._drifts = np.array([least, *no_drifts, *drifts])
         self._bands = np.array(list(map(self._band, self._errors, self._drifts)))
         self.weigh(np.full(len(self._bands) - 1, self._typical / len(self._bands)))
 
@@ -225,7 +229,8 @@ class Noise:
         """In LAPACK's lower form."""
         series, size = self._series, errors.shape[1]
         own = drifts + errors[series.after] + self._carried(errors[series.before])
-        with_last = -self._jacobians @ errors[series.before] * ~series.opening[:, None, None]
+        with_last = -self._jacobians @ errors[series.before]
+        with_last[series.opening] = 0  # the step before belongs to another series
         blocks = np.hstack([own, np.roll(with_last, -1, axis=0), np.zeros_like(own)])
         rows, columns = _band_cells(size)
         return blocks[:, rows, columns].reshape(-1, 2 * size).T

@@ -58,7 +58,9 @@ def read_observations(
     if isinstance(data, pd.DataFrame):
         if file_keys and (given := file_keys.model_dump(exclude_none=True)):
             raise ScenarioError(f"Remove {' and '.join(given)}: a DataFrame is not a file to read.")
-        name, place, frame, notes = "data", "data", _with_plain_columns(data), []
+        frame = _with_plain_columns(data)
+        name = place = "data"
+        notes = []
     elif isinstance(data, str | PathLike):
         path = user_path(data)
         frame, source = read_records(path, file_keys)
@@ -91,13 +93,15 @@ class _Table:
     """Gives each column its role. `values` has a column for each strategy, by series and time."""
 
     def __init__(self, frame: pd.DataFrame, keys: ColumnKeys, expected: Sequence[str]) -> None:
-        self._frame, self._keys, self._expected = frame, keys, expected
+        self._frame, self._keys = frame, keys
+        self._expected = expected
         self._roles: dict[str, str] = {}
         self.notes: list[str] = []
         total_column = self._total_column()
         time = time_column(self._unclaimed(), keys.time)
         times = read_times(frame[time])
-        self._roles[time], self.time_unit = "the time", times.unit
+        self._roles[time] = "the time"
+        self.time_unit = times.unit
         series = self._series_columns()
         self._roles |= dict.fromkeys(series, "series")
         self._places = Places(treatments.series_labels(frame, series), times.values)
@@ -152,7 +156,8 @@ class _Table:
         return treatments.replicate_columns(free) or groups
 
     def _by_strategy(self) -> pd.DataFrame:
-        keys, places, unused = self._keys, self._places, self._unused()
+        keys, places = self._keys, self._places
+        unused = self._unused()
         named = listed(keys.strategies)
         naming = naming_column(unused, places, keys)
         if naming is None:

@@ -85,16 +85,11 @@ def _compact_dates(values: pd.Series) -> pd.Series | None:
 
 def _written_dates(text: pd.Series) -> pd.Series:
     iso = _dates(text, "ISO8601")
-    dashed = text.str.replace(r"[-/., ]+", "-", regex=True)
-    readings = (
-        [iso]
-        if iso.notna().all()
-        else [
-            iso,
-            _dates(text + "-1", "%G-W%V-%u"),  # a week, by its Monday
-            *(_dates(dashed, form) for form in (*_DATE_FORMATS, *_SHORT_DATE_FORMATS)),
-        ]
-    )
+    readings = [iso]
+    if iso.isna().any():
+        readings.append(_dates(text + "-1", "%G-W%V-%u"))  # a week, by its Monday
+        dashed = text.str.replace(r"[-/., ]+", "-", regex=True)
+        readings += [_dates(dashed, form) for form in (*_DATE_FORMATS, *_SHORT_DATE_FORMATS)]
     complete = [dates for dates in readings if dates.notna().all()]
     if not complete:
         row = min(readings, key=lambda dates: dates.isna().sum()).isna().idxmax()
