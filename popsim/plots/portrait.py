@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from itertools import combinations
-from typing import Any
+from math import ceil
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap
@@ -21,7 +22,7 @@ _MOST_MARKS = 40  # of one kind; a projection can have thousands of saddles
 _ARROWS = "#55606b"
 _SPEED = LinearSegmentedColormap.from_list("speed", ["#ffffff", "#b5d3ea"])
 _RUNS, _GOLD = strategy_colors(4)[1::2]
-_MARKERS: dict[str, dict[str, Any]] = {
+_MARKERS: dict[str, dict[str, object]] = {
     "attractor": {"marker": "o", "mfc": INK},
     "saddle": {"marker": "o", "mfc": INK, "fillstyle": "left", "mfcalt": "white"},
     "repeller": {"marker": "o", "mfc": "white"},
@@ -47,7 +48,7 @@ def faces_figure(title: str, flow: Flow) -> Figure:
     """The simplex of each three strategies. Rest points keep their stability in the whole game."""
     faces = list(combinations(range(flow.sizes[0]), 3))
     columns = 2 if len(faces) <= 4 else 4
-    rows = -(-len(faces) // columns)
+    rows = ceil(len(faces) / columns)
     figure = new_figure(max(2.9 * columns, 7), 2.9 * rows + 1, f"{title}: faces of the simplex")
     for number, face in enumerate(faces, 1):
         draw_portrait(figure.add_subplot(rows, columns, number), flow.on_face(face), arrows=8)
@@ -85,7 +86,7 @@ def draw_portrait(axes: Axes, flow: Flow, runs: Sequence[Floats] = (), arrows: i
         _shade_by_speed(axes, chart, flow)
         draw_arrows(axes, chart, flow, arrows)
     else:
-        orbits = chart.place(flow.orbits(flow.drawn_states(24), 0.015, 150))
+        orbits = chart.place(flow.orbits(flow.drawn_states(24), stride=0.015, steps=150))
         _draw_curves(axes, orbits, heads_at=12)
     draw_rest_points(axes, chart, flow)
     _draw_runs(axes, [chart.place(flow.placed(run)) for run in runs[:_MOST_RUNS]])
@@ -94,7 +95,8 @@ def draw_portrait(axes: Axes, flow: Flow, runs: Sequence[Floats] = (), arrows: i
 def draw_arrows(axes: Axes, chart: Chart, flow: Flow, per_side: int = 13) -> None:
     """Short stretches of orbit, of one length, from an even lattice of states."""
     starts = lattice(flow.sizes, per_side)
-    _draw_curves(axes, chart.place(flow.orbits(starts, 0.17 / per_side, 5)), heads_at=-1)
+    orbits = flow.orbits(starts, stride=0.17 / per_side, steps=5)
+    _draw_curves(axes, chart.place(orbits), heads_at=-1)
 
 
 def draw_rest_points(axes: Axes, chart: Chart | Line, flow: Flow) -> None:
@@ -102,25 +104,34 @@ def draw_rest_points(axes: Axes, chart: Chart | Line, flow: Flow) -> None:
         points = chart.place(corners)
         around = points - points.mean(axis=0)
         outline = points[np.argsort(np.arctan2(around[:, 1], around[:, 0]))]
-        look: Any = {"color": FAINT, "alpha": 0.55, "lw": 6, "joinstyle": "round", "zorder": 2}
-        axes.add_patch(Polygon(outline, **look))
+        axes.add_patch(Polygon(outline, color=FAINT, alpha=0.55, lw=6, joinstyle="round", zorder=2))
         axes.plot([], [], color=FAINT, alpha=0.55, lw=6, label="rest points")
     if curve := flow.marks.get("curve"):
-        look = {"color": FAINT, "ls": "", "marker": "o", "ms": 4, "mew": 0, "zorder": 2}
-        axes.plot(*chart.place(np.array(curve)).T, label="rest points", **look)
+        x, y = chart.place(np.array(curve)).T
+        axes.plot(x, y, "o", label="rest points", color=FAINT, ms=4, mew=0, zorder=2)
     for kind, marker in _MARKERS.items():
         states = flow.marks.get(kind, [])
         if states and (len(states) <= _MOST_MARKS or kind in ("attractor", "ESS")):
-            look = {"ls": "", "ms": 9, "mec": INK, "zorder": 5, "clip_on": False, **marker}
-            axes.plot(*chart.place(np.array(states)).T, label=kind, **look)
+            x, y = chart.place(np.array(states)).T
+            (line,) = axes.plot(x, y, label=kind, ls="", ms=9, mec=INK, zorder=5, clip_on=False)
+            line.set(**marker)
 
 
 def _shade_by_speed(axes: Axes, chart: Chart, flow: Flow) -> None:
     states = lattice(flow.sizes, 30)
     speeds = np.linalg.norm(chart.place(np.nan_to_num(flow.velocity(states))), axis=1)
-    shading: Any = {"cmap": _SPEED, "vmin": 0, "vmax": speeds.max() or 1, "shading": "gouraud"}
     x, y = chart.place(states).T
-    axes.tripcolor(x, y, speeds, zorder=0, rasterized=True, **shading)
+    axes.tripcolor(
+        x,
+        y,
+        speeds,
+        cmap=_SPEED,
+        vmin=0,
+        vmax=speeds.max() or 1,
+        shading="gouraud",
+        zorder=0,
+        rasterized=True,
+    )
 
 
 def _draw_curves(axes: Axes, curves: Floats, heads_at: int) -> None:
@@ -129,15 +140,25 @@ def _draw_curves(axes: Axes, curves: Floats, heads_at: int) -> None:
     headings = curves[:, heads_at] - curves[:, heads_at - 1]
     shown = (reach > 0.4 * reach.max()) & headings.any(axis=1)
     axes.add_collection(LineCollection(list(curves[shown]), colors=_ARROWS, linewidths=0.7))
-    _draw_heads(axes, curves[shown, heads_at], headings[shown], _ARROWS, 0.075)
+    _draw_heads(axes, curves[shown, heads_at], headings[shown], _ARROWS, inches=0.075)
 
 
 def _draw_heads(axes: Axes, tips: Floats, headings: Floats, color: str, inches: float) -> None:
     if len(tips):
         units = headings / np.linalg.norm(headings, axis=1, keepdims=True)
-        shape: Any = {"headwidth": 4, "headlength": 5, "headaxislength": 4.5, "pivot": "mid"}
-        size: Any = {"units": "inches", "width": inches / 5, "scale": 1 / inches}
-        axes.quiver(*tips.T, *units.T, color=color, zorder=3, **shape, **size)
+        axes.quiver(
+            *tips.T,
+            *units.T,
+            color=color,
+            zorder=3,
+            pivot="mid",
+            units="inches",
+            width=inches / 5,
+            scale=1 / inches,
+            headwidth=4,
+            headlength=5,
+            headaxislength=4.5,
+        )
 
 
 def _draw_runs(axes: Axes, runs: Sequence[Floats]) -> None:
@@ -159,7 +180,7 @@ def _draw_phase_line(axes: Axes, flow: Flow, runs: Sequence[Floats]) -> None:
     axes.plot([0, 1], [0, 0], color=INK, lw=0.8)
     moving = np.flatnonzero(np.abs(rates[20::40]) > 0) * 40 + 20
     headings = np.outer(np.sign(rates[moving]), [1, 0])
-    _draw_heads(axes, Line().place(states[moving]), headings, INK, 0.1)
+    _draw_heads(axes, Line().place(states[moving]), headings, INK, inches=0.1)
     draw_rest_points(axes, Line(), flow)
     # Each run is a track beside the line, since on the line itself runs would hide each other.
     height = np.abs(np.nan_to_num(rates)).max() or 1
@@ -178,11 +199,16 @@ def _draw_phase_line(axes: Axes, flow: Flow, runs: Sequence[Floats]) -> None:
 
 
 def _add_legend(figure: Figure) -> None:
-    entries: dict[str, Any] = {}
+    entries: dict[str, Artist] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
     if entries:
         columns = len(entries) if len(entries) <= 6 else 4
-        place: Any = {"loc": "outside lower center", "ncols": columns, "columnspacing": 1.2}
-        figure.legend(list(entries.values()), list(entries), **place)
+        figure.legend(
+            list(entries.values()),
+            list(entries),
+            loc="outside lower center",
+            ncols=columns,
+            columnspacing=1.2,
+        )

@@ -1,12 +1,10 @@
 """The equilibria of the game as edited, in the tables of `popsim analyze`."""
 
-from typing import Any
-
 from popsim.population.scenario import PopulationScenario
-from popsim.population.studies.analysis.dynamics import Sampling, describe_rule
-from popsim.population.studies.analysis.summary import summarize
-from popsim.population.studies.analysis.tables import TABLES
-from popsim.population.studies.analysis.traits import describe_traits, singular_rows
+from popsim.population.studies.analysis.dynamics import NO_BASINS, own_rests
+from popsim.population.studies.analysis.findings import Findings
+from popsim.population.studies.analysis.tables import TABLES, rows_by_table
+from popsim.population.studies.analysis.traits import adaptive_dynamics, read_by_payoffs
 from popsim.theory.equilibria.limits import TooLargeError
 from popsim.theory.equilibria.text import ess_text
 
@@ -23,23 +21,23 @@ _SHOWN = {
 }
 
 
-def describe_equilibria(scenario: PopulationScenario, phase: int) -> dict[str, Any]:
+def describe_equilibria(scenario: PopulationScenario, phase: int) -> dict[str, object]:
     game = scenario.phases[phase].game
     try:
         if max(map(len, game.roles)) > _MOST_STRATEGIES:
             raise TooLargeError(f"The app solves up to {_MOST_STRATEGIES} strategies.")
         if not game.fixed:
             return _of_formulas(scenario, phase)
-        summary = summarize(game, None, Sampling(0, 0))
+        found = Findings.of(game, tested=None, sampling=NO_BASINS)
     except TooLargeError as error:
         return {"notes": [f"{error} Try 'popsim analyze'."]}
-    tables, notes = [], summary["notes"]
-    for name, (heading, shown) in _SHOWN.items():
-        table = TABLES[name]
-        if summary.get(table.needs) is None or ("nash" in name and "equilibria" in summary):
+    tables, notes = [], found.notes
+    for name, all_rows in rows_by_table(found).items():
+        if name not in _SHOWN or (name.startswith("nash") and found.equilibria):
             continue
-        if rows := [row[shown] for row in table.rows(summary)]:
-            columns = [heading, *table.columns[shown][1:]]
+        heading, shown = _SHOWN[name]
+        if rows := [row[shown] for row in all_rows()]:
+            columns = [heading, *TABLES[name].columns[shown][1:]]
             tables.append({"columns": columns, "rows": rows[:_MOST_ROWS]})
         if len(rows) > _MOST_ROWS:
             notes.append(f"{heading}: 'popsim analyze' lists all {len(rows):,}.")
@@ -47,26 +45,30 @@ def describe_equilibria(scenario: PopulationScenario, phase: int) -> dict[str, A
         notes.append(_IF_MIXED)
     if scenario.committed:
         notes.append("These are of the game alone, without the committed agents.")
-    headline = "" if summary["ess"] is None else ess_text(summary["ess"], summary["strategies"])
+    headline = "" if found.ess is None else ess_text(found.ess, game.strategies)
     return {"headline": headline, "tables": tables, "notes": notes}
 
 
-def _of_formulas(scenario: PopulationScenario, phase: int) -> dict[str, Any]:
+def _of_formulas(scenario: PopulationScenario, phase: int) -> dict[str, object]:
     """No fixed table holds the payoffs: the singular points of a trait, or else the rest points."""
-    notes: list[str] = []
-    summary = summarize(scenario.game, None, None)
-    if traits := describe_traits(scenario, notes):
+    found = Findings(scenario.game)
+    notes, rows = found.notes, []
+    if read_by_payoffs(scenario):
         columns = ["Singular trait", "Kind", "Meaning"]
-        rows = list(singular_rows(traits)) if traits["singular_points"] else []
+        found.singular_points = adaptive_dynamics(scenario, notes)
+        if found.singular_points:
+            rows = list(rows_by_table(found)["singular_points"]())
     else:
-        summary |= describe_rule(scenario, notes)
-        found = TABLES["rest_points"].rows(summary) if summary["rest_points"] else ()
-        columns, rows = ["Rest point", "kind"], [row[:2] for row in found][:_MOST_ROWS]
-        if summary["rest_continua"]:
-            rows += [[*row, "continuum"] for row in TABLES["rest_continua"].rows(summary)]
-        if summary["rest_points_complete"] is False:
-            notes.append("These were found numerically. The list is not proved complete.")
+        columns = ["Rest point", "kind"]
+        found.own = own_rests(scenario, notes)
+        if found.own.rests and found.own.alone:
+            tables = rows_by_table(found)
+            rows = [row[:2] for row in tables["rest_points"]()][:_MOST_ROWS]
+            rows += [[*row, "continuum"] for row in tables["rest_continua"]()]
+            if not found.own.rests.complete:
+                notes.append("These were found numerically. The list is not proved complete.")
     if phase:
         notes.append("This is the game at the start, before any event.")
-    notes += [_IF_MIXED] * bool(rows and scenario.network)
-    return {"tables": [{"columns": columns, "rows": rows}] * bool(rows), "notes": notes}
+    if rows and scenario.network:
+        notes.append(_IF_MIXED)
+    return {"tables": [{"columns": columns, "rows": rows}] if rows else [], "notes": notes}

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from fractions import Fraction
 from functools import partial
 from textwrap import fill, shorten
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from popsim.core.errors import ScenarioError
 from popsim.core.formulas.scope import FITNESS
 from popsim.core.numbers import Number, exact, read_number
 from popsim.games.matrix import Game
+from popsim.games.population_game import PopulationGame
 from popsim.population.load import load_scenario
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.named_mixes import NamedMix, read_named_mix
@@ -23,7 +24,7 @@ from popsim.rules.rule import Family
 from popsim.scenario.document import Overrides, Source
 from popsim.theory.equilibria.integers import Mix
 from popsim.theory.equilibria.invasion import Invasion
-from popsim.theory.equilibria.rounding import as_meant, rests_on_rounding
+from popsim.theory.equilibria.rounding import NearTies, as_meant, has_rounded_payoffs
 from popsim.theory.equilibria.text import approximate, exact_text, exact_texts, mix_text, readable
 
 if TYPE_CHECKING:
@@ -79,37 +80,41 @@ def invade(
     mixes = {role: read_named_mix(scenario, typed[role], role) for role in _ROLES}
     if mixes["resident"] == mixes["mutant"]:
         raise ScenarioError("mutant is the same strategy as the resident. Name another.")
-    assert scenario.game.two_player
     _check_two_types(scenario)
-    game = as_meant(scenario.game.two_player)
+    played = as_meant(scenario.game)
+    game = played.two_player
+    assert game
+    invasion = Invasion.of(game, mixes["resident"], mixes["mutant"])
+    prediction = _prediction(game, mixes, invasion)
+    notes = _notes(scenario, played, invasion)
     two_types = _two_types(scenario, game.between_types(mixes), _mutants(scenario, level))
     try:
         agents = run_population(two_types)
     except Interrupted as stop:
-        agents = cast(PopulationResult, stop.result)
-        raise Interrupted(_result(scenario, game, mixes, agents)) from None
-    return _result(scenario, game, mixes, agents)
+        raise Interrupted(_result(prediction, notes, cast(PopulationResult, stop.result))) from None
+    return _result(prediction, notes, agents)
 
 
 def _result(
-    scenario: PopulationScenario, game: Game, mixes: Mapping[str, Mix], agents: PopulationResult
+    prediction: dict[str, object], notes: list[str], agents: PopulationResult
 ) -> "InvasionResult":
-    invasion = Invasion.of(game, mixes["resident"], mixes["mutant"])
+    scenario = agents.scenario
 
-    def summary() -> dict[str, Any]:
-        final = (
-            agents.trajectory["count"].to_numpy().reshape(agents.scenario.replicates, -1, 2)[:, -1]
-        )
-        lost, fixed = (int(np.sum(final[:, role] == 0)) for role in (1, 0))
-        start = exact_text(Fraction(int(agents.scenario.counts[1]), scenario.size))
-        runs: dict[str, Any] = {"level": start, "runs_lost": lost, "runs_fixed": fixed}
-        # The run's ESS is that of the two types alone, which would mislead here.
-        runs |= {key: value for key, value in agents.summary.items() if key != "ess"}
-        runs["notes"] = [*_notes(scenario, game, mixes), *runs["notes"]]
-        return _prediction(game, mixes, invasion) | runs
+    def summary() -> dict[str, object]:
+        counts = agents.trajectory["count"].to_numpy().reshape(scenario.replicates, -1, 2)
+        residents, mutants = counts[:, -1].T
+        return {
+            **prediction,
+            "level": exact_text(Fraction(int(scenario.counts[1]), scenario.size)),
+            "runs_lost": int(np.sum(mutants == 0)),
+            "runs_fixed": int(np.sum(residents == 0)),
+            # The run's ESS is that of the two types alone, which would mislead here.
+            **{key: value for key, value in agents.summary.items() if key != "ess"},
+            "notes": [*notes, *agents.summary["notes"]],
+        }
 
     tables = {name: partial(getattr, agents, name) for name in ("trajectory", "comparison")}
-    return InvasionResult(agents.scenario, {"summary": summary, **tables})
+    return InvasionResult(scenario, {"summary": summary, **tables})
 
 
 def _check_two_types(scenario: PopulationScenario) -> None:
@@ -162,36 +167,44 @@ def _two_types(scenario: PopulationScenario, game: Game, mutants: int) -> Popula
     return load_scenario(scenario, changes)
 
 
-def _prediction(game: Game, mixes: Mapping[str, Mix], invasion: Invasion) -> dict[str, Any]:
+def _prediction(game: Game, mixes: Mapping[str, Mix], invasion: Invasion) -> dict[str, object]:
     return {
         "strategies": list(game.strategies),
-        **{role: exact_texts(mix) for role, mix in mixes.items()},
-        **{f"{role}_fitness": exact_texts(getattr(invasion, role)) for role in _ROLES},
+        "resident": exact_texts(mixes["resident"]),
+        "mutant": exact_texts(mixes["mutant"]),
+        "resident_fitness": exact_texts(invasion.resident),
+        "mutant_fitness": exact_texts(invasion.mutant),
         "outcome": invasion.outcome,
         "barrier": exact_text(invasion.barrier),
         "crossing": invasion.crossing and exact_text(invasion.crossing),
     }
 
 
-def _notes(scenario: PopulationScenario, game: Game, mixes: Mapping[str, Mix]) -> list[str]:
+def _notes(scenario: PopulationScenario, game: PopulationGame, invasion: Invasion) -> list[str]:
     """What the study left out of the scenario, and where the prediction is not about the agents."""
-    revision = scenario.revision
-    notes = {
-        "The scenario's events are left out.": scenario.keys.events,
-        "The scenario's environment and attributes, which play no part here, are left out.": (
-            scenario.environment.names or scenario.attributes
-        ),
-        "The scenario's placement is left out.": not isinstance(scenario.placement, str),
-        "The outcome and barrier are for a mixed population. A network can differ from it.": (
-            scenario.network
-        ),
-        "The outcome and barrier come from fitness alone. Mutation, or a rule that does not copy, "
-        "can lead the agents elsewhere.": revision.mutation or not revision.rule.imitative,
-        "The outcome rests on the last digits of the payoffs. Give exact ones, such as '1/3'.": (
-            rests_on_rounding(game, lambda nudged: Invasion.of(nudged, *mixes.values()).outcome)
-        ),
-    }
-    return [note for note, holds in notes.items() if holds]
+    notes = []
+    if scenario.keys.events:
+        notes.append("The scenario's events are left out.")
+    if scenario.environment.names or scenario.attributes:
+        notes.append(
+            "The scenario's environment and attributes, which play no part here, are left out."
+        )
+    if not isinstance(scenario.placement, str):
+        notes.append("The scenario's placement is left out.")
+    if scenario.network:
+        notes.append(
+            "The outcome and barrier are for a mixed population. A network can differ from it."
+        )
+    if scenario.revision.mutation or not scenario.revision.rule.imitative:
+        notes.append(
+            "The outcome and barrier come from fitness alone. Mutation, or a rule that does not "
+            "copy, can lead the agents elsewhere."
+        )
+    if has_rounded_payoffs(game) and NearTies(game).in_differences(invasion.lead):
+        notes.append(
+            "The outcome rests on the last digits of the payoffs. Give exact ones, such as '1/3'."
+        )
+    return notes
 
 
 class InvasionResult(AgentsBesideTheory):
@@ -230,9 +243,12 @@ class InvasionResult(AgentsBesideTheory):
 
     def _role_row(self, role: str) -> list[str]:
         intercept, slope = self.summary[f"{role}_fitness"]
-        sign, size = "-" if slope.startswith("-") else "+", readable(slope.lstrip("-"))
-        term = "" if slope == "0" else f" {sign} {size} eps".replace(" 1 eps", " eps")
-        return [role, self._plays(role), readable(intercept) + term]
+        earns = readable(intercept)
+        if slope != "0":
+            sign = "-" if slope.startswith("-") else "+"
+            size = readable(slope.lstrip("-"))
+            earns += f" {sign} eps" if size == "1" else f" {sign} {size} eps"
+        return [role, self._plays(role), earns]
 
     def _plays(self, role: str) -> str:
         return mix_text(self.summary[role], self.summary["strategies"])

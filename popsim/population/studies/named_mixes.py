@@ -22,8 +22,7 @@ def read_named_mix(scenario: PopulationScenario, typed: NamedMix, key: str) -> M
     if not scenario.game.fixed:
         raise ScenarioError(
             f"{key} needs a fixed table of payoffs, and this game's change or differ between "
-            "agents. "
-            "Add invaders under [[events]] and run it."
+            "agents. Add invaders under [[events]] and run it."
         )
     if not game or not game.symmetric:
         raise ScenarioError(

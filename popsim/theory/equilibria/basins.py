@@ -3,19 +3,17 @@
 All starts advance together in NumPy, each with a step size of its own, and leave as they arrive.
 """
 
-from collections.abc import Callable, Sequence
-from itertools import product
+from collections.abc import Sequence
+from itertools import pairwise, product
 from math import sqrt
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
-from popsim.core.compiled import Floats
-from popsim.games.matrix import Game
+from popsim.core.compiled import Booleans, Floats, Integers
+from popsim.games.population_game import PopulationGame
+from popsim.theory.equilibria.fitness import scaled_fitness
 from popsim.theory.equilibria.rest_points import Region, State
-
-Fitness = Callable[[Floats], Floats]  # a row for each strategy, a column for each state
 
 _NEAR_POINT = 1e-3  # of the distance to the next rest point: there the flow is all but linear
 _NEAR_CONTINUUM = 1e-5  # ten times the error of a step
@@ -52,37 +50,21 @@ class Share(NamedTuple):
         """Wilson's interval, which stays honest at 0 and 1."""
         pull = _NORMAL_95**2
         reach = _NORMAL_95 * sqrt(hits * (trials - hits) / trials + pull / 4)
-        low, high = ((hits + pull / 2 + side * reach) / (trials + pull) for side in (-1, 1))
-        return cls(hits / trials, low if hits else 0.0, high if hits < trials else 1.0)
-
-
-def matrix_fitness(game: Game) -> tuple[Fitness, float]:
-    """Fitness of order 1, and the payoff that is its unit.
-
-    Constants are removed exactly, before rounding can lose the rest.
-    """
-    sides = [game] if game.symmetric else [game, game.swapped()]
-    exact = [np.array(side.exact_matrix, dtype=object) for side in sides]
-    exact = [matrix - matrix.max(axis=0) for matrix in exact]
-    scale = max(-matrix.min() for matrix in exact) or 1
-    own, other = ((matrix / scale).astype(float) for matrix in (exact[0], exact[-1]))
-    if game.symmetric:
-        return own.__matmul__, float(scale)
-    height, width = own.shape
-    both = np.block([[np.zeros((height, height)), own], [other, np.zeros((width, width))]])
-    return both.__matmul__, float(scale)
+        low = (hits + pull / 2 - reach) / (trials + pull) if hits else 0.0
+        high = (hits + pull / 2 + reach) / (trials + pull) if hits < trials else 1.0
+        return cls(share=hits / trials, low=low, high=high)
 
 
 def sample_basins(
-    fitness: Fitness, ends: Sequence[Region], landmarks: Sequence[State], starts: int, seed: int
+    game: PopulationGame, ends: Sequence[Region], landmarks: Sequence[State], starts: int, seed: int
 ) -> list[Share]:
     """The share of starts that reach each end, and last the share that reach none.
 
     An end is an attractor or an attracting continuum. `landmarks` are the other equilibria:
     arriving means coming far closer to an attractor than any of them is.
     """
-    sizes = [len(corners[0]) for corners in ends[0]]
-    flow, arrivals = _Flow(fitness, sizes), _Arrivals(ends, landmarks)
+    sizes = [len(names) for names in game.roles]
+    flow, arrivals = _LogFlow(game), _Arrivals(ends, landmarks)
     generator = np.random.default_rng(seed)
     hits = np.zeros(len(ends) + 1, dtype=int)
     for done in range(0, starts, _STARTS_AT_ONCE):
@@ -92,11 +74,15 @@ def sample_basins(
     return [Share.of(int(count), starts) for count in hits]
 
 
-class _Flow:
-    def __init__(self, fitness: Fitness, sizes: list[int]) -> None:
-        self._fitness = fitness
-        stops = np.cumsum(sizes)
-        self._populations = list(map(slice, stops - sizes, stops))
+class _LogFlow:
+    """`specification.replicator` divided by the shares: `d(log x)/dt = f - phi`.
+
+    In this form a strategy keeps its growth rate when its share is too small for a float.
+    """
+
+    def __init__(self, game: PopulationGame) -> None:
+        self._fitness, _ = scaled_fitness(game)
+        self._populations = [slice(first, end) for first, end in pairwise(game.offsets)]
 
     def __call__(self, logs: Floats) -> tuple[Floats, Floats]:
         """The shares, and the growth rate of each."""
@@ -123,7 +109,7 @@ class _Arrivals:
         gaps = (np.linalg.norm(others - point, axis=1) for point in self._points)
         self._radii = np.array([gap[gap > 0].min(initial=1) * _NEAR_POINT for gap in gaps])
 
-    def __call__(self, shares: Floats, growth: Floats) -> NDArray[np.int_]:
+    def __call__(self, shares: Floats, growth: Floats) -> Integers:
         reached = np.full(shares.shape[1], self.nowhere)
         for end, continuum in self._continua.items():
             reached[continuum.holds(shares, growth)] = end
@@ -144,13 +130,13 @@ class _Continuum:
         self._across = np.identity(len(spans)) - spans @ np.linalg.pinv(spans, rcond=1e-12)
         self._absent = self._middle[:, 0] == 0
 
-    def holds(self, shares: Floats, growth: Floats) -> NDArray[np.bool_]:
+    def holds(self, shares: Floats, growth: Floats) -> Booleans:
         near = np.linalg.norm(self._across @ (shares - self._middle), axis=0) < _NEAR_CONTINUUM
         noise = np.abs(growth[~self._absent]).max(axis=0)
         return near & (growth[self._absent] <= noise).all(axis=0)
 
 
-def _follow(flow: _Flow, arrivals: _Arrivals, logs: Floats) -> NDArray[np.int_]:
+def _follow(flow: _LogFlow, arrivals: _Arrivals, logs: Floats) -> Integers:
     """The end that each start reaches."""
     reached = np.full(logs.shape[1], arrivals.nowhere)
     moving, lengths = np.arange(len(reached)), np.ones(len(reached))
@@ -172,9 +158,8 @@ def _follow(flow: _Flow, arrivals: _Arrivals, logs: Floats) -> NDArray[np.int_]:
         arrived = good & (ends != arrivals.nowhere)
         if arrived.any():
             reached[moving[arrived]] = ends[arrived]
-            moving, lengths, logs, growth = (
-                array.compress(~arrived, axis=-1) for array in (moving, lengths, logs, growth)
-            )
+            moving, lengths = moving[~arrived], lengths[~arrived]
+            logs, growth = logs.compress(~arrived, axis=1), growth.compress(~arrived, axis=1)
             if not len(moving):
                 break
     return reached

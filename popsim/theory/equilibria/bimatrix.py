@@ -13,10 +13,9 @@ import numpy as np
 
 from popsim.games.matrix import Game
 from popsim.theory.equilibria.dominance import without_dominated
-from popsim.theory.equilibria.faces import making_best
 from popsim.theory.equilibria.integers import Mix, Whole, listing_order, positive_payoffs, spread
 from popsim.theory.equilibria.limits import MOST_SUPPORT_PAIRS, TooLargeError
-from popsim.theory.equilibria.polytope import check_count, corners
+from popsim.theory.equilibria.polytope import check_count, corners, making_best
 
 Profile = tuple[Mix, Mix]
 

@@ -38,7 +38,7 @@ def dominated(payoffs: ExactMatrix) -> list[Domination]:
     for strategy in range(len(matrix)):
         if weakly := _weakly_better(matrix, strategy):
             strictly = _strictly_better(matrix, strategy)
-            found.append(Domination(strategy, strictly or weakly, bool(strictly)))
+            found.append(Domination(strategy, by=strictly or weakly, strictly=bool(strictly)))
     return found
 
 

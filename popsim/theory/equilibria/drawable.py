@@ -6,7 +6,7 @@ from popsim.theory.dynamic import MeanDynamic
 _MOST_TERMS = 200_000  # in one velocity, of which a portrait takes some thousands
 
 
-def can_draw(process: Process, with_variable: bool = False) -> bool:
+def can_draw(process: Process, *, with_variable: bool = False) -> bool:
     """Whether the process has a flow on its shares alone that is at hand, and quick enough.
 
     `with_variable` also admits the plane of one share and one variable of the environment.

@@ -2,14 +2,14 @@
 
 import math
 from collections.abc import Callable, Iterable
-from typing import Any
+from fractions import Fraction
 
-from flint import ctx, fmpq_poly
+from flint import acb, arb, ctx, fmpq_poly
 
 _GOOD_BITS = 53
 
 
-def roots(polynomial: Any) -> list[complex]:
+def roots(polynomial: fmpq_poly) -> list[complex]:
     """The roots of a rational polynomial, repeated by multiplicity.
 
     A root on the imaginary axis is also one of `p(-x)`. The common factor is `x^k h(x^2)`, whose
@@ -29,12 +29,16 @@ def by_real_part(eigenvalues: Iterable[complex]) -> list[complex]:
     return sorted(eigenvalues, key=lambda value: (-value.real, -value.imag))
 
 
-def signed_float(number: Any) -> float:
+def signed_float(number: Fraction | arb) -> float:
     """The nearest float that has the same sign, even where the number is too small for one."""
-    return float(number) or math.ulp(0) * ((number > 0) - (number < 0))
+    if nearest := float(number):
+        return nearest
+    if number > 0:
+        return math.ulp(0)
+    return -math.ulp(0) if number < 0 else 0.0
 
 
-def _refined(polynomial: Any, transform: Callable[[Any], Any]) -> list[complex]:
+def _refined(polynomial: fmpq_poly, transform: Callable[[acb], acb]) -> list[complex]:
     precision = 64
     while True:
         with ctx.workprec(precision):

@@ -60,7 +60,7 @@ class ExactRests:
             ends = list(filter(component.contains, self.points)) if curved else []
             listed = [self.state(point) for point in sorted([*states, *ends], reverse=True)]
             conditions = " and ".join(map(self._as_text, component.definition))
-            found.append(Continuum.of(listed, conditions, curved))
+            found.append(Continuum.of(listed, conditions, curved=curved))
         return found
 
     def _as_text(self, equation: fmpq_mpoly) -> str:
@@ -86,7 +86,11 @@ class ExactRests:
             kind, proof = "center", "the variables separate, which gives a conserved quantity"
         state, populations = self.state(point), len(self._equations.populations)
         return RestPoint(
-            state[:populations], kind, eigenvalues or [], proof, sum(state[populations:], ())
+            state=state[:populations],
+            kind=kind,
+            eigenvalues=eigenvalues or [],
+            proof=proof,
+            environment=sum(state[populations:], ()),
         )
 
     @cached_property
@@ -128,7 +132,10 @@ class ExactRests:
                 beside = list(point)
                 beside[unknown] += side * _ASIDE * (abs(point[unknown]) or 1)
                 velocity = self._velocity[unknown].with_its_sign(*beside)
-                outward.append(side * ((velocity > 0) - (velocity < 0)))
+                if velocity == 0:
+                    outward.append(0.0)
+                else:
+                    outward.append(side if velocity > 0 else -side)
         return outward
 
     @cached_property

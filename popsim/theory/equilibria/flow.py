@@ -12,9 +12,9 @@ from popsim.core.compiled import Floats
 from popsim.games.matrix import Game
 from popsim.games.population_game import PopulationGame
 from popsim.process import Process
+from popsim.specification import replicator
 from popsim.theory.dynamic import MeanDynamic
-from popsim.theory.equilibria.basins import matrix_fitness
-from popsim.theory.equilibria.groups import group_fitness
+from popsim.theory.equilibria.fitness import scaled_fitness
 from popsim.theory.equilibria.limits import TooLargeError
 from popsim.theory.equilibria.rest_points import RestSet
 from popsim.theory.equilibria.rests import rests_of, rests_of_game
@@ -73,16 +73,13 @@ class Flow:
         """
         if isinstance(game, Game):
             game = PopulationGame.of_matrix(game)
-        names = game.roles
-        fitness, unit = matrix_fitness(game.two_player) if game.two_player else group_fitness(game)
-        sizes = list(map(len, names))
+        fitness, unit = scaled_fitness(game)
 
         def velocity(states: Floats) -> Floats:
-            earned = fitness(states.T).T
-            means = np.add.reduceat(states * earned, np.cumsum(sizes) - sizes, axis=1)
-            return unit * states * (earned - np.repeat(means, sizes, axis=1))
+            x, f = states.T, fitness(states.T)
+            return unit * np.vstack([replicator(x[role], f[role]) for role in game.numbers]).T
 
-        flow = cls(names, velocity, _REPLICATOR)
+        flow = cls(names=game.roles, velocity=velocity, label=_REPLICATOR)
         with suppress(TooLargeError):
             flow = flow._with_rests_of_game(game)
         return flow
@@ -101,12 +98,12 @@ class Flow:
                 found[(states[:, : dynamic.count] < dynamic.committed - 1e-12).any(axis=1)] = np.nan
             return found
 
-        flow, game = cls(process.game.roles, velocity, _label(process, remark)), process.game
+        flow = cls(names=process.game.roles, velocity=velocity, label=_label(process, remark))
+        if dynamic.count > _MOST_MARKED:
+            return flow
         with suppress(TooLargeError):
-            if dynamic.count > _MOST_MARKED:
-                return flow
-            if is_replicator(process) and game.fixed:
-                return flow._with_rests_of_game(game)
+            if is_replicator(process):
+                return flow._with_rests_of_game(process.game)
             flow = flow._with_rests(rests_of(dynamic))
         return flow._in_window(dynamic, seen) if len(dynamic.starts) else flow
 
@@ -183,12 +180,13 @@ class Flow:
         def within(states: Sequence[Floats]) -> list[Floats]:
             return [embedding @ state for state in states if not state[outside].any()]
 
+        continua = [within(list(corners)) for corners in self.continua]
         return Flow(
-            [[self.names[0][k] for k in face]],
-            lambda states: self.velocity(states @ embedding) @ embedding.T,
-            self.label,
-            {kind: within(states) for kind, states in self.marks.items()},
-            [np.array(left) for left in map(within, map(list, self.continua)) if len(left) > 1],
+            names=[[self.names[0][k] for k in face]],
+            velocity=lambda states: self.velocity(states @ embedding) @ embedding.T,
+            label=self.label,
+            marks={kind: within(states) for kind, states in self.marks.items()},
+            continua=[np.array(corners) for corners in continua if len(corners) > 1],
         )
 
     def drawn_states(self, count: int) -> Floats:
@@ -204,7 +202,7 @@ class Flow:
             first = self._step(here, stride, least_speed)
             second = self._step(here + first, stride, least_speed)
             onward = (first * second).sum(axis=1, keepdims=True) > 0
-            there = np.maximum(here + onward * (first + second) / 2, 0)
+            there = np.maximum(np.where(onward, here + (first + second) / 2, here), 0)
             totals = np.add.reduceat(there, np.cumsum(self.sizes) - self.sizes, axis=1)
             path.append(there / np.repeat(totals, self.sizes, axis=1))
         return np.stack(path, axis=1)
@@ -232,16 +230,20 @@ def is_replicator(process: Process) -> bool:
 
 def _label(process: Process, remark: str) -> str:
     revision = process.revision
-    label = (
-        "Replicator equation" if is_replicator(process) else f"Mean dynamic of {revision.rule.name}"
-    )
-    conditions = {
-        "with mutation"
-        if revision.mutation_matrix
-        else f"mutation {revision.mutation:g}": revision.mutation,
-        "with committed agents": process.committed,
-        "if mixed (not a prediction)": process.degrees,
-        "in continuous time": revision.schedule == "generations",
-        remark: remark,
-    }
-    return ", ".join([label, *(text for text, holds in conditions.items() if holds)])
+    if is_replicator(process):
+        parts = ["Replicator equation"]
+    else:
+        parts = [f"Mean dynamic of {revision.rule.name}"]
+    if revision.mutation and revision.mutation_matrix:
+        parts.append("with mutation")
+    elif revision.mutation:
+        parts.append(f"mutation {revision.mutation:g}")
+    if process.committed:
+        parts.append("with committed agents")
+    if process.degrees:
+        parts.append("if mixed (not a prediction)")
+    if revision.schedule == "generations":
+        parts.append("in continuous time")
+    if remark:
+        parts.append(remark)
+    return ", ".join(parts)

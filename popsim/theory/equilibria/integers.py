@@ -3,16 +3,16 @@
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 from math import gcd, lcm
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 Mix = tuple[Fraction, ...]
-Whole = NDArray[Any]  # Python integers in an object array, so that nothing overflows
+Whole = NDArray[np.object_]  # of Python integers, so that nothing overflows
+ExactPayoffs = Sequence[Sequence[Fraction]] | Whole
 
 
-def whole(numbers: Any) -> Whole:
+def whole(numbers: Sequence[Fraction] | ExactPayoffs) -> Whole:
     """The least positive multiple of a vector or matrix of fractions that is whole."""
     array = np.array(numbers, dtype=object)
     scale = lcm(*{number.denominator for number in array.flat})
@@ -20,7 +20,7 @@ def whole(numbers: Any) -> Whole:
     return np.array(scaled, dtype=object).reshape(array.shape) // (gcd(*scaled) or 1)
 
 
-def positive_payoffs(payoffs: Any) -> Whole:
+def positive_payoffs(payoffs: ExactPayoffs) -> Whole:
     """Whole payoffs from 1 up that give the same best replies, and the same orbits.
 
     Neither changes when a constant is added to a column or when all payoffs are rescaled.
@@ -29,13 +29,13 @@ def positive_payoffs(payoffs: Any) -> Whole:
     return whole(matrix - matrix.min(axis=0)) + 1
 
 
-def as_mix(weights: Iterable[Any]) -> Mix:
+def as_mix(weights: Iterable[int | Fraction]) -> Mix:
     weights = list(weights)
     total = sum(weights)
     return tuple(Fraction(weight, total) for weight in weights)
 
 
-def spread(weights: Iterable[Any], places: Iterable[int], count: int) -> Mix:
+def spread(weights: Iterable[int | Fraction], places: Iterable[int], count: int) -> Mix:
     """The mix of `count` strategies that has these weights at these places."""
     shares = dict(zip(places, as_mix(weights), strict=True))
     absent = Fraction(0)
@@ -46,7 +46,7 @@ def pure(strategy: int, count: int) -> Mix:
     return spread([1], [strategy], count)
 
 
-def support(mix: Iterable[Any]) -> list[int]:
+def support(mix: Mix) -> list[int]:
     return [strategy for strategy, share in enumerate(mix) if share]
 
 
@@ -54,7 +54,7 @@ def centroid(mixes: Sequence[Mix]) -> Mix:
     return as_mix(map(sum, zip(*mixes, strict=True)))
 
 
-def listing_order(mix: Mix) -> tuple[Any, ...]:
+def listing_order(mix: Mix) -> tuple[int, list[int], Mix]:
     """Pure strategies come first, in the game's order."""
     used = support(mix)
     return len(used), used, mix

@@ -15,9 +15,6 @@ class Line(NamedTuple):
     intercept: Fraction
     slope: Fraction
 
-    def at(self, level: Fraction) -> Fraction:
-        return self.intercept + self.slope * level
-
 
 class Invasion(NamedTuple):
     resident: Line
@@ -26,26 +23,24 @@ class Invasion(NamedTuple):
     @classmethod
     def of(cls, game: Game, resident: Mix, mutant: Mix) -> "Invasion":
         rows = game.between_types({"resident": resident, "mutant": mutant}).exact_matrix
-        return cls(*(Line(rare, common - rare) for rare, common in rows))
+        lines = [Line(intercept=rare, slope=common - rare) for rare, common in rows]
+        return cls(resident=lines[0], mutant=lines[1])
 
     @property
-    def _lead(self) -> tuple[Fraction, Fraction]:
+    def lead(self) -> tuple[Fraction, Fraction]:
         """How much more the resident earns at levels 0 and 1."""
-        none, everyone = Fraction(0), Fraction(1)
-        return (
-            self.resident.at(none) - self.mutant.at(none),
-            self.resident.at(everyone) - self.mutant.at(everyone),
-        )
+        rare = self.resident.intercept - self.mutant.intercept
+        return rare, rare + self.resident.slope - self.mutant.slope
 
     @property
     def crossing(self) -> Fraction | None:
         """The level strictly between 0 and 1 where the lead changes sides."""
-        rare, common = self._lead
+        rare, common = self.lead
         return rare / (rare - common) if rare * common < 0 else None
 
     @property
     def outcome(self) -> Outcome:
-        rare, common = self._lead
+        rare, common = self.lead
         if self.crossing is not None:
             return "threshold" if rare > 0 else "coexists"
         if rare == common == 0:
@@ -57,4 +52,4 @@ class Invasion(NamedTuple):
         """The resident earns strictly more at every positive level below this."""
         if self.outcome == "threshold" and self.crossing is not None:
             return self.crossing
-        return Fraction(self.outcome == "repelled")
+        return Fraction(1 if self.outcome == "repelled" else 0)

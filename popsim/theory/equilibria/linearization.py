@@ -4,12 +4,11 @@ A point is undecided unless the evidence is far above rounding error.
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
 from popsim.core.compiled import Floats
-from popsim.theory.equilibria.centers import orbits_close
 from popsim.theory.equilibria.eigenvalues import by_real_part
 from popsim.theory.equilibria.rest_points import BY_SIDES, Kind, RestPoint, kind_by_signs
 from popsim.theory.equilibria.space import AT_REST, NUDGE, StateSpace
@@ -23,6 +22,15 @@ _PROBES = 12
 _FEW = 1e-7  # the share of those who are brought in, to see whether they spread
 _RING, _ORBITS = 0.02, 6  # around a point that has no slopes
 
+# For the turn around a possible center.
+# The radii are in logarithms. Orbits that reach further need not turn steadily around the point.
+_RADII = np.array([0.1, 0.2])
+_TOLERANCE = 1e-11
+# Relative to the radius. A focus that attracts only by its cubic terms misses by about the square
+# of the radius, which is far more.
+_CLOSED = 1e-8
+_MOST_EVALUATIONS = 3_000  # a smooth turn takes some hundreds
+
 
 def classified(space: StateSpace, point: Floats, others: Sequence[Floats]) -> RestPoint:
     """`others` holds all the known rest points, so that none is taken for a part of this one."""
@@ -31,21 +39,26 @@ def classified(space: StateSpace, point: Floats, others: Sequence[Floats]) -> Re
     within, across = _within_face(space, point), _across_faces(space, point, radius)
     eigenvalues: list[complex] = []
     kind: Kind = "undecided"
-    smooth = False
     if within is not None and across is not None:
-        smooth, found = True, list(map(complex, [*within, *across]))
+        found = list(map(complex, [*within, *across]))
         kind = kind_by_signs([_growth(space, value) for value in found])
         eigenvalues = by_real_part(value for value in found if value.real > -math.inf)
     proof = ""
     if kind == "undecided" and space.dimension == 1:
         kind, proof = _by_sides(space, point, radius), BY_SIDES
-    elif not smooth:
+    elif within is None or across is None:
         kind, proof = _by_orbits(space, point, radius), "orbits around it, numerically"
     elif is_center(space, point, eigenvalues):
         kind, proof = "center", CLOSED_ORBITS
     parts, populations = space.parts(point), len(space.dynamic.process.sizes)
     proof = "" if kind == "undecided" else proof
-    return RestPoint(parts[:populations], kind, eigenvalues, proof, sum(parts[populations:], ()))
+    return RestPoint(
+        state=parts[:populations],
+        kind=kind,
+        eigenvalues=eigenvalues,
+        proof=proof,
+        environment=sum(parts[populations:], ()),
+    )
 
 
 def is_center(space: StateSpace, point: Floats, eigenvalues: list[complex]) -> bool:
@@ -58,7 +71,36 @@ def is_center(space: StateSpace, point: Floats, eigenvalues: list[complex]) -> b
         steps = offsets @ np.identity(len(point))[free]
         return space.gains(np.tile(point, (len(steps), 1)), steps)[:, free]
 
-    return orbits_close(velocity, space.jacobians(point[None])[0][np.ix_(free, free)])
+    return _orbits_close(velocity, space.jacobians(point[None])[0][np.ix_(free, free)])
+
+
+def _orbits_close(velocity: Callable[[Floats], Floats], jacobian: Floats) -> bool:
+    """Whether two orbits around a point with imaginary eigenvalues return to their starts.
+
+    `velocity` takes rows of offsets from the point.
+    """
+    from scipy.integrate import solve_ivp
+
+    vector = np.linalg.eig(jacobian)[1][:, 0]
+    axes = np.array([vector.real, vector.imag])  # in which the linear flow runs in circles
+    axes /= np.linalg.norm(axes, 2)
+    inverse, evaluations = np.linalg.inv(axes), 0
+
+    def widening(angle: float, radii: Floats) -> Floats:
+        nonlocal evaluations
+        evaluations += 1
+        outward = np.array([np.cos(angle), np.sin(angle)])
+        moves = velocity(np.outer(radii, outward) @ axes) @ inverse
+        turning = moves @ [-outward[1], outward[0]]
+        if evaluations > _MOST_EVALUATIONS or not turning[0] * turning[1] > 0 or radii.max() > 1:
+            raise ArithmeticError
+        return radii * (moves @ outward) / turning
+
+    try:
+        turn = solve_ivp(widening, (0, 2 * np.pi), _RADII, "DOP853", rtol=_TOLERANCE, atol=0)
+    except ArithmeticError:
+        return False
+    return bool(turn.success and np.abs(turn.y[:, -1] / _RADII - 1).max() < _CLOSED)
 
 
 def _within_face(space: StateSpace, point: Floats) -> Floats | None:

@@ -1,12 +1,14 @@
 """The value of a zero-sum game, by the simplex method in whole numbers."""
 
+from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from popsim.games.matrix import Game
-from popsim.theory.equilibria.integers import Mix, Whole, as_mix, whole
+from popsim.theory.equilibria.integers import ExactPayoffs, Mix, Whole, as_mix, whole
+from popsim.theory.equilibria.polytope import making_best
 
 _MOST_UNGUIDED = 16  # strategies; beyond it, exact pivots get long
 
@@ -29,7 +31,7 @@ def is_constant_sum(game: Game) -> bool:
     )
 
 
-def minimax(payoffs: Any) -> Minimax:
+def minimax(payoffs: ExactPayoffs) -> Minimax:
     """Solve the zero-sum game with these exact payoffs for the row player."""
     matrix = whole(payoffs)
     height, width = matrix.shape
@@ -46,10 +48,7 @@ def _from_floats(payoffs: Whole) -> tuple[Whole, Whole] | None:
 
     None if it fails or proposes wrong ones, which leaves the work to exact pivots.
     """
-    # Imported here, as the small games that every run solves need neither.
-    from scipy.optimize import linprog
-
-    from popsim.theory.equilibria.faces import making_best
+    from scipy.optimize import linprog  # slow to import, and small games do not need it
 
     height, width = payoffs.shape
     solved = linprog(-np.ones(width), (payoffs / payoffs.max()).astype(float) + 1, np.ones(height))
@@ -68,14 +67,18 @@ def _from_floats(payoffs: Whole) -> tuple[Whole, Whole] | None:
     return column, row
 
 
-def maximize(gains: Any, matrix: Whole, bounds: Any) -> tuple[Whole, Whole]:
+def maximize(
+    gains: Sequence[int] | Whole, matrix: Whole, bounds: Sequence[int] | Whole
+) -> tuple[Whole, Whole]:
     """Maximize `gains.x` over `x >= 0` with `matrix x <= bounds`, where `bounds >= 0`.
 
     The optimum must be finite. Returns a positive multiple of it and of the dual solution.
     """
     height, width = matrix.shape
     table = np.zeros((height + 1, width + 1), dtype=object)
-    table[:-1, :-1], table[:-1, -1], table[-1, :-1] = matrix, bounds, [-gain for gain in gains]
+    table[:-1, :-1] = matrix
+    table[:-1, -1] = bounds
+    table[-1, :-1] = [-gain for gain in gains]
     outside, basis = list(range(width)), list(range(width, width + height))
     last_pivot, stalled = 1, False
     while improving := np.flatnonzero(table[-1, :-1] < 0).tolist():
@@ -86,9 +89,12 @@ def maximize(gains: Any, matrix: Whole, bounds: Any) -> tuple[Whole, Whole]:
         row, column, pivot = table[i].copy(), table[:, j].copy(), table[i, j]
         for k, factor in enumerate(column):
             table[k] = (pivot * table[k] - factor * row) // last_pivot
-        table[i], table[:, j], table[i, j] = row, -column, last_pivot
+        table[i] = row
+        table[:, j] = -column
+        table[i, j] = last_pivot
         outside[j], basis[i] = basis[i], outside[j]
-        last_pivot, stalled = pivot, row[-1] == 0
+        last_pivot = pivot
+        stalled = row[-1] == 0
     primal, dual = np.zeros((2, width + height), dtype=object)
     primal[basis], dual[outside] = table[:-1, -1], table[-1, :-1]
     return primal[:width], dual[width:]

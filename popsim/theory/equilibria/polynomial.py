@@ -32,8 +32,10 @@ class PolynomialDynamic:
     """Raises `NotExactError` unless the rule and the formulas allow for such conditions."""
 
     def __init__(self, dynamic: MeanDynamic) -> None:
-        self.dynamic, process, revision = dynamic, dynamic.process, dynamic.revision
-        rule, self.count = revision.rule, dynamic.count
+        self.dynamic = dynamic
+        self.count = dynamic.count
+        process, revision = dynamic.process, dynamic.revision
+        rule = revision.rule
         # Under these rules, it takes a difference in fitness to move the shares, and any will do.
         follows_fitness = rule.built_in and (rule.imitative or rule.rests_at_nash)
         self.is_replicator = rule.replicator and not process.committed
@@ -42,10 +44,7 @@ class PolynomialDynamic:
         ):
             raise NotExactError
         self.context = fmpq_mpoly_ctx.get(("x", self.count + len(dynamic.starts)), "deglex")
-        self.populations = [
-            np.flatnonzero(process.population_of == side).tolist()
-            for side in range(len(process.sizes))
-        ]
+        self.populations = [list(role) for role in process.game.numbers]
         self.ranges: list[Range] = [(fmpq(0), fmpq(1))] * self.count
         self.ranges += [(_end(low), _end(high)) for low, high in dynamic.limits.tolist()]
         rates = dynamic.formulas.rates
@@ -166,8 +165,9 @@ class PolynomialDynamic:
         equations += [each.numerator.compose(*values) for each in vanishing]
         conditions = [each.with_its_sign.compose(*values) for each in not_negative]
         divisors = [each.denominator.compose(*values) for each in vanishing + not_negative]
-        face = Face({k: self.ranges[k] for k in free}, mixes, conditions, divisors)
-        return Component(values, free, equations), face
+        ranges = {k: self.ranges[k] for k in free}
+        face = Face(ranges=ranges, simplices=mixes, conditions=conditions, divisors=divisors)
+        return Component(values=values, free=free, equations=equations), face
 
 
 def _end(limit: float) -> fmpq | None:

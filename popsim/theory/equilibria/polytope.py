@@ -10,12 +10,11 @@ from math import gcd
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
+from popsim.core.compiled import Booleans, Integers
 from popsim.theory.equilibria.integers import Whole
 from popsim.theory.equilibria.limits import MOST_CORNERS, TooLargeError
 
-Flags = NDArray[np.bool_]
 _PAIRS_AT_ONCE = 2**20
 
 
@@ -23,10 +22,10 @@ class Corners(NamedTuple):
     """One row for each corner."""
 
     weights: Whole
-    best_replies: Flags
+    best_replies: Booleans
 
 
-def corners(payoffs: Whole, tied: Collection[int] = (), own_best_reply: bool = False) -> Corners:
+def corners(payoffs: Whole, *, tied: Collection[int] = (), own_best_reply: bool = False) -> Corners:
     """The corners, other than 0, for positive payoffs.
 
     The rows in `tied` must be best replies. With `own_best_reply`, so must every strategy in use.
@@ -56,12 +55,29 @@ def corners(payoffs: Whole, tied: Collection[int] = (), own_best_reply: bool = F
     return Corners(rays[mixes, :-1], binding[mixes, width + 1 :])
 
 
+def making_best(payoffs: Whole, rows: list[int]) -> list[Whole]:
+    """The extreme mixes of columns to which all these rows are best replies."""
+    import flint  # slow to import, and a run's ESS test does not come here
+
+    if len(rows) == payoffs.shape[1]:
+        square = flint.fmpz_mat(payoffs[rows].tolist())
+        ones = flint.fmpz_mat(len(rows), 1, [1] * len(rows))
+        try:
+            solution, level = square.solve(ones).numer_denom()
+        except ZeroDivisionError:
+            pass  # a singular system may have a continuum of solutions
+        else:
+            weights = np.array([int(entry) for entry in solution.entries()], dtype=object)
+            return [weights] if weights.min() >= 0 and (payoffs @ weights).max() == level else []
+    return list(corners(payoffs, tied=rows).weights)
+
+
 def check_count(count: int) -> None:
     if count > MOST_CORNERS:
         raise TooLargeError(f"the search for equilibria passed {MOST_CORNERS:,} candidates")
 
 
-def _between(rays: Whole, slack: Whole, near: NDArray[np.int_], far: NDArray[np.int_]) -> Whole:
+def _between(rays: Whole, slack: Whole, near: Integers, far: Integers) -> Whole:
     """Where each edge meets the new constraint."""
     cuts = np.empty((len(near), rays.shape[1]), dtype=object)
     for k, (i, j) in enumerate(zip(near, far, strict=True)):
@@ -71,7 +87,7 @@ def _between(rays: Whole, slack: Whole, near: NDArray[np.int_], far: NDArray[np.
 
 
 def _edges(
-    binding: Flags, inside: Flags, outside: Flags, width: int, paired: int
+    binding: Booleans, inside: Booleans, outside: Booleans, width: int, paired: int
 ) -> Iterator[tuple[int, int]]:
     """The edges from a ray inside to one outside.
 
@@ -100,11 +116,11 @@ def _edges(
                 yield i, j
 
 
-def _bits(flags: Flags) -> int:
+def _bits(flags: Booleans) -> int:
     return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
 
 
-def _only_two_rays(constraints: Flags, rays_on: list[int]) -> bool:
+def _only_two_rays(constraints: Booleans, rays_on: list[int]) -> bool:
     rays = -1
     for constraint in constraints.nonzero()[0].tolist():
         rays &= rays_on[constraint]

@@ -41,7 +41,7 @@ def _simple_roots(polynomial: fmpq_poly) -> Iterator[fmpq]:
             intervals += [(low, middle, left), (middle, high, left(fmpq_poly([1, 1])))]
 
 
-def _bisect(polynomial: fmpq_poly, low: fmpq, high: fmpq, starts_positive: bool) -> fmpq:
+def _bisect(polynomial: fmpq_poly, low: fmpq, high: fmpq, *, starts_positive: bool) -> fmpq:
     while (high - low) * 2**_GOOD_BITS > min(low, 1 - high):
         middle = (low + high) / 2
         low, high = (middle, high) if (polynomial(middle) > 0) == starts_positive else (low, middle)

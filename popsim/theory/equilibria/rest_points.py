@@ -11,7 +11,6 @@ from flint import fmpq, fmpq_mat, fmpq_poly, fmpz_mat
 
 from popsim.games.matrix import Game
 from popsim.theory.equilibria.eigenvalues import by_real_part, roots, signed_float
-from popsim.theory.equilibria.faces import making_best
 from popsim.theory.equilibria.integers import (
     Mix,
     Whole,
@@ -22,6 +21,7 @@ from popsim.theory.equilibria.integers import (
     whole,
 )
 from popsim.theory.equilibria.limits import MOST_FACES, TooLargeError
+from popsim.theory.equilibria.polytope import making_best
 from popsim.theory.equilibria.stability import StabilityTest
 
 State = tuple[Mix, ...]  # a mix for each population
@@ -52,12 +52,12 @@ class Continuum(NamedTuple):
     curved: bool = False  # whether those states are some that lie on it, and not its corners
 
     @classmethod
-    def of(cls, states: Sequence[State], conditions: str, curved: bool) -> "Continuum":
+    def of(cls, states: Sequence[State], conditions: str, *, curved: bool) -> "Continuum":
         parts = [list(part) for part in zip(*states, strict=True)]
         corners = [list(dict.fromkeys(part)) for part in parts]
         if not curved and prod(map(len, corners)) == len(states):
             return cls(tuple(corners))
-        return cls(tuple(parts), conditions, curved)
+        return cls(tuple(parts), conditions=conditions, curved=curved)
 
     @property
     def states(self) -> list[State]:
@@ -150,7 +150,7 @@ class Replicator:
         proof = ""
         if kind == "undecided":
             kind, proof = self._borderline(state, eigenvalues)
-        return RestPoint(state, kind, eigenvalues, proof)
+        return RestPoint(state=state, kind=kind, eigenvalues=eigenvalues, proof=proof)
 
     def eigenvalues(self, state: State) -> list[complex]:
         """Those within the state's face, and the growth rate of each absent strategy."""

@@ -30,7 +30,9 @@ from popsim.theory.equilibria.rest_points import (
 from popsim.theory.equilibria.search import search
 from popsim.theory.equilibria.space import StateSpace
 
-_REPLICATOR = Revision(RULES["imitation"], 1.0, "expected", "synchronous", beta=1.0)
+_REPLICATOR = Revision(
+    rule=RULES["imitation"], alpha=1.0, fitness="expected", schedule="synchronous", beta=1.0
+)
 _MOST_STATES_SHOWN = 100  # of a continuum that was found numerically
 
 

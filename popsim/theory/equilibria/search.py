@@ -10,12 +10,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from popsim.core.compiled import Floats
+from popsim.core.compiled import Booleans, Floats
 from popsim.theory.equilibria.limits import MOST_FACES
-from popsim.theory.equilibria.space import AT_REST, Flags, StateSpace
+from popsim.theory.equilibria.space import AT_REST, StateSpace
 
-_SEEDS, _FEWEST_ON_A_FACE = 600, 4  # of Newton's method
-_ORBITS, _ORBITS_WITH_JUMPS = 32, 16
+_SEEDS = 600  # of Newton's method
+_FEWEST_ON_A_FACE = 4
+_ORBITS = 32
+_ORBITS_WITH_JUMPS = 16
 _NEWTON_STEPS = 50  # enough to cross 20 powers of ten, and then to close in on a double root
 _LONGEST_STEP = 2.0  # in a logarithm
 _RARE = 1e-4  # an entry below it may be on its way to 0
@@ -118,7 +120,7 @@ def _sorted_out(space: StateSpace, roots: Floats) -> Found:
     return Found(points, _continua(space, roots[flat[goes_on]], points))
 
 
-def _distinct(points: Floats, alike: Callable[[Floats, Floats], Flags]) -> Floats:
+def _distinct(points: Floats, alike: Callable[[Floats, Floats], Booleans]) -> Floats:
     kept = []
     while len(points):
         kept.append(points[0])
@@ -126,7 +128,7 @@ def _distinct(points: Floats, alike: Callable[[Floats, Floats], Flags]) -> Float
     return np.reshape(kept, (-1, points.shape[1]))
 
 
-def _flat_directions(space: StateSpace, roots: Floats) -> tuple[Flags, Floats]:
+def _flat_directions(space: StateSpace, roots: Floats) -> tuple[Booleans, Floats]:
     """Whether the velocity barely changes along some direction in the face, and that direction."""
     slopes, free = space.jacobians(roots), space.free_entries(roots)
     greatest = np.maximum(np.abs(slopes).max(axis=(1, 2)), space.dynamic.revision.alpha)
@@ -138,7 +140,7 @@ def _flat_directions(space: StateSpace, roots: Floats) -> tuple[Flags, Floats]:
 def _continua(space: StateSpace, members: Floats, points: list[Floats]) -> list[Floats]:
     """One for each face, together with those members and points that lie on its boundary."""
 
-    def touching(others: Floats, face: Flags) -> Flags:
+    def touching(others: Floats, face: Booleans) -> Booleans:
         nudged = space.normalized(np.where(face & (others == 0), _RARE, others))
         beside = np.abs(_newton(space, nudged) - others).max(axis=1) < 100 * _RARE
         return beside & ~others[:, ~face].any(axis=1) & ~others[:, face].all(axis=1)

@@ -5,13 +5,10 @@ from collections.abc import Iterator
 from itertools import product
 
 import numpy as np
-from numpy.typing import NDArray
 
-from popsim.core.compiled import Floats, Integers
+from popsim.core.compiled import Booleans, Floats, Integers
 from popsim.theory.dynamic import MeanDynamic
 from popsim.theory.equilibria.rest_points import State, faces_from_largest
-
-Flags = NDArray[np.bool_]
 
 _FARTHEST = 1e15  # in a variable's typical sizes. Beyond it, a rest point is one at infinity
 _ZERO = 1e-9  # of those sizes: what is left of 0 inside an endless range
@@ -28,7 +25,9 @@ class StateSpace:
     """
 
     def __init__(self, dynamic: MeanDynamic) -> None:
-        self.dynamic, self._count, sides = dynamic, dynamic.count, dynamic.process.population_of
+        self.dynamic = dynamic
+        self._count = dynamic.count
+        sides = dynamic.process.population_of
         self._free = 1 - np.bincount(sides, dynamic.committed)[sides]
         self.sizes = [*map(len, dynamic.process.game.roles), *[2] * len(dynamic.starts)]
         self.dimension = sum(self.sizes) - len(self.sizes)
@@ -55,7 +54,8 @@ class StateSpace:
         """Their values, and how fast these grow with `u`. NaN too far out."""
         up, down = points[:, self._count :: 2], points[:, self._count + 1 :: 2]
         low, high = self.dynamic.limits.T
-        above, below = np.isinf(high) * self.scales, np.isinf(low) * self.scales
+        above = np.where(np.isinf(high), self.scales, 0.0)
+        below = np.where(np.isinf(low), self.scales, 0.0)
         far = (above > 0) & (down * _FARTHEST < 1) | (below > 0) & (up * _FARTHEST < 1)
         first = np.where(below > 0, np.where(above > 0, 0.0, high), low)
         last = np.where(above > 0, first, high)
@@ -83,14 +83,13 @@ class StateSpace:
 
     def parts(self, point: Floats) -> State:
         """A mix for each population, and last the values of any variables."""
-        ends = np.cumsum(list(map(len, self.dynamic.process.game.roles)))
         state = self.states(point[None])[0]
         values = state[self._count :]
         values[np.isinf(self.dynamic.limits).all(axis=1) & (abs(values) < _ZERO * self.scales)] = 0
-        parts = np.split(state, ends)
+        parts = np.split(state, self.dynamic.process.game.offsets[1:])
         return tuple(tuple(part.tolist()) for part in parts if len(part))
 
-    def faces(self) -> Iterator[Flags]:
+    def faces(self) -> Iterator[Booleans]:
         """By entry, whether it is above 0. No face lies at the end of an endless range."""
         choices = [
             list(faces_from_largest(len(names))) for names in self.dynamic.process.game.roles
@@ -115,7 +114,7 @@ class StateSpace:
         """By these steps in the logarithms."""
         return self.normalized(points * np.exp(steps))
 
-    def free_entries(self, points: Floats) -> Flags:
+    def free_entries(self, points: Floats) -> Booleans:
         """Those that are neither 0 nor the largest of their simplex, which the rest determine."""
         return (points > 0) & (self._largest(points) != np.arange(points.shape[1]))
 

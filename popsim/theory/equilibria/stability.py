@@ -6,12 +6,13 @@ that stays among the best replies, and neutrally stable if it is never negative 
 """
 
 from fractions import Fraction
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from popsim.theory.equilibria.copositive import least_direction
 from popsim.theory.equilibria.integers import (
+    ExactPayoffs,
     Mix,
     Whole,
     as_mix,
@@ -46,7 +47,7 @@ class Stability(NamedTuple):
 class StabilityTest:
     """Tests any number of residents in one symmetric game."""
 
-    def __init__(self, payoffs: Any) -> None:
+    def __init__(self, payoffs: ExactPayoffs) -> None:
         self._payoffs = positive_payoffs(payoffs)
 
     def __call__(self, resident: Mix) -> Stability:

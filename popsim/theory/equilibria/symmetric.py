@@ -1,16 +1,17 @@
 """All symmetric Nash equilibria of a symmetric game."""
 
-from itertools import islice
+from itertools import compress, islice
 from typing import NamedTuple
 
 import numpy as np
 
 from popsim.games.matrix import Game
+from popsim.games.population_game import PopulationGame
 from popsim.theory.equilibria.dominance import without_dominated
-from popsim.theory.equilibria.integers import Mix, listing_order, positive_payoffs, spread, support
+from popsim.theory.equilibria.integers import Mix, listing_order, positive_payoffs, spread
 from popsim.theory.equilibria.limits import MOST_CORNERS, MOST_LISTED_STRATEGIES, TooLargeError
 from popsim.theory.equilibria.polytope import Corners, check_count, corners
-from popsim.theory.equilibria.rounding import as_meant, rests_on_rounding
+from popsim.theory.equilibria.rounding import NearTies, as_meant, has_rounded_payoffs
 from popsim.theory.equilibria.stability import StabilityTest
 
 _MOST_CHEAP_STRATEGIES = 6
@@ -23,9 +24,15 @@ class SymmetricNash(NamedTuple):
     pieces: list[list[Mix]]
 
     @property
-    def isolated(self) -> list[Mix]:
+    def is_isolated(self) -> list[bool]:
+        """By corner, whether it belongs to no piece."""
         joined = {corner for piece in self.pieces for corner in piece}
-        return [corner for corner in self.corners if corner not in joined]
+        # Hashing fractions is slow, and most games have no pieces.
+        return [not joined or corner not in joined for corner in self.corners]
+
+    @property
+    def isolated(self) -> list[Mix]:
+        return list(compress(self.corners, self.is_isolated))
 
 
 def symmetric_nash(game: Game) -> SymmetricNash:
@@ -39,14 +46,20 @@ def cheap_ess(game: Game) -> list[Mix] | None:
     """Every ESS, or None if listing them might take more than milliseconds, or rounding decides."""
     if not game.symmetric or len(game.strategies) > _MOST_CHEAP_STRATEGIES:
         return None
-    game = as_meant(game)
-    unsure = rests_on_rounding(game, lambda nudged: list(map(support, _ess(nudged))))
-    return None if unsure else _ess(game)
-
-
-def _ess(game: Game) -> list[Mix]:
-    test = StabilityTest(game.exact_matrix)
-    return sorted((mix for mix in _corners(game)[1] if test(mix).ess), key=listing_order)
+    played = as_meant(PopulationGame.of_matrix(game))
+    meant = played.two_player
+    assert meant
+    _, equilibria = _corners(meant)
+    if has_rounded_payoffs(played):
+        ties, payoffs = NearTies(played), np.array(meant.exact_matrix)
+        # A pure strategy that just fails to be an equilibrium may have been meant as an ESS.
+        shortfalls = payoffs.max(axis=0) - payoffs.diagonal()
+        if ties.in_differences(shortfalls):
+            return None
+        if any(ties.in_shares(mix) or ties.in_stability(meant, mix) for mix in equilibria):
+            return None
+    test = StabilityTest(meant.exact_matrix)
+    return sorted((mix for mix in equilibria if test(mix).ess), key=listing_order)
 
 
 def _corners(game: Game) -> tuple[Corners, list[Mix]]:

@@ -10,8 +10,10 @@ _MOST_NAMED = 4
 
 def exact_text(number: Fraction | int) -> str:
     """Such as "3/5". Unlike `str`, Decimal writes integers of any length."""
-    parts = [number.numerator] if number.denominator == 1 else number.as_integer_ratio()
-    return "/".join(str(Decimal(part)) for part in parts)
+    numerator, denominator = number.as_integer_ratio()
+    if denominator == 1:
+        return str(Decimal(numerator))
+    return f"{Decimal(numerator)!s}/{Decimal(denominator)!s}"
 
 
 def exact_texts(numbers: Iterable[Fraction]) -> list[str]:
@@ -19,28 +21,32 @@ def exact_texts(numbers: Iterable[Fraction]) -> list[str]:
 
 
 def approximate(number: str | float) -> float:
+    """Of a number in a summary, which is all that a loaded result has to draw and report from."""
     numerator, _, denominator = str(number).partition("/")
     return float(Decimal(numerator) / Decimal(denominator or 1))
 
 
-def readable(number: str | float) -> str:
-    """An exact text as it is, if it is short. A float or a long fraction is rounded, after "~"."""
-    if isinstance(number, str) and len(number) <= _LONGEST_FRACTION:
-        return number
-    number = approximate(number)
+def readable(number: Fraction | str | float) -> str:
+    """An exact number in full, if it is short. A float or a long fraction is rounded, after "~"."""
+    if not isinstance(number, float):
+        text = number if isinstance(number, str) else exact_text(number)
+        if len(text) <= _LONGEST_FRACTION:
+            return text
+    number = approximate(number) if isinstance(number, str) else float(number)
     digits = 5 if f"{number:.5g}" != "1" else 15  # a rare strategy's rival is not everyone
     return f"~{number:.{digits}g}"
 
 
-def ess_text(ess: Sequence[Sequence[str | float]], strategies: Sequence[str]) -> str:
+def ess_text(ess: Sequence[Sequence[Fraction | str | float]], strategies: Sequence[str]) -> str:
     named = "; ".join(mix_text(mix, strategies) for mix in ess[:_MOST_NAMED])
     more = f"; and {len(ess) - _MOST_NAMED:,} more" if len(ess) > _MOST_NAMED else ""
     return f"ESS: {named or 'none'}{more}"
 
 
-def mix_text(shares: Sequence[str | float], strategies: Sequence[str]) -> str:
+def mix_text(shares: Sequence[Fraction | str | float], strategies: Sequence[str]) -> str:
     """Such as "Hawk" or "3/5 Hawk + 2/5 Dove"."""
-    used = [pair for pair in zip(shares, strategies, strict=True) if pair[0] not in (0, "0")]
+    pairs = zip(shares, strategies, strict=True)
+    used = [(share, name) for share, name in pairs if share and share != "0"]
     if len(used) == 1:
         return used[0][1]
     return " + ".join(f"{readable(share)} {name}" for share, name in used)

@@ -8,7 +8,8 @@ from scipy.integrate import solve_ivp
 from scipy.stats import binomtest
 
 from popsim.games.matrix import Game
-from popsim.theory.equilibria.basins import Share, matrix_fitness, sample_basins
+from popsim.games.population_game import PopulationGame
+from popsim.theory.equilibria.basins import Share, sample_basins
 from popsim.theory.equilibria.eigenvalues import roots
 from popsim.theory.equilibria.integers import centroid
 from popsim.theory.equilibria.rest_points import rest_set
@@ -115,7 +116,8 @@ def test_rest_points_rest_and_their_eigenvalues_are_the_jacobians(game):
 def basins(game, starts=2_000):
     points = rest_set(game).points
     ends = [tuple([m] for m in point.state) for point in points if point.kind == "attractor"]
-    return sample_basins(matrix_fitness(game)[0], ends, [p.state for p in points], starts, seed=1)
+    landmarks = [point.state for point in points]
+    return sample_basins(PopulationGame.of_matrix(game), ends, landmarks, starts, seed=1)
 
 
 @pytest.mark.parametrize(

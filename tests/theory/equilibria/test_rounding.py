@@ -121,3 +121,18 @@ def test_a_failed_linear_program_leaves_the_work_to_exact_pivots(monkeypatch):
     failed = SimpleNamespace(success=False, x=None)
     monkeypatch.setattr("scipy.optimize.linprog", lambda *_: failed)
     assert minimax(payoffs).value == value
+
+
+def test_a_payoff_that_just_misses_a_tie_is_noted_everywhere():
+    payoffs = [[math.pi, math.e], [math.nextafter(math.pi, 4), math.sqrt(2)]]
+    assert "rest on the last digits" in popsim.analyze(payoffs, dynamics=False).report()
+    assert cheap_ess(popsim.Game.of(payoffs)) is None
+    brief = {"run.duration": 0.1, "run.replicates": 1}
+    invasion = popsim.invade(payoffs, brief, resident="A", mutant="B")
+    assert "rests on the last digits" in invasion.report()
+
+
+def test_equal_floats_tie_without_a_note():
+    payoffs = [[math.pi, math.e], [math.pi, math.sqrt(2)]]
+    assert popsim.analyze(payoffs).summary["notes"] == []
+    assert cheap_ess(popsim.Game.of(payoffs)) == [(1, 0)]

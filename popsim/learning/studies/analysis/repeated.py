@@ -13,8 +13,8 @@ from popsim.learning.scenario import LearningScenario
 from popsim.learning.theory import incentives
 from popsim.learning.theory.commitment import Commitment, mixed_commitment, pure_commitment
 from popsim.population.load import load_scenario
-from popsim.population.studies.analysis.equilibria import Summary
 from popsim.population.studies.analysis.result import Analysis
+from popsim.population.studies.analysis.summary import Summary
 from popsim.results.result import Result, aligned
 from popsim.theory.equilibria.limits import MOST_DOMINANCE_PAYOFFS
 from popsim.theory.equilibria.text import exact_text, exact_texts, mix_text, readable

@@ -1,15 +1,14 @@
 """The pairwise invasibility plot: which mutant traits can invade which residents."""
 
-from typing import Any
-
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.colors import ListedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from popsim.plots.style import FAINT, INK, literal, new_figure, styled
 from popsim.population.scenario import PopulationScenario
-from popsim.population.studies.analysis.traits import trait_game
+from popsim.population.studies.analysis.traits import SingularTrait, trait_game
 
 _CELLS = 600  # along a side: about as many as the plot has pixels on a screen
 _SIGNS = {"dies out": "#FFFFFF", "is neutral": "#CCCCCC", "invades": "#8EC3E6"}
@@ -23,7 +22,7 @@ _MARKS = {  # filled if it attracts, round if it is uninvadable
 
 
 @styled
-def invasibility_figure(scenario: PopulationScenario, points: list[dict[str, Any]]) -> Figure:
+def invasibility_figure(scenario: PopulationScenario, points: list[SingularTrait]) -> Figure:
     trait, game = trait_game(scenario)
     low, high = _window(trait.limits, [point["trait"] for point in points])
     traits = low + (high - low) * (np.arange(_CELLS) + 0.5) / _CELLS
@@ -34,17 +33,18 @@ def invasibility_figure(scenario: PopulationScenario, points: list[dict[str, Any
     frame = low, high, low, high
     axes.imshow(signs, colors, vmin=-1, vmax=1, origin="lower", extent=frame)
     axes.plot([low, high], [low, high], color=FAINT, linewidth=1)
-    shown = dict(_SIGNS) | ({"has no payoff": FAINT} if np.isnan(signs).any() else {})
+    shown = dict(_SIGNS)
+    if np.isnan(signs).any():
+        shown["has no payoff"] = FAINT
     if (signs == 0).sum() <= 2 * _CELLS:  # the diagonal, and at most a line across it
         del shown["is neutral"]
-    handles: list[Any] = [
+    handles: list[Artist] = [
         Patch(facecolor=color, edgecolor=FAINT, label=f"the mutant {words}")
         for words, color in reversed(shown.items())
     ]
     for kind, (marker, fill) in _MARKS.items():
         if at := [point["trait"] for point in points if point["kind"] == kind]:
-            look: Any = {"color": INK, "markerfacecolor": fill, "markersize": 8, "clip_on": False}
-            handles += axes.plot(at, at, marker, label=kind, **look)
+            handles += axes.plot(at, at, marker, label=kind, c=INK, mfc=fill, ms=8, clip_on=False)
     name = literal(trait.name)
     title = ", ".join(filter(None, ["Pairwise invasibility", scenario.remark]))
     axes.set(xlabel=f"resident's {name}", ylabel=f"mutant's {name}", title=title)

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from itertools import combinations
-from typing import Any
 
 from popsim.core.numbers import exact
 from popsim.population.scenario import PopulationScenario
@@ -20,7 +19,7 @@ _MOST_PAIRS_COMPARED = 6  # a report has no room for more
 _TIED = 1e-9  # relative to the payoffs' differences: sigma is not known any better
 
 
-def describe_network(scenario: PopulationScenario, notes: list[str]) -> dict[str, Any]:
+def describe_network(scenario: PopulationScenario, notes: list[str]) -> dict[str, float | None]:
     """The summary's `critical_ratio` and `sigma`. What they mean is added to `notes`."""
     if not (network := scenario.network):
         return {}
@@ -75,11 +74,11 @@ def _in_general(found: Threshold) -> Iterator[str]:
 
 def _in_game(scenario: PopulationScenario, sigma: float) -> Iterator[str]:
     game = scenario.game
-    if not game.fixed and not game.group_size:
-        yield "Both are for a fixed table of payoffs, and say nothing of this game."
-        return
     if game.group_size:
         yield "Both are for games of two players, and say nothing of this game."
+        return
+    if not game.fixed:
+        yield "Both are for a fixed table of payoffs, and say nothing of this game."
         return
     pairs = combinations(range(len(game.strategies)), 2)
     for number, pair in enumerate(pairs):

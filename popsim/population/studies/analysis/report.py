@@ -2,12 +2,11 @@
 
 from collections.abc import Iterator
 from html import escape
-from typing import Any
 
 import pandas as pd
 from rich.cells import cell_len, set_cell_size
 
-from popsim.population.studies.analysis.equilibria import Summary
+from popsim.population.studies.analysis.summary import Summary
 from popsim.population.studies.analysis.tables import TABLES
 from popsim.theory.equilibria.text import ess_text, mix_text, readable
 
@@ -17,14 +16,16 @@ _COMPLETENESS = {True: " (proved complete)", False: " (not proved complete)", No
 
 
 def as_text(title: str, summary: Summary, tables: dict[str, pd.DataFrame]) -> str:
-    blocks = ["\n".join([title, *_findings(summary)])]
+    blocks = ["\n".join([title, *_headlines(summary)])]
     for heading, frame, more in _sections(summary, tables):
         rows = [list(frame.columns), *frame.astype(str).to_numpy()]
         widths = [
             min(max(map(cell_len, cells)), _WIDEST_COLUMN) for cells in zip(*rows, strict=True)
         ]
         lines = ["  " + "  ".join(map(_padded, row, widths)).rstrip() for row in rows]
-        blocks.append("\n".join([heading, *lines, *([f"  {more}"] if more else [])]))
+        if more:
+            lines.append(f"  {more}")
+        blocks.append("\n".join([heading, *lines]))
     return "\n\n".join(blocks + summary["notes"])
 
 
@@ -32,7 +33,7 @@ def as_html(title: str, summary: Summary, tables: dict[str, pd.DataFrame]) -> st
     def paragraph(text: str) -> str:
         return f"<p>{escape(text)}</p>" if text else ""
 
-    blocks = [f"<h3>{escape(title)}</h3>", *map(paragraph, _findings(summary))]
+    blocks = [f"<h3>{escape(title)}</h3>", *map(paragraph, _headlines(summary))]
     for heading, frame, more in _sections(summary, tables):
         blocks += [f"<h4>{heading}</h4>", frame.to_html(index=False, border=0), paragraph(more)]
     body = "\n".join([*blocks, *map(paragraph, summary["notes"])])
@@ -43,7 +44,7 @@ def _padded(text: str, width: int) -> str:
     return set_cell_size(text, max(width, cell_len(text)))
 
 
-def _findings(summary: Summary) -> Iterator[str]:
+def _headlines(summary: Summary) -> Iterator[str]:
     if summary["ess"] is not None:
         yield ess_text(summary["ess"], summary["strategies"])
     if summary["value"] is not None:
@@ -88,12 +89,9 @@ def _sections(
 
 
 def _basins(summary: Summary, frame: pd.DataFrame) -> tuple[str, pd.DataFrame]:
-    columns: dict[str, Any] = {"end": frame["end"], "share": frame["share"].map("{:.1%}".format)}
+    shown = pd.DataFrame({"end": frame["end"], "share": frame["share"].map("{:.1%}".format)})
     if not summary["starts"]:
-        return "Basins (an ESS that uses every strategy attracts all the interior)", pd.DataFrame(
-            columns
-        )
-    columns["95% interval"] = list(
-        map("{:.1%} to {:.1%}".format, frame["95% from"], frame["95% to"])
-    )
-    return f"Basins, from {summary['starts']:,} uniformly drawn starts", pd.DataFrame(columns)
+        return "Basins (an ESS that uses every strategy attracts all the interior)", shown
+    intervals = zip(frame["95% from"], frame["95% to"], strict=True)
+    shown["95% interval"] = [f"{low:.1%} to {high:.1%}" for low, high in intervals]
+    return f"Basins, from {summary['starts']:,} uniformly drawn starts", shown

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -14,11 +14,12 @@ from popsim.core.numbers import read_number
 from popsim.population.load import load_scenario
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.analysis import report
-from popsim.population.studies.analysis.dynamics import Sampling, describe_rule
+from popsim.population.studies.analysis.dynamics import Sampling, own_rests
+from popsim.population.studies.analysis.findings import Findings
 from popsim.population.studies.analysis.network import describe_network
-from popsim.population.studies.analysis.summary import summarize
-from popsim.population.studies.analysis.tables import TABLES
-from popsim.population.studies.analysis.traits import describe_traits
+from popsim.population.studies.analysis.summary import summary_of
+from popsim.population.studies.analysis.tables import TABLES, Rows, rows_by_table
+from popsim.population.studies.analysis.traits import adaptive_dynamics, read_by_payoffs
 from popsim.population.studies.named_mixes import NamedMix, read_named_mix
 from popsim.population.studies.run.call import run_population
 from popsim.population.studies.run.setting import input_lines
@@ -53,46 +54,48 @@ def analyze_game(
         raise ScenarioError(f"starts: use a whole number from 0 to {MOST_STARTS:,}.")
     tested = None if strategy is None else read_named_mix(scenario, strategy, "strategy")
     usual = len(scenario.populations) == 1 or len(scenario.strategies) <= _MOST_WITH_DYNAMICS
-    sampling = (
-        Sampling(int(count), scenario.seed) if dynamics or (dynamics is None and usual) else None
-    )
-    summary = summarize(scenario.game, tested, sampling)
-    summary |= describe_traits(scenario, summary["notes"])
-    of_traits, changing = "singular_points" in summary, not scenario.game.fixed
-    if changing and not of_traits:
-        summary["notes"].append(
-            "Nash equilibria and ESS need a fixed table of payoffs, which this game does not have."
-        )
-    if not sampling and not of_traits and (changing or (dynamics is None and summary["nash"])):
-        wanted = "rest points" if changing else "rest points and basins too"
-        summary["notes"].append(f"For {wanted}, add --dynamics (dynamics=True).")
-    if sampling and not of_traits and not is_replicator(scenario.process()):
-        summary |= describe_rule(scenario, summary["notes"])
+    sampling = None
+    if dynamics or (dynamics is None and usual):
+        sampling = Sampling(starts=int(count), seed=scenario.seed)
+    findings = Findings.of(scenario.game, tested, sampling)
+    notes, changing = findings.notes, not scenario.game.fixed
+    if read_by_payoffs(scenario):
+        findings.of_trait = True
+        findings.singular_points = adaptive_dynamics(scenario, notes)
+    else:
+        if changing:
+            notes.append(
+                "Nash equilibria and ESS need a fixed table of payoffs, which this game does not "
+                "have."
+            )
+        if sampling:
+            if not is_replicator(scenario.process()):
+                findings.own = own_rests(scenario, notes)
+        elif changing or (dynamics is None and findings.nash):
+            wanted = "rest points" if changing else "rest points and basins too"
+            notes.append(f"For {wanted}, add --dynamics (dynamics=True).")
     if scenario.network:
-        summary["notes"].append("All this is for a mixed population. A network can differ from it.")
-        summary |= describe_network(scenario, summary["notes"])
+        notes.append("All this is for a mixed population. A network can differ from it.")
+    of_network = describe_network(scenario, notes)
     if scenario.last_game != scenario.game:
-        summary["notes"].append("This is the game at the start. An event changes it later.")
-    elif any(event.set for event in scenario.keys.events) and (
-        changing or "rule_rest_points" in summary or "own_rest_points" in summary
-    ):
-        summary["notes"].append("This is the mean dynamic at the start, before any event.")
+        notes.append("This is the game at the start. An event changes it later.")
+    elif any(event.set for event in scenario.keys.events) and (changing or findings.own):
+        notes.append("This is the mean dynamic at the start, before any event.")
+    notes[:0] = input_lines(scenario)
 
-    summary["notes"][:0] = input_lines(scenario)
-
-    parts: dict[str, Callable[[], Any]] = {"summary": lambda: summary}
-    for name, table in TABLES.items():
-        if summary.get(table.needs) is not None:
-            parts[name] = partial(_frame, name, summary)
+    parts: dict[str, Callable[[], object]] = {"summary": lambda: summary_of(findings) | of_network}
+    for name, rows in rows_by_table(findings).items():
+        parts[name] = partial(_frame, name, rows)
     if agents:
         run = run_population(scenario)
-        for name in ("trajectory", *["environment"] * bool(scenario.environment.names)):
-            parts[name] = partial(getattr, run, name)
+        parts["trajectory"] = lambda: run.trajectory
+        if scenario.environment.names:
+            parts["environment"] = lambda: run.environment
     return Analysis(scenario, parts)
 
 
-def _frame(name: str, summary: dict[str, Any]) -> pd.DataFrame:
-    return pd.DataFrame(list(TABLES[name].rows(summary)), columns=list(TABLES[name].columns))
+def _frame(name: str, rows: Callable[[], Rows]) -> pd.DataFrame:
+    return pd.DataFrame(list(rows()), columns=list(TABLES[name].columns))
 
 
 class Analysis(Result):
@@ -247,11 +250,9 @@ class Analysis(Result):
         scenario, title = self.scenario, self.scenario.title
         if "singular_points" in self.summary:
             points = self.summary["singular_points"]
-            return (
-                {}
-                if points is None
-                else {"invasibility": partial(invasibility_figure, scenario, points)}
-            )
+            if points is None:
+                return {}
+            return {"invasibility": partial(invasibility_figure, scenario, points)}
         process, game = scenario.process(), scenario.game
         runs = list(runs_of(scenario, self.trajectory)) if "trajectory" in self._parts else []
 
@@ -259,10 +260,8 @@ class Analysis(Result):
             paths, seen = runs, []
             if "environment" in self._parts:
                 values = self.environment["value"].to_numpy().reshape(scenario.replicates, -1)
-                paths, seen = (
-                    list(map(np.column_stack, zip(runs, values, strict=False))),
-                    [values.min(), values.max()],
-                )
+                paths = list(map(np.column_stack, zip(runs, values, strict=False)))
+                seen = [values.min(), values.max()]
             return portrait_figure(title, Flow.of_process(process, scenario.remark, seen), paths)
 
         figures: dict[str, Callable[[], Figure]] = {}

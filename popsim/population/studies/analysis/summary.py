@@ -1,130 +1,171 @@
-"""Everything that an analysis finds, as plain data. A part that is past its limit is None."""
+"""An analysis as plain data. Here, and only here, its exact numbers become text such as "3/5"."""
 
-from popsim.games.matrix import Game
-from popsim.games.population_game import PopulationGame
-from popsim.population.studies.analysis.dynamics import Sampling, describe_dynamics, describe_groups
-from popsim.population.studies.analysis.equilibria import (
-    Summary,
-    describe_dominance,
-    describe_symmetric,
-    describe_tested,
-    describe_two_roles,
-    describe_value,
-    unless_too_large,
-)
-from popsim.theory.equilibria.bimatrix import components, extreme_equilibria
+import math
+from collections.abc import Iterable, Sequence
+from fractions import Fraction
+from typing import Any
+
+from popsim.population.studies.analysis.dynamics import Basins, OwnRests
+from popsim.population.studies.analysis.equilibria import Dominance, Nash, Resident
+from popsim.population.studies.analysis.findings import Findings
+from popsim.theory.equilibria.basins import Share
 from popsim.theory.equilibria.integers import Mix
-from popsim.theory.equilibria.limits import TooLargeError
-from popsim.theory.equilibria.rest_points import Region
-from popsim.theory.equilibria.rounding import as_meant, has_rounded_payoffs, rests_on_rounding
-from popsim.theory.equilibria.symmetric import symmetric_nash
+from popsim.theory.equilibria.rest_points import Region, RestPoint, RestSet
+from popsim.theory.equilibria.text import exact_text, exact_texts
 
+Summary = dict[str, Any]
+
+_ROLE_KEYS = ("strategies", "column_strategies")
 _ALWAYS_PRESENT = (
-    *("symmetric_nash", "nash_pieces", "ess", "nash", "value"),
-    *("rest_points", "rest_points_complete", "basins"),
+    "symmetric_nash",
+    "nash_pieces",
+    "ess",
+    "nash",
+    "value",
+    "rest_points",
+    "rest_points_complete",
+    "basins",
 )
-_MOST_RECHECKED = 6  # strategies of a player: the check for rounding solves the game twice more
-_EXACTLY = "Give exact payoffs, such as '1/3', or round them."
 
 
-def summarize(game: PopulationGame, tested: Mix | None, sampling: Sampling | None) -> Summary:
-    """Without `sampling`, a two-player game's dynamics are left out."""
-    if not game.fixed:
-        return _blank(game) | {"fixed_payoffs": False}
-    meant = as_meant(game)
-    summary = _summarize(meant, tested, sampling)
-
-    def verdicts(nudged: PopulationGame) -> object:
-        unsampled = sampling and Sampling(0, 0)
-        return _verdicts(summary if nudged is meant else _summarize(nudged, tested, unsampled))
-
-    if meant is not game:
-        summary["notes"].append(
-            "Up to rounding, the payoffs are simple fractions that were rescaled or shifted. "
-            "The verdicts are for those."
-        )
-    if max(map(len, game.roles)) > _MOST_RECHECKED:
-        if has_rounded_payoffs(meant):
-            summary["notes"].append(
-                "Some payoffs are floats that stand for no simple fraction. They count by their "
-                f"last digit, so a tie that rounding broke is no tie. {_EXACTLY}"
-            )
-    elif rests_on_rounding(meant, verdicts):
-        summary["notes"].append(
-            "Some verdicts rest on the last digits of the payoffs, and change if those do. "
-            f"Rounding may have broken a tie. {_EXACTLY}"
-        )
+def summary_of(found: Findings) -> Summary:
+    summary: Summary = dict(zip(_ROLE_KEYS, map(list, found.game.roles), strict=False))
+    summary |= dict.fromkeys(_ALWAYS_PRESENT)
+    summary["notes"] = found.notes
+    if not found.game.fixed:
+        summary["fixed_payoffs"] = False
+    if found.tested:
+        replies = found.tested.best_responses
+        summary["tested"] = _resident(found.tested.resident) | {"best_responses": replies}
+    if found.symmetric:
+        summary["symmetric_nash"] = _mixes(found.symmetric.corners)
+        summary["nash_pieces"] = list(map(_mixes, found.symmetric.pieces))
+        summary["ess"] = _mixes(found.ess or ())
+    if found.symmetric and found.equilibria:
+        summary["equilibria"] = [
+            _resident(each) | {"isolated": isolated}
+            for each, isolated in zip(found.equilibria, found.symmetric.is_isolated, strict=True)
+        ]
+        summary["piece_middles"] = list(map(_resident, found.piece_middles))
+    if found.nash:
+        summary |= _nash(found.nash)
+    if found.minimax:
+        summary["value"] = exact_text(found.minimax.value)
+        summary["minimax"] = _mixes([found.minimax.row, found.minimax.column])
+    if found.dominance:
+        summary |= _dominance(found.dominance)
+    if found.rests:
+        summary |= _rests(found.rests, [_point(point) for point in found.rests.points])
+    if found.basins:
+        summary |= _basins(found.basins)
+    if found.of_trait:
+        summary["singular_points"] = found.singular_points
+    if found.own:
+        summary |= _own_rests(found.own)
     return summary
 
 
-def _verdicts(summary: Summary) -> object:
-    """What an analysis claims, without the numbers."""
-    stabilities = [*summary.get("equilibria", []), *filter(None, [summary.get("tested")])]
-    return (
-        sorted(entry["stability"] for entry in stabilities),
-        sorted([share != "0" for share in row + column] for row, column in summary["nash"] or []),
-        sorted(point["kind"] for point in summary["rest_points"] or []),
-        [
-            [(d["strategy"], d["strictly"]) for d in side]
-            for side in summary.get("dominated", {}).values()
+def _number(number: Fraction | float) -> str | float:
+    """A number that is only known numerically stays a float, unless JSON has none for it."""
+    if isinstance(number, float):
+        return number if math.isfinite(number) else str(number)
+    return exact_text(number) if number else "0"
+
+
+def _mixes(mixes: Iterable[Mix]) -> list[list[str | float]]:
+    return [list(map(_number, mix)) for mix in mixes]
+
+
+def _region(region: Region) -> list[list[list[str | float]]]:
+    return list(map(_mixes, region))
+
+
+def _resident(resident: Resident) -> Summary:
+    verdict, mutant = resident.stability
+    return {
+        "mix": exact_texts(resident.mix),
+        "payoff": exact_text(resident.payoff),
+        "stability": verdict,
+        "mutant": exact_texts(mutant) if mutant else None,
+    }
+
+
+def _nash(nash: Nash) -> Summary:
+    return {
+        "nash": list(map(_mixes, nash.extreme)),
+        "nash_payoffs": list(map(exact_texts, nash.payoffs)),
+        "nash_components": [
+            {"equilibria": component.members, "pieces": list(map(_region, component.pieces))}
+            for component in nash.components
         ],
-    )
+    }
 
 
-def _blank(game: PopulationGame) -> Summary:
-    names = zip(("strategies", "column_strategies"), game.roles, strict=False)
-    return {key: list(each) for key, each in names} | dict.fromkeys(_ALWAYS_PRESENT) | {"notes": []}
-
-
-def _summarize(played: PopulationGame, tested: Mix | None, sampling: Sampling | None) -> Summary:
-    summary, game = _blank(played), played.two_player
-    if not game:
-        try:
-            return summary | describe_groups(played, sampling or Sampling(0, 0), summary["notes"])
-        except TooLargeError as error:
-            raise TooLargeError(f"game: {error}. Remove some strategies.") from None
-
-    if tested:
-        try:
-            summary["tested"] = describe_tested(game, tested)
-        except TooLargeError as error:
-            raise TooLargeError(f"strategy: {error}. Try single mutants with `invade`.") from None
-    try:
-        nash = _add_equilibria(summary, game)
-    except TooLargeError as error:
-        nash = None
-        summary["notes"].append(f"Equilibria left out: {error}.")
-        if not tested and not _add_value(summary, game):
-            remedy = " To test one strategy in a game of any size, name it with --strategy."
-            raise TooLargeError(
-                f"game: {error}.{remedy if game.symmetric else ' Remove some strategies.'}"
-            ) from None
-    if nash is not None:
-        _add_value(summary, game)
-        with unless_too_large(summary, "Dominance"):
-            summary |= describe_dominance(game)
-    if nash is not None and sampling:
-        with unless_too_large(summary, "Rest points"):
-            summary |= describe_dynamics(game, nash, sampling, summary["notes"])
+def _dominance(dominance: dict[str, Dominance]) -> Summary:
+    summary: Summary = {"best_responses": {}, "dominated": {}, "survivors": {}}
+    for player, side in dominance.items():
+        summary["best_responses"][player] = side.best_responses
+        summary["dominated"][player] = [
+            {"strategy": side.strategies[strategy], "by": exact_texts(by), "strictly": strictly}
+            for strategy, by, strictly in side.dominated
+        ]
+        summary["survivors"][player] = side.survivors
     return summary
 
 
-def _add_equilibria(summary: Summary, game: Game) -> list[Region]:
-    """Returns the convex pieces of the equilibria at which the game's populations can rest."""
-    if not game.symmetric:
-        extreme = extreme_equilibria(game)
-        connected = components(extreme)
-        summary |= describe_two_roles(game, extreme, connected)
-        return [piece for component in connected for piece in component.pieces]
-    nash = symmetric_nash(game)
-    summary |= describe_symmetric(game, nash)
-    with unless_too_large(summary, "Asymmetric equilibria"):
-        extreme = extreme_equilibria(game)
-        summary |= describe_two_roles(game, extreme, components(extreme))
-    return [(piece,) for piece in [[mix] for mix in nash.isolated] + nash.pieces]
+def _rests(rests: RestSet, points: list[Summary]) -> Summary:
+    return {
+        "rest_points": points,
+        "rest_points_complete": rests.complete,
+        "rest_continua": [_region(continuum.parts) for continuum in rests.continua],
+        "rest_conditions": [continuum.conditions for continuum in rests.continua],
+    }
 
 
-def _add_value(summary: Summary, game: Game) -> bool:
-    with unless_too_large(summary, "The game's value"):
-        summary |= describe_value(game)
-    return summary["value"] is not None
+def _point(point: RestPoint) -> Summary:
+    return {
+        "state": _mixes(point.state),
+        "kind": point.kind,
+        "eigenvalues": [[value.real, value.imag] for value in point.eigenvalues],
+        "proof": point.proof,
+    }
+
+
+def _own_rests(own: OwnRests) -> Summary:
+    if own.rests:
+        points = [_own_point(point, own.variables) for point in own.rests.points]
+        summary = _rests(own.rests, points)
+    else:
+        summary = dict.fromkeys(_rests(RestSet(points=[], continua=[]), points=[]))
+    if not own.alone:
+        return {f"rule_{key}": value for key, value in summary.items()}
+    summary["own_rest_points"] = True
+    if own.rests and own.variables:
+        summary["variables"] = list(own.variables)
+    return summary
+
+
+def _own_point(point: RestPoint, variables: Sequence[str]) -> Summary:
+    """Its place is in floats, as a rule's often has to be. `exact` has what is known exactly."""
+    values = dict(zip(variables, point.environment, strict=True))
+    entry = _point(point)
+    entry["exact"] = {
+        "state": entry["state"],
+        "environment": {name: _number(value) for name, value in values.items()},
+    }
+    entry["state"] = [list(map(float, mix)) for mix in point.state]
+    if values:
+        entry["environment"] = {name: float(value) for name, value in values.items()}
+    return entry
+
+
+def _basins(basins: Basins) -> Summary:
+    return {
+        "basins": [{"end": _region(end)} | _share(share) for end, share in basins.reached],
+        "unsettled": _share(basins.unsettled),
+        "starts": basins.starts,
+    }
+
+
+def _share(share: Share) -> Summary:
+    return {"share": share.share, "interval": [share.low, share.high]}

@@ -1,40 +1,121 @@
 """An analysis as tables for reading. The summary keeps the unrounded values."""
 
 from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from popsim.population.studies.analysis.equilibria import Summary
-from popsim.population.studies.analysis.traits import singular_rows
+from popsim.population.studies.analysis.dynamics import Basins
+from popsim.population.studies.analysis.equilibria import Dominance, Nash, Resident, Tested
+from popsim.population.studies.analysis.findings import Findings
+from popsim.population.studies.analysis.traits import SingularTrait
+from popsim.theory.equilibria.integers import Mix
+from popsim.theory.equilibria.rest_points import Region, RestPoint, RestSet, State
+from popsim.theory.equilibria.stability import Stability
+from popsim.theory.equilibria.symmetric import SymmetricNash
 from popsim.theory.equilibria.text import mix_text, readable
 
-Rows = Iterator[list[Any]]
+Rows = Iterator[list[str | float]]
+
 _MOST_STABLE_FIRST = ("strict", "ESS", "neutrally stable", "invadable")
 _ATTRACTORS_FIRST = ("attractor", "center", "undecided", "saddle", "repeller")
 _IN_WORDS = {"strict": "strict, so an ESS", "neutrally stable": "neutrally stable only"}
+_MEANINGS = {
+    "stable": "the trait moves here and stays",
+    "branching": "the trait moves here, and can then split in two",
+    "garden-of-eden": "no nearby mutant invades, but the trait moves away",
+    "repeller": "the trait moves away, and nearby mutants invade",
+    "degenerate": "second derivatives do not decide its kind",
+}
 
 
 class Table(NamedTuple):
     heading: str
-    needs: str  # the key of the summary that it shows
     columns: tuple[str, ...]
-    rows: Callable[[Summary], Rows]
 
 
-def _names(summary: Summary) -> dict[str, list[str]]:
-    """The strategies of each player."""
-    columns = summary.get("column_strategies", summary["strategies"])
-    return {"row": summary["strategies"], "column": columns}
+_VERDICT = ("stability", "mutant that shows it")
+TABLES = {
+    "singular_points": Table("Singular points", ("trait", "kind", "meaning")),
+    "tested": Table("Tested strategy", ("strategy", "payoff", *_VERDICT, "best responses")),
+    "equilibria": Table("Symmetric Nash equilibria", ("state", "payoff", *_VERDICT)),
+    "continua": Table(
+        "Continua of symmetric equilibria", ("states", "stability inside", "mutant at the middle")
+    ),
+    "nash": Table("Extreme Nash equilibria", ("component", "row", "column", "payoffs")),
+    "nash_continua": Table("Continua of Nash equilibria", ("component", "row | column")),
+    "best_responses": Table("Best responses", ("player", "against", "best")),
+    "dominated": Table("Dominated strategies", ("player", "strategy", "how", "by")),
+    "rest_points": Table(
+        "Rest points of the replicator equation, with alpha * beta = 1",
+        ("state", "kind", "eigenvalues", "remark"),
+    ),
+    "rest_continua": Table("Continua of rest points", ("states",)),
+    "basins": Table("Basins", ("end", "share", "95% from", "95% to")),
+    "rule_rest_points": Table(
+        "Rest points of this scenario's own mean dynamic", ("state", "kind", "eigenvalues")
+    ),
+    "rule_rest_continua": Table("Continua of its rest points", ("states",)),
+}
 
 
-def state_text(summary: Summary, state: Sequence[Any]) -> str:
-    return " | ".join(map(mix_text, state, _names(summary).values()))
+def rows_by_table(found: Findings) -> dict[str, Callable[[], Rows]]:
+    """For each of the `TABLES` that these findings have, how to make its rows."""
+    own = found.own
+    names = _Names(found.game.roles, variables=own.variables if own else ())
+    tables: dict[str, Callable[[], Rows]] = {}
+    if found.singular_points is not None:
+        tables["singular_points"] = partial(_singular_points, found.singular_points)
+    if found.tested:
+        tables["tested"] = partial(_tested, names, found.tested)
+    if found.symmetric and found.equilibria:
+        tables["equilibria"] = partial(_equilibria, names, found.symmetric, found.equilibria)
+        tables["continua"] = partial(_continua, names, found.symmetric, found.piece_middles)
+    if found.nash:
+        tables["nash"] = partial(_nash, names, found.nash)
+        tables["nash_continua"] = partial(_nash_continua, names, found.nash)
+    if found.dominance:
+        tables["best_responses"] = partial(_best_responses, found.dominance)
+        tables["dominated"] = partial(_dominated, found.dominance)
+    rests, ess = found.rests, found.ess
+    if own and own.alone:
+        rests, ess = own.rests, None
+    if rests:
+        tables["rest_points"] = partial(_rest_points, names, rests, ess)
+        tables["rest_continua"] = partial(_rest_continua, names, rests)
+    if found.basins:
+        tables["basins"] = partial(_basins, names, found.basins)
+    if own and own.rests and not own.alone:
+        tables["rule_rest_points"] = partial(_rule_rest_points, names, own.rests)
+        tables["rule_rest_continua"] = partial(_rest_continua, names, own.rests)
+    return tables
 
 
-def region_text(summary: Summary, region: Sequence[Any]) -> str:
-    """A point, or the corners of a continuum, for each population."""
-    sides = zip(region, _names(summary).values(), strict=False)
-    return " | ".join(_span_text([mix_text(mix, names) for mix in side]) for side, names in sides)
+class _Names(NamedTuple):
+    """Puts states into words."""
+
+    roles: Sequence[Sequence[str]]
+    variables: Sequence[str]
+
+    def mix(self, mix: Mix, player: int = 0) -> str:
+        """Where one population plays the game, both players have its strategies."""
+        return mix_text(mix, self.roles[player % len(self.roles)])
+
+    def state(self, parts: State) -> str:
+        """A mix for each population, and last the values of any variables."""
+        mixes = " | ".join(map(mix_text, parts, self.roles))
+        return "; ".join([mixes, *map(_value_text, self.variables, parts[-1])])
+
+    def region(self, region: Region) -> str:
+        """A point, or the corners of a continuum, for each player."""
+        return " | ".join(
+            _span_text([self.mix(corner, player) for corner in corners])
+            for player, corners in enumerate(region)
+        )
+
+    def stability(self, stability: Stability) -> list[str]:
+        verdict, mutant = stability
+        return [_IN_WORDS.get(verdict, verdict), self.mix(mutant) if mutant else ""]
 
 
 def _span_text(corners: list[str]) -> str:
@@ -43,169 +124,106 @@ def _span_text(corners: list[str]) -> str:
     return f"from {corners[0]} to {corners[1]}" if len(corners) == 2 else corners[0]
 
 
-def _verdict(summary: Summary, entry: Summary) -> list[Any]:
-    mutant = entry["mutant"] and mix_text(entry["mutant"], summary["strategies"])
-    return [_IN_WORDS.get(entry["stability"], entry["stability"]), mutant or ""]
+def _value_text(name: str, value: Fraction | float) -> str:
+    return f"{name} = {format(value, '.6g') if isinstance(value, float) else readable(value)}"
 
 
-def _tested(summary: Summary) -> Rows:
-    entry = summary["tested"]
-    text, replies = state_text(summary, [entry["mix"]]), ", ".join(entry["best_responses"])
-    yield [text, readable(entry["payoff"]), *_verdict(summary, entry), replies]
+def _singular_points(points: list[SingularTrait]) -> Rows:
+    for point in points:
+        yield [float(f"{point['trait']:.7g}"), point["kind"], _MEANINGS[point["kind"]]]
 
 
-def _equilibria(summary: Summary) -> Rows:
-    for entry in sorted(
-        summary["equilibria"], key=lambda e: _MOST_STABLE_FIRST.index(e["stability"])
-    ):
-        text = state_text(summary, [entry["mix"]]) + ("" if entry["isolated"] else " (a corner)")
-        yield [text, readable(entry["payoff"]), *_verdict(summary, entry)]
+def _tested(names: _Names, tested: Tested) -> Rows:
+    mix, payoff, stability = tested.resident
+    replies = ", ".join(tested.best_responses)
+    yield [names.mix(mix), readable(payoff), *names.stability(stability), replies]
 
 
-def _continua(summary: Summary) -> Rows:
-    for piece, middle in zip(summary["nash_pieces"], summary["piece_middles"], strict=True):
-        yield [region_text(summary, [piece]), *_verdict(summary, middle)]
+def _equilibria(names: _Names, nash: SymmetricNash, equilibria: list[Resident]) -> Rows:
+    corners = list(zip(equilibria, nash.is_isolated, strict=True))
+    corners.sort(key=lambda corner: _MOST_STABLE_FIRST.index(corner[0].stability.verdict))
+    for (mix, payoff, stability), isolated in corners:
+        state = names.mix(mix) if isolated else f"{names.mix(mix)} (a corner)"
+        yield [state, readable(payoff), *names.stability(stability)]
 
 
-def _nash(summary: Summary) -> Rows:
-    for number, component in enumerate(summary["nash_components"], 1):
-        for k in component["equilibria"]:
-            mixes = map(mix_text, summary["nash"][k], _names(summary).values())
-            yield [number, *mixes, ", ".join(map(readable, summary["nash_payoffs"][k]))]
+def _continua(names: _Names, nash: SymmetricNash, middles: list[Resident]) -> Rows:
+    for piece, middle in zip(nash.pieces, middles, strict=True):
+        yield [names.region((piece,)), *names.stability(middle.stability)]
 
 
-def _nash_continua(summary: Summary) -> Rows:
-    for number, component in enumerate(summary["nash_components"], 1):
-        if len(component["equilibria"]) > 1:
-            yield from ([number, region_text(summary, piece)] for piece in component["pieces"])
+def _nash(names: _Names, nash: Nash) -> Rows:
+    for number, component in enumerate(nash.components, 1):
+        for k in component.members:
+            row, column = nash.extreme[k]
+            payoffs = ", ".join(map(readable, nash.payoffs[k]))
+            yield [number, names.mix(row), names.mix(column, player=1), payoffs]
 
 
-def _dominated(summary: Summary) -> Rows:
-    for player, found in summary["dominated"].items():
-        for entry in found:
-            how = "strictly" if entry["strictly"] else "weakly"
-            yield [player, entry["strategy"], how, mix_text(entry["by"], _names(summary)[player])]
+def _nash_continua(names: _Names, nash: Nash) -> Rows:
+    for number, component in enumerate(nash.components, 1):
+        if len(component.members) > 1:
+            for piece in component.pieces:
+                yield [number, names.region(piece)]
 
 
-def _best_responses(summary: Summary) -> Rows:
-    for player, replies in summary["best_responses"].items():
-        yield from ([player, other, ", ".join(best)] for other, best in replies.items())
+def _best_responses(dominance: dict[str, Dominance]) -> Rows:
+    for player, side in dominance.items():
+        for other, best in side.best_responses.items():
+            yield [player, other, ", ".join(best)]
 
 
-def _eigenvalues_text(eigenvalues: list[list[float]]) -> str:
-    return ", ".join(
-        f"{real:.4g} +/- {imaginary:.4g}i".removeprefix("0 ") if imaginary else f"{real:.4g}"
-        for real, imaginary in eigenvalues
-        if imaginary >= 0
-    )
+def _dominated(dominance: dict[str, Dominance]) -> Rows:
+    for player, side in dominance.items():
+        for strategy, by, strictly in side.dominated:
+            how = "strictly" if strictly else "weakly"
+            yield [player, side.strategies[strategy], how, mix_text(by, side.strategies)]
 
 
-def _rest_points(summary: Summary) -> Rows:
-    ess = None if summary.get("own_rest_points") else summary["ess"]
-    for point in _attractors_first(summary["rest_points"]):
-        remark = point["proof"]
-        if point["kind"] == "undecided" and any(real > 0 for real, _ in point["eigenvalues"]):
+def _rest_points(names: _Names, rests: RestSet, ess: list[Mix] | None) -> Rows:
+    for point in _attractors_first(rests):
+        remark = point.proof
+        if point.kind == "undecided" and any(value.real > 0 for value in point.eigenvalues):
             remark = "unstable"
-        if point["kind"] == "attractor" and ess is not None and point["state"][0] not in ess:
+        if point.kind == "attractor" and ess is not None and point.state[0] not in ess:
             remark = "attracts, but is no ESS"
-        yield [*_point_row(summary, point), remark]
+        yield [*_point_row(names, point), remark]
 
 
-def _rule_rest_points(summary: Summary) -> Rows:
-    return (_point_row(summary, point) for point in _attractors_first(summary["rule_rest_points"]))
+def _rule_rest_points(names: _Names, rests: RestSet) -> Rows:
+    for point in _attractors_first(rests):
+        yield [*_point_row(names, point)]
 
 
-def _attractors_first(points: list[Summary]) -> list[Summary]:
-    return sorted(points, key=lambda point: _ATTRACTORS_FIRST.index(point["kind"]))
+def _attractors_first(rests: RestSet) -> list[RestPoint]:
+    return sorted(rests.points, key=lambda point: _ATTRACTORS_FIRST.index(point.kind))
 
 
-def _point_row(summary: Summary, point: Summary) -> list[str]:
-    place = point.get("exact", point)
-    state = _with_variables(summary, [*place["state"], place.get("environment", {}).values()])
-    return [state, point["kind"], _eigenvalues_text(point["eigenvalues"])]
+def _point_row(names: _Names, point: RestPoint) -> list[str]:
+    eigenvalues = []
+    for value in point.eigenvalues:
+        if value.imag == 0:
+            eigenvalues.append(f"{value.real:.4g}")
+        elif value.imag > 0:  # it stands for its conjugate too
+            eigenvalues.append(f"{value.real:.4g} +/- {value.imag:.4g}i".removeprefix("0 "))
+    return [names.state((*point.state, point.environment)), point.kind, ", ".join(eigenvalues)]
 
 
-def _with_variables(summary: Summary, parts: Sequence[Any]) -> str:
-    """A state whose last part may hold the values of the environment."""
-    names = summary.get("variables", ())
-    variables = map(_value_text, names, parts[-1])
-    populations = 2 if "column_strategies" in summary else 1
-    return "; ".join([state_text(summary, parts[:populations]), *variables])
-
-
-def _value_text(name: str, value: str | float) -> str:
-    return f"{name} = {readable(value) if isinstance(value, str) else format(value, '.6g')}"
-
-
-def _rest_continua(summary: Summary, prefix: str = "") -> Rows:
-    continua = zip(
-        summary[f"{prefix}rest_continua"], summary[f"{prefix}rest_conditions"], strict=True
-    )
-    for parts, conditions in continua:
-        if conditions:
-            first, last = (_with_variables(summary, [part[k] for part in parts]) for k in (0, -1))
-            yield [f"through ({first}) and ({last}): {conditions}"]
-        elif names := summary.get("variables"):
-            corners = (", ".join(map(_value_text, names, values)) for values in parts[-1])
-            yield [f"{region_text(summary, parts[:-1])}; {_span_text(list(corners))}"]
+def _rest_continua(names: _Names, rests: RestSet) -> Rows:
+    for continuum in rests.continua:
+        parts = continuum.parts
+        if continuum.conditions:
+            first, last = names.state(continuum.states[0]), names.state(continuum.states[-1])
+            yield [f"through ({first}) and ({last}): {continuum.conditions}"]
+        elif names.variables:
+            corners = [", ".join(map(_value_text, names.variables, each)) for each in parts[-1]]
+            yield [f"{names.region(parts[:-1])}; {_span_text(corners)}"]
         else:
-            yield [region_text(summary, parts)]
+            yield [names.region(parts)]
 
 
-def _basins(summary: Summary) -> Rows:
-    for basin in sorted(summary["basins"], key=lambda basin: -basin["share"]):
-        yield [region_text(summary, basin["end"]), basin["share"], *basin["interval"]]
-    if summary["unsettled"]["share"] and summary["basins"]:
-        yield ["(not settled)", summary["unsettled"]["share"], *summary["unsettled"]["interval"]]
-
-
-_VERDICT = ("stability", "mutant that shows it")
-TABLES = {
-    "singular_points": Table(
-        "Singular points", "singular_points", ("trait", "kind", "meaning"), singular_rows
-    ),
-    "tested": Table(
-        "Tested strategy", "tested", ("strategy", "payoff", *_VERDICT, "best responses"), _tested
-    ),
-    "equilibria": Table(
-        "Symmetric Nash equilibria", "equilibria", ("state", "payoff", *_VERDICT), _equilibria
-    ),
-    "continua": Table(
-        "Continua of symmetric equilibria",
-        "piece_middles",
-        ("states", "stability inside", "mutant at the middle"),
-        _continua,
-    ),
-    "nash": Table(
-        "Extreme Nash equilibria", "nash", ("component", "row", "column", "payoffs"), _nash
-    ),
-    "nash_continua": Table(
-        "Continua of Nash equilibria", "nash", ("component", "row | column"), _nash_continua
-    ),
-    "best_responses": Table(
-        "Best responses", "best_responses", ("player", "against", "best"), _best_responses
-    ),
-    "dominated": Table(
-        "Dominated strategies", "dominated", ("player", "strategy", "how", "by"), _dominated
-    ),
-    "rest_points": Table(
-        "Rest points of the replicator equation, with alpha * beta = 1",
-        "rest_points",
-        ("state", "kind", "eigenvalues", "remark"),
-        _rest_points,
-    ),
-    "rest_continua": Table("Continua of rest points", "rest_continua", ("states",), _rest_continua),
-    "basins": Table("Basins", "basins", ("end", "share", "95% from", "95% to"), _basins),
-    "rule_rest_points": Table(
-        "Rest points of this scenario's own mean dynamic",
-        "rule_rest_points",
-        ("state", "kind", "eigenvalues"),
-        _rule_rest_points,
-    ),
-    "rule_rest_continua": Table(
-        "Continua of its rest points",
-        "rule_rest_continua",
-        ("states",),
-        partial(_rest_continua, prefix="rule_"),
-    ),
-}
+def _basins(names: _Names, basins: Basins) -> Rows:
+    for end, share in sorted(basins.reached, key=lambda basin: -basin[1].share):
+        yield [names.region(end), *share]
+    if basins.unsettled.share and basins.reached:
+        yield ["(not settled)", *basins.unsettled]

@@ -1,7 +1,6 @@
 """The adaptive dynamics of a scenario's one inherited trait, for summaries and figures."""
 
-from collections.abc import Iterator
-from typing import Any
+from typing import TypedDict
 
 from popsim.games.attributes import Attribute
 from popsim.population.scenario import PopulationScenario
@@ -9,20 +8,22 @@ from popsim.theory.adaptive import FARTHEST, NoAdaptiveDynamicsError, TraitGame
 
 _TRAIT = ("own.attribute", "other.attribute")
 _VERBS = {1: "raises it", -1: "lowers it", 0: "has no gradient"}
-_MEANINGS = {
-    "stable": "the trait moves here and stays",
-    "branching": "the trait moves here, and can then split in two",
-    "garden-of-eden": "no nearby mutant invades, but the trait moves away",
-    "repeller": "the trait moves away, and nearby mutants invade",
-    "degenerate": "second derivatives do not decide its kind",
-}
 
 
-def singular_traits(scenario: PopulationScenario) -> list[dict[str, Any]]:
+class SingularTrait(TypedDict):
+    """A singular point as summaries hold it."""
+
+    attribute: str
+    trait: float
+    kind: str
+    attracts: bool | None
+    uninvadable: bool | None
+
+
+def singular_traits(scenario: PopulationScenario) -> list[SingularTrait]:
     """The singular points that bear on a run, for the game at its start.
 
-    Each has `attribute`, `trait`, `kind`, `attracts` and `uninvadable`. There are none on a
-    network, or if agents do not pass the trait on by their fitness.
+    There are none on a network, or if agents do not pass the trait on by their fitness.
     """
     if scenario.network or _why_agents_differ(scenario):
         return []
@@ -32,17 +33,15 @@ def singular_traits(scenario: PopulationScenario) -> list[dict[str, Any]]:
         return []
 
 
-def describe_traits(scenario: PopulationScenario, notes: list[str]) -> dict[str, Any]:
-    """The summary's `singular_points`, if payoffs read an attribute. Words go to `notes`."""
-    if not _read_by_payoffs(scenario):
-        return {}
+def adaptive_dynamics(scenario: PopulationScenario, notes: list[str]) -> list[SingularTrait] | None:
+    """The singular points of a game whose payoffs read a trait. Words go to `notes`."""
     try:
         trait, game = trait_game(scenario)
         points = _points(trait, game)
     except NoAdaptiveDynamicsError as reason:
         notes.append(f"There are no adaptive dynamics, since {reason}.")
-        return {"singular_points": None}
-    lines = [f"The trait {trait.name} has no singular point."] * (not points)
+        return None
+    lines = [] if points else [f"The trait {trait.name} has no singular point."]
     lines.append(f"In a large population with rare, small mutations of {trait.name}, selection")
     lines += [
         f"  {_VERBS[way]} from {low:.6g} to {high:.6g}" for low, high, way in game.stretches()
@@ -54,42 +53,46 @@ def describe_traits(scenario: PopulationScenario, notes: list[str]) -> dict[str,
     if cause := _why_agents_differ(scenario):
         lines.append(f"This scenario's agents can differ, since {cause}.")
     notes.append("\n".join(lines))
-    return {"singular_points": points}
-
-
-def singular_rows(summary: dict[str, Any]) -> Iterator[list[Any]]:
-    for point in summary["singular_points"]:
-        yield [float(f"{point['trait']:.7g}"), point["kind"], _MEANINGS[point["kind"]]]
+    return points
 
 
 def trait_game(scenario: PopulationScenario) -> tuple[Attribute, TraitGame]:
-    game, read = scenario.game, _read_by_payoffs(scenario)
+    game, read = scenario.game, read_by_payoffs(scenario)
     if len(read) != 1:
         raise NoAdaptiveDynamicsError(f"the payoffs read {len(read)} attributes, and not one")
     trait, payoff = read[0], game.formulas[0][0]
-    obstacles = {
-        f"agents.{trait.name} is not inherited": not trait.inherited,
-        f"agents.{trait.name} also changes by its update": trait.update,
-        "the game has strategies besides the trait": len(scenario.strategies) > 1,
-        "the payoff reads time or the environment": payoff.reads & {"time", "environment"},
-        "the payoff reads the degree on a network": scenario.network
-        and payoff.reads & {"own.degree", "other.degree"},
-    }
-    if reason := next((words for words, holds in obstacles.items() if holds), None):
-        raise NoAdaptiveDynamicsError(reason)
+    if not trait.inherited:
+        raise NoAdaptiveDynamicsError(f"agents.{trait.name} is not inherited")
+    if trait.update:
+        raise NoAdaptiveDynamicsError(f"agents.{trait.name} also changes by its update")
+    if len(scenario.strategies) > 1:
+        raise NoAdaptiveDynamicsError("the game has strategies besides the trait")
+    if payoff.reads & {"time", "environment"}:
+        raise NoAdaptiveDynamicsError("the payoff reads time or the environment")
+    if scenario.network and payoff.reads & {"own.degree", "other.degree"}:
+        raise NoAdaptiveDynamicsError("the payoff reads the degree on a network")
     fixed = {"share": 1.0, "count": game.group_size or 2, "own.strategy": 0, "other.strategy": 0}
     fixed |= dict.fromkeys(("own.degree", "other.degree"), scenario.size - 1)
     return trait, TraitGame(payoff, trait.limits, fixed)
 
 
-def _read_by_payoffs(scenario: PopulationScenario) -> list[Attribute]:
+def read_by_payoffs(scenario: PopulationScenario) -> list[Attribute]:
     cases = scenario.game.program.cases
     read = {name.position for case in cases for name in case.names if name.kind in _TRAIT}
     return [scenario.attributes[number] for number in sorted(read)]
 
 
-def _points(trait: Attribute, game: TraitGame) -> list[dict[str, Any]]:
-    return [{"attribute": trait.name, **point._asdict()} for point in game.singular_points()]
+def _points(trait: Attribute, game: TraitGame) -> list[SingularTrait]:
+    return [
+        SingularTrait(
+            attribute=trait.name,
+            trait=point.trait,
+            kind=point.kind,
+            attracts=point.attracts,
+            uninvadable=point.uninvadable,
+        )
+        for point in game.singular_points()
+    ]
 
 
 def _why_agents_differ(scenario: PopulationScenario) -> str | None:

@@ -113,7 +113,7 @@ class Comparison:
             return []
         from popsim.population.studies.analysis.traits import singular_traits
 
-        return singular_traits(self.scenario)
+        return [dict(point) for point in singular_traits(self.scenario)]
 
     def _notes(self) -> list[str]:
         scenario, recording = self.scenario, self.recording
