@@ -8,6 +8,8 @@ import os
 import random
 import re
 import tomllib
+from fractions import Fraction
+from itertools import chain
 
 import matplotlib.pyplot as plt
 import pytest
@@ -16,6 +18,8 @@ import popsim
 from popsim import ScenarioError
 from popsim.population.load import load_scenario
 from popsim.rules.catalog import RULES
+from popsim.theory.chains.long_run import gradient_of_selection
+from popsim.theory.dynamic import MeanDynamic
 
 RUN, LOADED = int(os.environ.get("POPSIM_DRAWS", "5")), 300
 NAMES = ["A", "B"]
@@ -32,6 +36,7 @@ NETWORKS = [
     {"edges": RING, "weighted": False},
 ]
 SECOND_NETWORKS = [{"structure": "mixed"}, {"structure": "ring"}, {"structure": "small-world"}]
+MOVING = {"time", "environment", "own.attribute", "other.attribute"}
 SECTIONS = r"(game|population|column_population|revision|run|events|environment|agents)\b"
 
 
@@ -97,7 +102,7 @@ def unless_refused(call, *arguments, **options):
         return call(*arguments, **options)
     except ScenarioError as refusal:
         message = str(refusal)
-    assert re.search(SECTIONS, message) or call is not load_scenario, message
+    assert re.search(SECTIONS, message), message
     return None
 
 
@@ -125,8 +130,7 @@ def test_a_saved_scenario_keeps_every_key_and_every_formula():
 def test_every_way_to_run_it_agrees(number, tmp_path):
     seed = next(seed for k, seed in enumerate(valid_seeds()) if k == number)
     typed = draw_scenario(seed)
-    if not (result := unless_refused(popsim.run, typed)):
-        pytest.skip("refused as it ran, with a message")
+    result = popsim.run(typed)
     folder = result.save(tmp_path / "saved")
     plt.close("all")
     assert popsim.load(folder).report() == result.report()
@@ -140,5 +144,29 @@ def test_every_way_to_run_it_agrees(number, tmp_path):
 
     swept = popsim.sweep(typed, {"b": [2]}).table.query("measure == 'final_share'")
     assert swept["mean"].tolist()[:2] == pytest.approx(list(result.summary["final"].values()))
-    if analysis := unless_refused(popsim.analyze, typed, starts=10):
-        assert analysis.report()
+
+    summary = popsim.analyze(typed, starts=10, dynamics=True).summary
+    dynamic = MeanDynamic(result.scenario.process())
+    for point in summary.get("rule_rest_points") or summary["rest_points"] or []:
+        state = [*chain(*point["state"]), *point.get("environment", {}).values()]
+        velocity = dynamic.velocity([float(Fraction(value)) for value in state])
+        assert velocity == pytest.approx(0, abs=1e-6) or not dynamic.smooth
+
+
+def test_the_mean_dynamic_is_the_drift_of_the_exact_chain():
+    """The two are written apart, so this checks every mix that has both against the other."""
+    compared = 0
+    for seed in range(LOADED):
+        typed = draw_scenario(seed)
+        typed["revision"].pop("mutation", None)
+        typed["population"] = {"size": 21, "committed": typed["population"].get("committed", {})}
+        scenario = unless_refused(load_scenario, typed)
+        if not scenario or scenario.revision.by_chance or scenario.process().reads & MOVING:
+            continue
+        process = scenario.process()
+        exact = gradient_of_selection(process, scenario.counts[None])[0]
+        state = [*scenario.counts / scenario.size_of, *scenario.environment.starts]
+        drift = MeanDynamic(process, finite=True).velocity(state)[: len(exact)]
+        assert drift == pytest.approx(exact, abs=1e-12), seed
+        compared += 1
+    assert compared > LOADED / 10

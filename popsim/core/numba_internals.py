@@ -19,7 +19,6 @@ from numba.core.base import BaseContext
 from numba.core.ccallback import CFunc
 from numba.core.codegen import JITCodeLibrary
 from numba.core.compiler import Compiler, CompileResult
-from numba.core.dispatcher import Dispatcher
 from numba.core.registry import cpu_target
 from numba.core.runtime import rtsys
 from numba.core.typing import Signature
@@ -132,13 +131,13 @@ def _classes_in(kinds: Sequence[types.Type]) -> Iterator[type]:
             yield from _classes_in([kind.dtype])
 
 
-def with_disk_cache(compilable: Dispatcher | CFunc) -> Any:
+def with_disk_cache(compilable: Any) -> Any:
     """Keep the machine code of a jitted or C function between processes."""
     compilable._cache = _DiskCache(compilable.__wrapped__)
     return compilable
 
 
-def has_machine_code(kernel: Dispatcher, arguments: Sequence[object]) -> bool:
+def has_machine_code(kernel: Any, arguments: Sequence[object]) -> bool:
     """Whether a call with these arguments would need no compilation."""
     if numba.config.DISABLE_JIT:
         return False
@@ -147,7 +146,7 @@ def has_machine_code(kernel: Dispatcher, arguments: Sequence[object]) -> bool:
     return kinds in kernel.overloads or bool(key and cache.read_entry(key))
 
 
-def machine_code_for(kernel: Dispatcher, arguments: Sequence[object]) -> Callable[..., None]:
+def machine_code_for(kernel: Any, arguments: Sequence[object]) -> Callable[..., None]:
     """The kernel for arguments of just these types, which it then no longer checks."""
     return kernel.compile(tuple(map(kernel.typeof_pyval, arguments)))
 
@@ -157,7 +156,7 @@ def new_c_function(
     arguments: Sequence[types.Type],
     result: types.Type,
     options: Mapping[str, object],
-) -> CFunc:
+) -> Any:
     """As `numba.cfunc`, which cannot be given a cache before it compiles."""
     compiled = with_disk_cache(CFunc(function, (tuple(arguments), result), {}, dict(options)))
     compiled.compile()

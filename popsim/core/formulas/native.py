@@ -10,7 +10,6 @@ import math
 import threading
 from collections.abc import Sequence
 from functools import cache, reduce
-from typing import Any
 
 from llvmlite import binding, ir
 
@@ -28,7 +27,9 @@ _LARGEST_UNROLLED_POWER = 16
 _FAILED = "popsim_formula_failed"
 
 _lock = threading.Lock()
-_engines: list[Any] = []  # each owns its machine code, which kernels may call at any later time
+_engines: list[
+    binding.ExecutionEngine
+] = []  # each owns its machine code, which kernels may call at any later time
 last_failure = threading.local()
 
 
@@ -70,14 +71,15 @@ def address_of(source: str) -> int:
 
 
 @ctypes.CFUNCTYPE(None, ctypes.c_char_p, ctypes.POINTER(ctypes.c_double))
-def _note_failure(described: bytes, values: Any) -> None:
+def _note_failure(described: bytes, values: Sequence[float]) -> None:
     key, text, labels, (lowest, highest) = json.loads(described)
     given = ", ".join(f"{label} = {values[k]:.6g}" for k, label in enumerate(labels, 1))
     problem, remedy = "has no finite value", "Check its divisors, roots and logarithms."
     if math.isfinite(values[0]):
         problem = f"is {values[0]:.12g}"
         remedy = f"It must lie between {round(lowest):.3g} and {round(highest):.3g}."
-    last_failure.message = f"{key}: {text!r} {problem}{' where ' * bool(given)}{given}. {remedy}"
+    where = f" where {given}" if given else ""
+    last_failure.message = f"{key}: {text!r} {problem}{where}. {remedy}"
 
 
 def _may_be_nan(tree: Tree) -> bool:
@@ -105,12 +107,12 @@ def _is_finite(constant: Constant) -> bool:
 class _Writer:
     """Writes one case, without branches. Wherever Python would raise, the value becomes NaN."""
 
-    def __init__(self, builder: Any, constants: list[float]) -> None:
+    def __init__(self, builder: ir.IRBuilder, constants: list[float]) -> None:
         self.builder, self.constants = builder, constants
         self.may_be_nan = False
-        self._values: dict[int, Any] = {}  # by the `id` of an operation, which is written once
+        self._values: dict[int, ir.Value] = {}  # by the `id` of an operation, which is written once
 
-    def write_case(self, formula: Formula, limits: tuple[float, float], values: Any) -> None:
+    def write_case(self, formula: Formula, limits: tuple[float, float], values: ir.Value) -> None:
         builder, module = self.builder, self.builder.module
         self.may_be_nan = _may_be_nan(formula.tree)
         value = self.value(formula.tree)
@@ -128,7 +130,7 @@ class _Writer:
         self.call(_FAILED, ir.VoidType(), builder.bitcast(text, _BYTE.as_pointer()), values)
         builder.ret(_NAN)
 
-    def value(self, tree: Tree) -> Any:
+    def value(self, tree: Tree) -> ir.Value:
         arguments = self.builder.function.args
         if isinstance(tree, Constant):
             number = float(tree.value or 0) if _is_finite(tree) else math.nan
@@ -145,7 +147,7 @@ class _Writer:
             self._values[id(tree)] = self.apply(tree)
         return self._values[id(tree)]
 
-    def apply(self, tree: Apply) -> Any:
+    def apply(self, tree: Apply) -> ir.Value:
         builder, (name, operands) = self.builder, tree
         if name in COMPARISONS:
             return self.compare(name, self.tied(*operands), self.value(operands[1]), _ONE, _ZERO)
@@ -180,7 +182,7 @@ class _Writer:
                 return builder.select(is_whole, whole, self.function("floor", first))
         return self.function("fabs" if name == "abs" else name, first)
 
-    def terms(self, tree: Tree) -> Any:
+    def terms(self, tree: Tree) -> ir.Value:
         """The size of the terms that went into a value. Its rounding is in proportion to this."""
         builder = self.builder
         match tree:
@@ -194,11 +196,11 @@ class _Writer:
                 return self.terms(first)
         return self.function("fabs", self.value(tree))
 
-    def is_rounding(self, gap: Any, terms: Any) -> Any:
+    def is_rounding(self, gap: ir.Value, terms: ir.Value) -> ir.Value:
         limit = self.builder.fmul(terms, _FLOAT(TIE))
         return self.builder.fcmp_ordered("<", self.function("fabs", gap), limit)
 
-    def tied(self, left: Tree, right: Tree) -> Any:
+    def tied(self, left: Tree, right: Tree) -> ir.Value:
         """The value of `left`, or that of `right` if only rounding parts them."""
         own, other = self.value(left), self.value(right)
         if _is_exact(left) and _is_exact(right):
@@ -207,7 +209,7 @@ class _Writer:
         is_tie = self.is_rounding(self.builder.fsub(own, other), terms)
         return self.builder.select(is_tie, other, own)
 
-    def remainder(self, dividend: Tree, divisor: Tree) -> Any:
+    def remainder(self, dividend: Tree, divisor: Tree) -> ir.Value:
         """As in Python, it has the sign of the divisor."""
         builder, modulus = self.builder, self.value(divisor)
         rest = builder.frem(self.value(dividend), modulus)
@@ -219,36 +221,38 @@ class _Writer:
         divides = builder.or_(*(self.is_rounding(gap, terms) for gap in gaps))
         return builder.select(divides, _ZERO, rest)
 
-    def power(self, base: Any, exponent: Any, typed: Tree) -> Any:
+    def power(self, base: ir.Value, exponent: ir.Value, typed: Tree) -> ir.Value:
         literal = isinstance(typed, Constant) and typed.literal
         if literal and typed.value in range(1, _LARGEST_UNROLLED_POWER + 1):
             return reduce(self.builder.fmul, [base] * int(typed.value))
         power = self.call("llvm.pow.f64", _FLOAT, base, exponent)
         return self.unless_nan(base, exponent, power)
 
-    def holds(self, value: Any) -> Any:
+    def holds(self, value: ir.Value) -> ir.Value:
         return self.builder.fcmp_unordered("!=", value, _ZERO)
 
-    def choose(self, condition: Tree, if_true: Any, if_false: Any) -> Any:
+    def choose(self, condition: Tree, if_true: ir.Value, if_false: ir.Value) -> ir.Value:
         return self.compare("!=", self.tied(condition, ZERO), _ZERO, if_true, if_false)
 
-    def compare(self, relation: str, left: Any, right: Any, if_true: Any, if_false: Any) -> Any:
+    def compare(
+        self, relation: str, left: ir.Value, right: ir.Value, if_true: ir.Value, if_false: ir.Value
+    ) -> ir.Value:
         holds = self.builder.fcmp_ordered(relation, left, right)
         return self.unless_nan(left, right, self.builder.select(holds, if_true, if_false))
 
-    def unless_nan(self, left: Any, right: Any, value: Any) -> Any:
+    def unless_nan(self, left: ir.Value, right: ir.Value, value: ir.Value) -> ir.Value:
         if not self.may_be_nan:
             return value
         return self.builder.select(self.builder.fcmp_unordered("uno", left, right), _NAN, value)
 
-    def load(self, address: Any, position: int) -> Any:
+    def load(self, address: ir.Value, position: int) -> ir.Value:
         first = self.builder.inttoptr(address, _FLOAT.as_pointer())
         return self.builder.load(self.builder.gep(first, [_WHOLE(position)]))
 
-    def function(self, name: str, argument: Any) -> Any:
+    def function(self, name: str, argument: ir.Value) -> ir.Value:
         return self.call(f"llvm.{name}.f64", _FLOAT, argument)
 
-    def call(self, name: str, result: Any, *arguments: Any) -> Any:
+    def call(self, name: str, result: ir.Type, *arguments: ir.Value) -> ir.Value:
         module = self.builder.module
         kind = ir.FunctionType(result, [argument.type for argument in arguments])
         function = module.globals.get(name) or ir.Function(module, kind, name)

@@ -23,7 +23,7 @@ from popsim.population.studies.analysis.traits import adaptive_dynamics, read_by
 from popsim.population.studies.named_mixes import NamedMix, read_named_mix
 from popsim.population.studies.run.call import run_population
 from popsim.population.studies.run.report import input_lines
-from popsim.results.result import Result
+from popsim.results.result import Result, Table
 from popsim.scenario.document import Source
 from popsim.theory.equilibria.drawable import can_draw
 from popsim.theory.equilibria.flow import Flow, is_replicator
@@ -110,64 +110,56 @@ class Analysis(Result):
     kind = "analysis"
     scenario: PopulationScenario
 
-    @property
-    def tested(self) -> pd.DataFrame:
+    tested = Table(
         """The verdict on the `strategy` that was named.
 
         Columns: `strategy`, `payoff`, `stability`, `mutant that shows it` and `best responses`.
         """
-        return self._part("tested")
+    )
 
-    @property
-    def equilibria(self) -> pd.DataFrame:
+    equilibria = Table(
         """The symmetric Nash equilibria of a symmetric game, most stable first.
 
         Columns: `state`, `payoff`, `stability` and `mutant that shows it`.
         """
-        return self._part("equilibria")
+    )
 
-    @property
-    def continua(self) -> pd.DataFrame:
+    continua = Table(
         """The convex pieces of symmetric equilibria that are more than a point.
 
         Columns: `states`, `stability inside` and `mutant at the middle`.
         """
-        return self._part("continua")
+    )
 
-    @property
-    def nash(self) -> pd.DataFrame:
+    nash = Table(
         """The extreme Nash equilibria when the two players can differ.
 
         Columns: `component`, `row`, `column` and `payoffs`.
         """
-        return self._part("nash")
+    )
 
-    @property
-    def nash_continua(self) -> pd.DataFrame:
+    nash_continua = Table(
         """The convex pieces of each component that is more than a point.
 
         Columns: `component` and `row | column`.
         """
-        return self._part("nash_continua")
+    )
 
-    @property
-    def best_responses(self) -> pd.DataFrame:
+    best_responses = Table(
         """The best responses to each pure strategy.
 
         Columns: `player`, `against` and `best`.
         """
-        return self._part("best_responses")
+    )
 
-    @property
-    def dominated(self) -> pd.DataFrame:
+    dominated = Table(
         """The strategies that a pure or mixed strategy dominates.
 
         Columns: `player`, `strategy`, `how` ("strictly" or "weakly") and `by`.
         """
-        return self._part("dominated")
+    )
 
-    @property
-    def rest_points(self) -> pd.DataFrame:
+    rest_points = Table(
         """The isolated rest points of the replicator equation, attractors first.
 
         Where payoffs change or there is an environment, they are those of the scenario's mean
@@ -175,63 +167,56 @@ class Analysis(Result):
 
         Columns: `state`, `kind`, `eigenvalues` (for `alpha * beta = 1`) and `remark`.
         """
-        return self._part("rest_points")
+    )
 
-    @property
-    def rest_continua(self) -> pd.DataFrame:
+    rest_continua = Table(
         """The continua of rest points, by their corners.
 
         Columns: `states`.
         """
-        return self._part("rest_continua")
+    )
 
-    @property
-    def basins(self) -> pd.DataFrame:
+    basins = Table(
         """The share of uniformly drawn starts that reach each attractor.
 
         Columns: `end`, `share`, `95% from` and `95% to`.
         """
-        return self._part("basins")
+    )
 
-    @property
-    def rule_rest_points(self) -> pd.DataFrame:
+    rule_rest_points = Table(
         """The rest points of the scenario's own rule, if it does not follow the replicator.
 
         Columns: `state`, `kind` and `eigenvalues`.
         """
-        return self._part("rule_rest_points")
+    )
 
-    @property
-    def rule_rest_continua(self) -> pd.DataFrame:
+    rule_rest_continua = Table(
         """The continua of such rest points.
 
         Columns: `states`.
         """
-        return self._part("rule_rest_continua")
+    )
 
-    @property
-    def singular_points(self) -> pd.DataFrame:
+    singular_points = Table(
         """Where selection on one inherited trait has no gradient.
 
         Columns: `trait`, `kind` and `meaning`.
         """
-        return self._part("singular_points")
+    )
 
-    @property
-    def trajectory(self) -> pd.DataFrame:
+    trajectory = Table(
         """The agents' runs. Only with `agents=True`.
 
         Columns: as in the `trajectory` of `popsim.run`.
         """
-        return self._part("trajectory")
+    )
 
-    @property
-    def environment(self) -> pd.DataFrame:
+    environment = Table(
         """The environment in the agents' runs. Only with `agents=True`.
 
         Columns: as in the `environment` of `popsim.run`.
         """
-        return self._part("environment")
+    )
 
     def report(self) -> str:
         return report.as_text(self.scenario.title, self.summary, self._tables())

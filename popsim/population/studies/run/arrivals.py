@@ -17,25 +17,27 @@ class Arrival:
     """
 
     def __init__(self, scenario: PopulationScenario, phase: int) -> None:
-        self._sides, self._sizes = scenario.population_of, scenario.size_of
+        self._populations, self._sizes = scenario.population_of, scenario.size_of
         self._committed = np.array(scenario.committed or 0) / self._sizes
         self._arriving = np.array(scenario.phases[phase].invaders or 0) / self._sizes
         self._free = (1 - self._by_population(self._committed)).clip(1 / self._sizes)
         self._replaced = self._by_population(self._arriving) / self._free
 
     def _by_population(self, shares: Floats) -> Floats:
-        return np.bincount(self._sides, shares)[self._sides]
+        return np.bincount(self._populations, shares).astype(float)[self._populations]
 
     def state_after(self, state: Floats) -> Floats:
-        shares, variables = np.split(state, [len(self._sides)])
+        shares, variables = np.split(state, [len(self._populations)])
         left = shares * (1 - self._replaced) + self._committed * self._replaced
         return np.append(left + self._arriving, variables)
 
     def covariance_after(self, state: Floats, covariance: Floats) -> Floats:
         """Who is replaced is a hypergeometric draw."""
-        count, replaced = len(self._sides), self._replaced
+        count, replaced = len(self._populations), self._replaced
         odds = (state[:count] - self._committed) / self._free
-        drawing = (np.diag(odds) - np.outer(odds, odds)) * np.equal.outer(self._sides, self._sides)
+        drawing = (np.diag(odds) - np.outer(odds, odds)) * np.equal.outer(
+            self._populations, self._populations
+        )
         others = (self._free * self._sizes - 1).clip(1)
         kept = np.append(1 - replaced, np.ones(len(state) - count))
         after = covariance * np.outer(kept, kept)

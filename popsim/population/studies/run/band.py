@@ -91,7 +91,8 @@ def within_range(variables: Floats, sd: Floats, limits: Floats) -> Flags:
 
 def _may_split(path: Floats, sd: Floats, sizes: Integers) -> Flags:
     clumped = (sd * sizes) ** 2 > _CLUMPED * np.maximum(path * sizes, 1)
-    return ((sd > _WIDEST_SD) | (clumped & (path < _NEAR_BOUNDARY * sd))).any(axis=1)
+    splits = (sd > _WIDEST_SD) | (clumped & (path < _NEAR_BOUNDARY * sd))
+    return np.asarray(splits.any(axis=1))
 
 
 def _may_die_out(

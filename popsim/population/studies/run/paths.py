@@ -133,7 +133,7 @@ class Paths:
         """From the start of a phase, for these numbers of the run's steps."""
         return self.dynamic(phase, finite).solve(
             start,
-            steps * self.clock.dt,
+            np.multiply(steps, self.clock.dt),
             began=self.scenario.phases[phase].step * self.clock.dt,
             dt=self.clock.dt if in_steps else None,
             covariance=covariance,
