@@ -23,12 +23,12 @@ _patience: dict[Hashable, float] = {}  # seconds left, by kernel and its first a
 class Deferred:
     """A kernel with its first argument. A unit of its work takes `seconds` in plain Python."""
 
-    def __init__(self, kernel: Any, subject: tuple[Any, ...], seconds: float) -> None:
+    def __init__(self, kernel: Any, subject: tuple[object, ...], seconds: float) -> None:
         self._kernel, self._subject, self._seconds = kernel, subject, seconds
         self._key = kernel, _classes(subject)
         self._compiled = False
 
-    def __call__(self, units: int, *arguments: Any) -> Any:
+    def __call__(self, units: int, *arguments: object) -> Any:
         """Call the kernel, for so many units of work, with the rest of its arguments."""
         if not self._compiled:
             self._compiled = self._worth_compiling(units, (self._subject, *arguments))
@@ -42,7 +42,7 @@ class Deferred:
         if units * self._seconds > _patience.get(self._key, math.inf):
             _patience[self._key] = -math.inf
 
-    def _worth_compiling(self, units: int, arguments: tuple[Any, ...]) -> bool:
+    def _worth_compiling(self, units: int, arguments: tuple[object, ...]) -> bool:
         if self._key not in _patience:
             at_hand = has_machine_code(self._kernel, arguments)
             seconds = SECONDS_PER_FIELD * _count_fields(self._subject)
@@ -51,11 +51,11 @@ class Deferred:
         return _patience[self._key] < 0
 
 
-def _classes(value: tuple[Any, ...]) -> Hashable:
+def _classes(value: tuple[object, ...]) -> Hashable:
     return type(value), *(_classes(field) for field in value if isinstance(field, tuple))
 
 
-def _count_fields(value: Any) -> int:
+def _count_fields(value: object) -> int:
     return sum(map(_count_fields, value)) if isinstance(value, tuple) else 1
 
 

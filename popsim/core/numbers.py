@@ -9,7 +9,6 @@ from fractions import Fraction
 from graphlib import CycleError, TopologicalSorter
 from numbers import Integral, Rational, Real
 from types import MappingProxyType
-from typing import Any
 
 from popsim.core.errors import ScenarioError, suggest
 from popsim.core.formulas.exact import evaluate_or_refuse
@@ -36,7 +35,7 @@ def with_parameters(parameters: Mapping[str, Number]) -> Iterator[None]:
         _PARAMETERS.reset(token)
 
 
-def read_parameters(typed: Mapping[str, Any]) -> dict[str, Number]:
+def read_parameters(typed: Mapping[str, object]) -> dict[str, Number]:
     """The values of named numbers, which may be formulas of each other."""
     keys = {name: f"game.parameters.{name}" for name in typed}
     needs = {name: names_in(value, keys[name]) & typed.keys() for name, value in typed.items()}
@@ -50,14 +49,14 @@ def read_parameters(typed: Mapping[str, Any]) -> dict[str, Number]:
     return values
 
 
-def names_in(typed: Any, key: str = "") -> set[str]:
+def names_in(typed: object, key: str = "") -> set[str]:
     """The names that a value reads, if it is a formula, such as `cost` or `share.C`."""
     if not isinstance(typed, str):
         return set()
     return {str(leaf) for leaf in leaves(parse(typed, key)) if isinstance(leaf, Name)}
 
 
-def read_number(typed: Any, key: str, parameters: Mapping[str, Number] | None = None) -> Number:
+def read_number(typed: object, key: str, parameters: Mapping[str, Number] | None = None) -> Number:
     """The finite value of what the user wrote under `key`."""
     number: Number
     if type(typed) in (int, float):
@@ -89,6 +88,6 @@ def _evaluate(text: str, key: str, parameters: Mapping[str, Number]) -> Fraction
         if isinstance(leaf, Name) and leaf.name not in parameters:
             remedy = "Write a number, such as 2.5, or add it to game.parameters."
             remedy = suggest(leaf.name, parameters) if parameters else remedy
-            what = "is not a number, and " * (text.strip() == leaf.name)
+            what = "is not a number, and " if text.strip() == leaf.name else ""
             raise fault(key, text, leaf.place, f"{leaf.name!r} {what}is no parameter. {remedy}")
     return evaluate_or_refuse(tree, lambda leaf: exact(parameters[leaf.name]), key, text)

@@ -37,14 +37,14 @@ class Game:
     @classmethod
     def of(
         cls,
-        payoffs: Any,
-        column_payoffs: Any = None,
+        payoffs: object,
+        column_payoffs: object = None,
         *,
-        strategies: Sequence[Any] | None = None,
-        column_strategies: Sequence[Any] | None = None,
+        strategies: Sequence[object] | None = None,
+        column_strategies: Sequence[object] | None = None,
         zero_sum: bool = False,
         parameters: Mapping[str, Number] | None = None,
-        read: Callable[[Any, str], Number] | None = None,
+        read: Callable[[object, str], Number] | None = None,
     ) -> "Game":
         """Make a game from lists, NumPy arrays or labeled DataFrames of numbers or formulas.
 
@@ -151,7 +151,7 @@ class Game:
         return self.to_frame()._repr_html_()
 
 
-def read_names(typed: Sequence[Any] | None, count: int, key: str) -> tuple[str, ...]:
+def read_names(typed: Sequence[object] | None, count: int, key: str) -> tuple[str, ...]:
     """`count` distinct strategy names: the user's, or else A, B, C, ..."""
     if typed is None:
         if count <= len(ascii_uppercase):
@@ -175,7 +175,7 @@ def _transposed(table: Table) -> Table:
     return tuple(zip(*table, strict=True))
 
 
-def _labels(payoffs: Any, axis: str) -> list[Any] | None:
+def _labels(payoffs: object, axis: str) -> list[object] | None:
     """A DataFrame's labels, unless they are only pandas' own numbering."""
     if not isinstance(payoffs, pd.DataFrame):
         return None
@@ -185,7 +185,9 @@ def _labels(payoffs: Any, axis: str) -> list[Any] | None:
     return None if isinstance(labels, pd.RangeIndex) else list(labels)
 
 
-def _in_order(frame: pd.DataFrame, axis: str, names: Sequence[Any] | None, key: str) -> Any:
+def _in_order(
+    frame: pd.DataFrame, axis: str, names: Sequence[object] | None, key: str
+) -> pd.DataFrame:
     """A DataFrame is read by its labels, never by position."""
     labels = getattr(frame, axis)
     if names is None or isinstance(labels, pd.RangeIndex):
@@ -202,9 +204,9 @@ def _in_order(frame: pd.DataFrame, axis: str, names: Sequence[Any] | None, key: 
 def _read_table(
     typed: Any,
     key: str,
-    row_names: Sequence[Any] | None,
-    column_names: Sequence[Any] | None,
-    read: Callable[[Any, str], Number],
+    row_names: Sequence[object] | None,
+    column_names: Sequence[object] | None,
+    read: Callable[[object, str], Number],
 ) -> Table:
     if isinstance(typed, pd.DataFrame):
         ordered = _in_order(_in_order(typed, "index", row_names, key), "columns", column_names, key)
@@ -225,7 +227,7 @@ def _read_table(
     )
 
 
-def _is_filled_list(typed: Any) -> bool:
+def _is_filled_list(typed: object) -> bool:
     if isinstance(typed, np.ndarray):
         return typed.ndim > 0 and len(typed) > 0
     return isinstance(typed, list | tuple) and len(typed) > 0

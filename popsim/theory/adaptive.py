@@ -123,7 +123,8 @@ class TraitGame:
             before, after = runs[max(k - 1, 0)], runs[min(k + 1, len(runs) - 1)]
             low = before.high if run.direction and not before.direction else run.low
             high = after.low if run.direction and not after.direction else run.high
-            found += [Stretch(low, high, run.direction)] * (not self._is_point(run))
+            if not self._is_point(run):
+                found.append(Stretch(low, high, run.direction))
         return found
 
     def singular_points(self) -> list[SingularPoint]:

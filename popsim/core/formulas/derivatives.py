@@ -3,25 +3,29 @@
 import operator
 from collections.abc import Callable
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from popsim.core.formulas.scope import Read
 from popsim.core.formulas.syntax import Apply, Constant, Tree
 from popsim.core.fractions import TIE
+
+Values = NDArray | float
 
 
 class Jet(NamedTuple):
     """A function of `y` and `x`. Its derivatives are NaN at a kink or a jump."""
 
-    value: Any
-    dy: Any = 0.0
-    dx: Any = 0.0
-    dyy: Any = 0.0
-    dxy: Any = 0.0
+    value: Values
+    dy: Values = 0.0
+    dx: Values = 0.0
+    dyy: Values = 0.0
+    dxy: Values = 0.0
 
 
-def jet_of(tree: Tree, value_of: Callable[[Any], Jet]) -> Jet:
+def jet_of(tree: Tree, value_of: Callable[[Read], Jet]) -> Jet:
     """`value_of` gives what a name stands for. The value is not finite where there is none."""
     if isinstance(tree, Constant):
         return Jet(np.float64(np.nan if tree.value is None else tree.value))
@@ -34,7 +38,7 @@ def jet_of(tree: Tree, value_of: Callable[[Any], Jet]) -> Jet:
         return _OPERATIONS[tree.operator](*operands)
 
 
-def net_sum(*terms: Any) -> Any:
+def net_sum(*terms: Values) -> Values:
     """Their sum, or 0 if it is only what rounding leaves of them."""
     total = sum(terms)
     return np.where(np.abs(total) < TIE * sum(map(np.abs, terms)), 0.0, total)
@@ -62,13 +66,13 @@ def _multiply(a: Jet, b: Jet) -> Jet:
     )
 
 
-def _chain(a: Jet, value: Any, slope: Any, bend: Any) -> Jet:
+def _chain(a: Jet, value: Values, slope: Values, bend: Values) -> Jet:
     """A function of `a`, from its value and its first two derivatives there."""
     dyy = net_sum(bend * a.dy * a.dy, slope * a.dyy)
     return Jet(value, slope * a.dy, slope * a.dx, dyy, net_sum(bend * a.dx * a.dy, slope * a.dxy))
 
 
-def _raised(a: Jet, power: Any) -> Jet:
+def _raised(a: Jet, power: Values) -> Jet:
     factors = enumerate((1, power, power * (power - 1)))
     return _chain(a, *(np.where(f == 0, 0.0, f * np.power(a.value, power - k)) for k, f in factors))
 
@@ -81,7 +85,7 @@ def _log(a: Jet) -> Jet:
     return _chain(a, np.log(a.value), 1 / a.value, -1 / a.value**2)
 
 
-def _varies(a: Jet) -> Any:
+def _varies(a: Jet) -> Values:
     return reduce(np.logical_or, (derivative != 0 for derivative in a[1:]))
 
 
@@ -89,17 +93,17 @@ def _power(a: Jet, b: Jet) -> Jet:
     return _either(_varies(b), _exp(_multiply(b, _log(a))), _raised(a, b.value))
 
 
-def _either(first: Any, a: Jet, b: Jet) -> Jet:
+def _either(first: Values, a: Jet, b: Jet) -> Jet:
     return Jet(*(np.where(first, *parts) for parts in zip(a, b, strict=True)))
 
 
-def _stepped(a: Jet, value: Any, at_step: Any) -> Jet:
+def _stepped(a: Jet, value: Values, at_step: Values) -> Jet:
     """A function of `a` that is constant between its steps."""
     slope = np.where((at_step & _varies(a)) | np.isnan(a.dy), np.nan, 0.0)
     return Jet(np.where(np.isnan(a.value), np.nan, value), slope, slope, slope, slope)
 
 
-def _comparison(holds: Callable[[Any, Any], Any]) -> Callable[[Jet, Jet], Jet]:
+def _comparison(holds: Callable[[Values, Values], Values]) -> Callable[[Jet, Jet], Jet]:
     def compare(a: Jet, b: Jet) -> Jet:
         lead = _subtract(a, b)
         return _stepped(lead, holds(lead.value, 0), lead.value == 0)

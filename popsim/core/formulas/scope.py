@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -123,7 +123,7 @@ class Scope:
     def new_slots(self) -> NDArray[np.float64]:
         return np.zeros(self.local + len(self.strategies))
 
-    def read(self, typed: Any, key: str, allowed: Collection[str]) -> Formula:
+    def read(self, typed: object, key: str, allowed: Collection[str]) -> Formula:
         """A number or formula that the user wrote under `key`, which may read these kinds."""
         if not isinstance(typed, str):
             return Formula(key, str(typed), Constant(exact(read_number(typed, key)), literal=False))
@@ -205,7 +205,9 @@ class _Binder(NamedTuple):
             return self.read(name, "time", "slots", TIME)
         if name.name == "size":
             return self.read(name, "count", "slots", GROUP_SIZE)
-        known = [*scope.parameters, *scope.variables, "time", *["size"] * ("count" in self.allowed)]
+        known = [*scope.parameters, *scope.variables, "time"]
+        if "count" in self.allowed:
+            known.append("size")
         owner = "count" if "count" in self.allowed else "share"
         meant = {each: f"{owner}.{each}" for each in scope.strategies}
         meant |= {each: f"own.{each}" for each in (*scope.attributes, *TRAITS)}

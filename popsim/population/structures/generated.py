@@ -154,7 +154,8 @@ def _of_table(table: Integers) -> Adjacency:
 def _ring(size: int, degree: int) -> Integers:
     """Each agent's neighbors: those after it, those before, and for an odd degree its opposite."""
     reach = np.arange(1, degree // 2 + 1)
-    offsets = np.concatenate([reach, size - reach, [size // 2] * (degree % 2)]).astype(np.uint32)
+    opposite = [size // 2] if degree % 2 else []
+    offsets = np.concatenate([reach, size - reach, opposite]).astype(np.uint32)
     return (np.arange(size, dtype=np.uint32)[:, None] + offsets) % np.uint32(size)
 
 
