@@ -55,7 +55,8 @@ if __name__ == "__main__":
     print_row("Lane", "Gain", heading=True)
     for lane in dict.fromkeys(row.part.__name__ for rows in TABLES for row in rows if row.lane):
         source, keys = CASES[lane]
-        scenario = load_scenario(source, {"seed": 1, "dt": 1} | keys)
+        never_settles = {} if source is SNOWDRIFT else {"mutation": 0.001}
+        scenario = load_scenario(source, {"seed": 1, "dt": 1} | never_settles | keys)
         with without(lane):
             slower = seconds_per_step(scenario)
         print_row(f"`{lane}`", ratio(slower, seconds_per_step(scenario), 1.5))

@@ -9,6 +9,7 @@ from fractions import Fraction
 from graphlib import CycleError, TopologicalSorter
 from numbers import Integral, Rational, Real
 from types import MappingProxyType
+from typing import Any
 
 from popsim.core.errors import ScenarioError, suggest
 from popsim.core.formulas.exact import evaluate_or_refuse
@@ -56,7 +57,7 @@ def names_in(typed: object, key: str = "") -> set[str]:
     return {str(leaf) for leaf in leaves(parse(typed, key)) if isinstance(leaf, Name)}
 
 
-def read_number(typed: object, key: str, parameters: Mapping[str, Number] | None = None) -> Number:
+def read_number(typed: Any, key: str, parameters: Mapping[str, Number] | None = None) -> Number:
     """The finite value of what the user wrote under `key`."""
     number: Number
     if type(typed) in (int, float):

@@ -44,7 +44,7 @@ class Game:
         column_strategies: Sequence[object] | None = None,
         zero_sum: bool = False,
         parameters: Mapping[str, Number] | None = None,
-        read: Callable[[object, str], Number] | None = None,
+        read: Callable[[Any, str], Number] | None = None,
     ) -> "Game":
         """Make a game from lists, NumPy arrays or labeled DataFrames of numbers or formulas.
 
@@ -206,7 +206,7 @@ def _read_table(
     key: str,
     row_names: Sequence[object] | None,
     column_names: Sequence[object] | None,
-    read: Callable[[object, str], Number],
+    read: Callable[[Any, str], Number],
 ) -> Table:
     if isinstance(typed, pd.DataFrame):
         ordered = _in_order(_in_order(typed, "index", row_names, key), "columns", column_names, key)

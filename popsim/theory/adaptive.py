@@ -64,7 +64,8 @@ class TraitGame:
 
     def invasion_fitness(self, mutant: ArrayLike, resident: ArrayLike) -> Floats:
         with np.errstate(invalid="ignore"):
-            return net_sum(self.jet(mutant, resident).value, -self.jet(resident, resident).value)
+            rare, common = self.jet(mutant, resident), self.jet(resident, resident)
+            return np.asarray(net_sum(rare.value, -common.value))
 
     def gradient(self, trait: ArrayLike) -> Floats:
         """`D(x)`. NaN where the payoff has no value or no slope."""
@@ -74,7 +75,7 @@ class TraitGame:
     def _gradients_slope(self, trait: ArrayLike) -> Floats:
         jet = self.jet(trait, trait)
         with np.errstate(invalid="ignore"):
-            return net_sum(jet.dyy, jet.dxy)
+            return np.asarray(net_sum(jet.dyy, jet.dxy))
 
     @cached_property
     def searched(self) -> tuple[float, float]:
@@ -150,9 +151,9 @@ class TraitGame:
         return SingularPoint(float(f"{trait:.13g}"), kind, attracts, bend < 0 if bend else None)
 
 
-def _clear_sign(values: Floats) -> int:
+def _clear_sign(values: ArrayLike) -> int:
     """That of values near one point, or 0 if they may vanish there."""
-    return int(np.sign(values[0])) if np.abs(values).min() > np.ptp(values) else 0
+    return int(np.sign(np.ravel(values)[0])) if np.abs(values).min() > np.ptp(values) else 0
 
 
 def _roots(function: Callable[[ArrayLike], Floats], grid: Floats) -> list[float]:

@@ -99,7 +99,7 @@ def _either(first: Values, a: Jet, b: Jet) -> Jet:
 
 def _stepped(a: Jet, value: Values, at_step: Values) -> Jet:
     """A function of `a` that is constant between its steps."""
-    slope = np.where((at_step & _varies(a)) | np.isnan(a.dy), np.nan, 0.0)
+    slope = np.where(np.logical_and(at_step, _varies(a)) | np.isnan(a.dy), np.nan, 0.0)
     return Jet(np.where(np.isnan(a.value), np.nan, value), slope, slope, slope, slope)
 
 
