@@ -28,6 +28,11 @@ class Message(NamedTuple):
     text: str
     at: str  # the key of a control
     error: bool = True
+    key: str = ""  # of the scenario, at fault
+
+    @classmethod
+    def of(cls, error: Exception, at: str) -> "Message":
+        return cls(explain(error), at, key=error.key if isinstance(error, ScenarioError) else "")
 
 
 class Editor:
@@ -145,7 +150,7 @@ class Editor:
             self.session = open_session(draft.document)
             self.running, self.refusal = draft, None
         except Exception as error:
-            self.refusal = Message(explain(error), place)
+            self.refusal = Message.of(error, place)
 
     def _adopt(self, draft: Draft, key: str, remark: str, reshapes: bool) -> None:
         def may_yield(path: KeyPath) -> bool:
@@ -158,8 +163,9 @@ class Editor:
             if key != "description" and (described := _described(draft)):
                 draft, session = described, open_session(described.document)
         except Exception as error:
-            if not self.refusal or self.refusal.text != explain(error):
-                self.refusal = Message(explain(error), key)
+            refusal = Message.of(error, key)
+            if not self.refusal or self.refusal.text != refusal.text:
+                self.refusal = refusal
         else:
             self.session, self.running, self.refusal = session, draft, None
             if yielded:
@@ -178,7 +184,7 @@ class Editor:
         except ScenarioError as error:
             if not file.declared:
                 raise
-            self.file, self._form, self.remark = file, None, Message(str(error), FILE)
+            self.file, self._form, self.remark = file, None, Message.of(error, FILE)
             return
         if file.target:
             self._adopt(draft, FILE, account, reshapes=True)

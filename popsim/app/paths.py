@@ -12,6 +12,11 @@ def key_of(path: KeyPath) -> str:
     return "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in path)[1:]
 
 
+def enclosing_keys(key: str) -> list[str]:
+    """The key, and then those that hold it: `events[1].time`, `events[1]` and `events`."""
+    return [key, *(key[:end] for end in range(len(key) - 1, 0, -1) if key[end] in ".[")]
+
+
 def at(data: Any, path: KeyPath) -> Any:
     for part in path:
         if isinstance(data, list) and isinstance(part, int) and part < len(data):

@@ -3,16 +3,25 @@
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import TypedDict
 
 from popsim.app.editor import TEXT, Editor, Message
-from popsim.app.session import Session, explain
+from popsim.app.session import Session
 from popsim.scenario.document import Document
 
 # Steps may take this long in a frame, or as long as the rest of it. A slower model falls behind.
 _SECONDS_OF_STEPS = 0.01
 _LONGEST_FRAME = 0.25  # a tab that was hidden does not catch up
 TOOLBAR, ACTION = "toolbar", "action"
+
+
+class ShownMessage(TypedDict):
+    text: str  # with the page's labels
+    with_keys: str
+    at: str  # the control beside which it stands
+    marks: str  # the control at fault, if any
+    error: bool
+    of_draft: bool
 
 
 class Playback:
@@ -31,17 +40,23 @@ class Playback:
         return self.editor.session
 
     @property
-    def messages(self) -> list[dict[str, Any]]:
-        """Each stands `at` a control, and `marks` the one at fault."""
-        editor, form, shown = self.editor, self.editor.form, []
-        for message in filter(None, (*self._failures.values(), editor.refusal, editor.remark)):
-            marks = (message is editor.refusal and form.blamed(message.text)) or message.at
-            shown.append(
-                message._asdict()
-                | {"text": form.in_own_words(message.text), "with_keys": message.text}
-                | {"marks": marks * message.error, "of_draft": message is editor.refusal}
-            )
-        return shown
+    def messages(self) -> list[ShownMessage]:
+        messages = *self._failures.values(), self.editor.refusal, self.editor.remark
+        return [self._shown(message) for message in messages if message]
+
+    def _shown(self, message: Message) -> ShownMessage:
+        form, of_draft = self.editor.form, message is self.editor.refusal
+        marks = message.at if message.error else ""
+        if of_draft:
+            marks = form.control_of(message.key) or marks
+        return ShownMessage(
+            text=form.in_own_words(message.text),
+            with_keys=message.text,
+            at=message.at,
+            marks=marks,
+            error=message.error,
+            of_draft=of_draft,
+        )
 
     def play(self, playing: bool) -> None:
         with self._beside(TOOLBAR):
@@ -58,7 +73,7 @@ class Playback:
         try:
             self._take_due_steps(speed)
         except Exception as error:
-            self.playing, self._failures[TOOLBAR] = False, Message(explain(error), TOOLBAR)
+            self.playing, self._failures[TOOLBAR] = False, Message.of(error, TOOLBAR)
             self.edits += 1
 
     def _take_due_steps(self, speed: float) -> None:
@@ -125,7 +140,7 @@ class Playback:
         with self._opening():
             self.editor.redo()
 
-    def download(self, label: str) -> dict[str, Any] | None:
+    def download(self, label: str) -> dict[str, object] | None:
         """It pauses, so that all the files end at the same moment."""
         self.playing = False
         with self._beside(TOOLBAR):
@@ -155,4 +170,4 @@ class Playback:
         try:
             yield
         except Exception as error:
-            self._failures[key] = Message(explain(error), key)
+            self._failures[key] = Message.of(error, key)

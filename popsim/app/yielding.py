@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from popsim.app.draft import Draft
 from popsim.app.kinds import open_session
-from popsim.app.paths import Data, KeyPath, at, key_of, put, table_at
+from popsim.app.paths import Data, KeyPath, at, enclosing_keys, key_of, put, table_at
 from popsim.app.session import Session
 from popsim.core.errors import ScenarioError
 
@@ -12,6 +12,7 @@ from popsim.core.errors import ScenarioError
 DERIVED: tuple[KeyPath, ...] = (("revision", "beta"), ("run", "dt"))
 # A default in their place would be another model altogether.
 _FIRM = ("structure", "rule", "learner", "size", "duration", "rounds", "seed")
+_UNUSED = ("no-effect", "unknown-key")
 
 
 def start_yielding(
@@ -19,9 +20,11 @@ def start_yielding(
 ) -> tuple[Draft, Session, list[KeyPath]]:
     """The draft as it runs, its session, and the keys that newly stepped aside.
 
-    A refusal begins with the key at fault, so no table of what excludes what is needed.
+    A refusal names the key at fault, so no table of what excludes what is needed.
     """
-    draft, yielded, refusals = draft.copy(), list[KeyPath](), []
+    draft = draft.copy()
+    yielded: list[KeyPath] = []
+    refusals: list[ScenarioError] = []
     returning = [path for path in draft.aside if len(path) == 2 or at(draft.data, path[:-1])]
     while True:
         trial = draft.copy()
@@ -30,7 +33,7 @@ def start_yielding(
         try:
             return trial, open_session(trial.document), yielded
         except ScenarioError as refusal:
-            blamed = _blamed(str(refusal), trial.data)
+            blamed = _path_of(refusal.key, trial.data)
             if blamed in returning:
                 returning.remove(blamed)
             elif blamed and blamed[-1] not in _FIRM and may_yield(blamed):
@@ -42,21 +45,15 @@ def start_yielding(
                 returning.pop()
             else:
                 # A key without any effect was right to yield, and is not what is wrong.
-                causes = [each for each in refusals if not _only_unused(str(each))]
+                causes = [each for each in refusals if each.code not in _UNUSED]
                 raise (causes or [refusal])[0] from None
 
 
-def _only_unused(message: str) -> bool:
-    return " has no effect " in message or " is not a key" in message
-
-
-def _blamed(message: str, data: Data) -> KeyPath:
+def _path_of(key: str, data: Data) -> KeyPath:
+    """The entry that holds this key, if it is one that can step aside. Otherwise empty."""
     sections: list[KeyPath] = [("population", "imitation")]
     sections += [(name,) for name in data if name not in ("game", "environment", "agents")]
-    paths = [(*section, key) for section in sections for key in table_at(data, section)]
-    paths += [("game", "group_size")] * ("group_size" in table_at(data, ("game",)))
-    for path in paths:
-        rest = message.removeprefix(key_of(path))
-        if rest != message and rest[:1] in " :.[":
-            return path
-    return ()
+    paths = [(*section, name) for section in sections for name in table_at(data, section)]
+    if "group_size" in table_at(data, ("game",)):
+        paths.append(("game", "group_size"))
+    return next((path for path in paths if key_of(path) in enclosing_keys(key)), ())

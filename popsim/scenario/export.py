@@ -32,7 +32,12 @@ def export(source: Source, path: str | PathLike[str], overrides: Overrides | Non
     document, path = read_document(source, overrides, subclass_needed=False), user_path(path)
     for key in dotted_keys(document, overrides or {}):
         if key.partition(".")[0].lower() not in ScenarioKeys.model_fields:
-            raise ScenarioError(f"{key} has no effect on an exported game. Remove it.")
+            raise ScenarioError(
+                f"{key} has no effect on an exported game.",
+                key=key,
+                code="no-effect",
+                remedy="Remove it.",
+            )
     if has_states(document) or game_kind(document) == "cournot":
         raise ScenarioError("game: only a game with one payoff table can be exported. Name one.")
     if isinstance(game := document.data.get("game"), dict):

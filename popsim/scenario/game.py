@@ -56,7 +56,9 @@ def build_played_game(
     form = "payoffs by strategy" if isinstance(keys.payoffs, Mapping) else forms[0]
     for key in keys.given():
         if key not in {"strategies", "parameters", "source", form, *KEYS_OF_FORM[form]}:
-            raise ScenarioError(f"game.{key} has no meaning beside game.{form}. Remove it.")
+            raise ScenarioError(
+                f"game.{key} has no meaning beside game.{form}.", remedy="Remove it."
+            )
     parameters = scope.parameters
     if keys.table:
         return game_of_rows(keys.table, keys.strategies, parameters)

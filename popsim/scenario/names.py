@@ -41,7 +41,9 @@ def _home(name: str, value: Any, homes: Mapping[str, str]) -> str:
         return home
     if isinstance(value, Mapping):
         return name  # a whole section, which its kind of scenario will check
-    raise ScenarioError(f"{name} is no key or parameter. {suggest(name, homes)}")
+    raise ScenarioError(
+        f"{name} is no key or parameter.", key=name, code="unknown-key", remedy=suggest(name, homes)
+    )
 
 
 def _kinds() -> list[type[ScenarioKeys]]:

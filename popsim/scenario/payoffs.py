@@ -104,7 +104,9 @@ def public_good(keys: GameKeys, scope: Scope, size: int | None) -> PopulationGam
     def read(key: str, default: int | None = None) -> Fraction:
         typed = default if getattr(keys, key) is None else getattr(keys, key)
         if typed is None:
-            raise ScenarioError(f"game.{key} is missing. A {keys.kind} game needs it.")
+            raise ScenarioError(
+                f"game.{key} is missing. A {keys.kind} game needs it.", code="missing"
+            )
         number = exact(read_number(typed, f"game.{key}"))
         if number < 0:
             raise ScenarioError(f"game.{key} is negative. Use 0 or more.")
@@ -131,7 +133,11 @@ def _in_groups(
     bounds: tuple[float, float] | None = None,
 ) -> PopulationGame:
     if size is None:
-        raise ScenarioError("game.group_size is missing. Say how many agents play together.")
+        raise ScenarioError(
+            "game.group_size is missing.",
+            code="missing",
+            remedy="Say how many agents play together.",
+        )
     rows = tuple((formula,) for formula in formulas)
     game = PopulationGame(scope.populations, size, formulas=rows, scope=scope, stated_bounds=bounds)
     return game.with_table()

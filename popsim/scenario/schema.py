@@ -5,10 +5,11 @@ from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic.fields import FieldInfo
+from pydantic_core import ErrorDetails
 
 from popsim.core.errors import ScenarioError, suggest
 from popsim.core.numbers import exact, read_number
-from popsim.core.refusals import word_problem
+from popsim.core.refusals import refusal_of
 from popsim.games.groups import LARGEST_GROUP
 
 MOST_AGENTS = 2_000_000_000  # agents are numbered in 32 bits
@@ -183,17 +184,20 @@ def check_keys(schema: type[Keys], data: Any, place: str = "") -> Keys:
     try:
         return schema.model_validate(data)
     except ValidationError as error:
-        problems = [_explain(schema, problem, place) for problem in error.errors()[:5]]
-        raise ScenarioError("\n".join(problems)) from None
+        refusals = [_explain(schema, problem, place) for problem in error.errors()[:5]]
+    # The message lists them all. Its key, code and remedy are those of the first.
+    refusals[0].args = ("\n".join(map(str, refusals)),)
+    raise refusals[0]
 
 
-def _explain(schema: type[Section], problem: Any, place: str) -> str:
+def _explain(schema: type[Section], problem: ErrorDetails, place: str) -> ScenarioError:
     path = problem["loc"]
     key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in path)
     key = f"{place}{key}".removeprefix(".").replace("population.set_", "population.")
     if problem["type"] == "extra_forbidden":
-        return f"{key} is not a key. {_where_it_belongs(schema, path)}"
-    return word_problem(key, problem)
+        remedy = _where_it_belongs(schema, path)
+        return ScenarioError(f"{key} is not a key.", key=key, code="unknown-key", remedy=remedy)
+    return refusal_of(key, problem)
 
 
 def _subsection(annotation: Any) -> type[Section] | None:

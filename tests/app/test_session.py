@@ -17,6 +17,7 @@ from popsim import app
 from popsim.app.population import limits
 from popsim.app.population.agents import agents_frame, agents_scene, describe_agent
 from popsim.app.population.equilibria import describe_equilibria
+from popsim.app.population.history import quantiles_of
 from popsim.app.population.scenes import _portrait, fitness_frame, shares_scene
 from popsim.app.server import accept_only_events
 from popsim.app.widgets import CanvasCard
@@ -126,7 +127,7 @@ def test_an_environment_and_attributes_are_shown_as_they_replay():
     shown = download(player, "Environment")
     assert shown["value"].to_numpy() == pytest.approx(np.exp(-shown["time"]), rel=1e-5)
     assert download(player, "Agents")["age"].tolist() == [150] * 100
-    times, quantiles = player.session.model.quantiles_so_far(0)
+    times, quantiles = quantiles_of(player.session.model, 0)
     assert quantiles[:, 0] == pytest.approx(100 * times)
 
 

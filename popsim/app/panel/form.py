@@ -1,19 +1,17 @@
 """Controls as plain data, which web/form.vue draws, and what an entry in each does to a draft."""
 
-import re
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from popsim.app.draft import Draft
 from popsim.app.panel.entries import read_scalar, read_value, shown
-from popsim.app.paths import KeyPath, at, key_of
-from popsim.core.errors import ScenarioError
+from popsim.app.paths import KeyPath, at, enclosing_keys, key_of
+from popsim.core.errors import ScenarioError, replace_keys
 from popsim.scenario.scenario import Scenario
 
 Part = dict[str, Any]  # a field, or a row of them
 Apply = Callable[[Draft, str], str | None]  # may say what else it had to change
 
-_KEY = re.compile(r"\b[a-z_]+\d*(?:\.\w+|\[\d+\])+")
 _LONGEST_ENTRY = 2_000  # letters; a formula has up to half as many
 _MOST_CELLS = 2_000
 
@@ -111,27 +109,19 @@ class Form:
     def in_own_words(self, message: str) -> str:
         """With the page's labels in place of a file's keys."""
 
-        def label(found: re.Match[str]) -> str:
-            key = self.known_part(found[0])
-            rest = found[0].removeprefix(key).replace(".", " ")
-            return f"“{self.labels[key]}{rest}”" if key else found[0]
+        def label(key: str) -> str | None:
+            if not (known := self._labeled(key)):
+                return None
+            return f"“{self.labels[known]}{key.removeprefix(known).replace('.', ' ')}”"
 
-        return (
-            _KEY.sub(label, _with_cells(message))
-            .replace("” = true", "” to yes")
-            .replace("” = false", "” to no")
-        )
+        # A switch shows yes and no, where a file has true and false.
+        labeled = replace_keys(message, label)
+        return labeled.replace("” = true", "” to yes").replace("” = false", "” to no")
 
-    def known_part(self, key: str) -> str:
-        """The longest start of a key that has a label."""
-        ends = [len(key), *(k for k in range(len(key) - 1, 0, -1) if key[k] in ".[")]
-        return next((key[:end] for end in ends if key[:end] in self.labels), "")
+    def control_of(self, key: str) -> str:
+        """The control that sets this key, or else an empty string."""
+        known = self._labeled(key)
+        return known if known in self.handlers else ""
 
-    def blamed(self, message: str) -> str:
-        """The control whose key a refusal begins with."""
-        found = _KEY.match(_with_cells(message))
-        return key if found and (key := self.known_part(found[0])) in self.handlers else ""
-
-
-def _with_cells(message: str) -> str:
-    return re.sub(r"(?<=\w), row (\d+), column (\d+)", r"[\1][\2]", message)
+    def _labeled(self, key: str) -> str:
+        return next((each for each in enclosing_keys(key) if each in self.labels), "")

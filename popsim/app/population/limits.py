@@ -126,6 +126,6 @@ def _length(typed: Any) -> int:
 def check_limit(key: str, amount: float, most: int, what: str) -> None:
     if amount > most:
         raise ScenarioError(
-            f"{key}: the app takes up to {most:,} {what}, and this is {amount:,.0f}. "
-            "Lower it, or use 'popsim run'."
+            f"{key}: the app takes up to {most:,} {what}, and this is {amount:,.0f}.",
+            remedy="Lower it, or use 'popsim run'.",
         )

@@ -10,8 +10,7 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from popsim.app.population.record import history, planned
-from popsim.app.population.watched import QUANTILES, WatchedModel
+from popsim.app.population.history import QUANTILES, history_of, planned, quantiles_of
 from popsim.app.widgets import floats
 from popsim.core.compiled import Floats
 from popsim.plots.charts import Chart
@@ -34,7 +33,7 @@ _drawing = Lock()  # each tab has a thread, and matplotlib's settings are global
 
 
 def path_frame(model: PopulationModel) -> dict[str, Any]:
-    steps, shares = history(model, _MOST_POINTS)
+    steps, shares, _ = history_of(model, _MOST_POINTS)
     times, ranks = steps * model.spec.clock.dt, np.argsort(-shares[-1], kind="stable").tolist()
     return {"times": floats(times), "values": floats(shares), "ranks": ranks}
 
@@ -65,9 +64,9 @@ def environment_scene(model: PopulationModel) -> dict[str, Any]:
     return scene | ({"range": [min(lows), max(highs)]} if np.isfinite([lows, highs]).all() else {})
 
 
-def environment_frame(model: WatchedModel) -> dict[str, Any]:
-    times, values = model.variables_so_far()
-    return {"times": floats(times), "values": floats(values)}
+def environment_frame(model: PopulationModel) -> dict[str, Any]:
+    steps, _, variables = history_of(model)
+    return {"times": floats(steps * model.spec.clock.dt), "values": floats(variables)}
 
 
 def plane_scene(model: PopulationModel) -> dict[str, Any]:
@@ -87,12 +86,9 @@ def plane_scene(model: PopulationModel) -> dict[str, Any]:
     }
 
 
-def plane_frame(model: WatchedModel) -> dict[str, Any]:
-    return {
-        "values": floats(
-            np.column_stack([history(model)[1][:, 0], model.variables_so_far()[1][:, 0]])
-        )
-    }
+def plane_frame(model: PopulationModel) -> dict[str, Any]:
+    _, shares, variables = history_of(model)
+    return {"values": floats(np.column_stack([shares[:, 0], variables[:, 0]]))}
 
 
 def attribute_scene(scenario: PopulationScenario, attribute: int) -> dict[str, Any]:
@@ -106,8 +102,8 @@ def attribute_scene(scenario: PopulationScenario, attribute: int) -> dict[str, A
     }
 
 
-def attribute_frame(model: WatchedModel, attribute: int) -> dict[str, Any]:
-    times, values = model.quantiles_so_far(attribute)
+def attribute_frame(model: PopulationModel, attribute: int) -> dict[str, Any]:
+    times, values = quantiles_of(model, attribute)
     now = model.engine.attributes[:, attribute]
     line = f"Mean {now.mean():.4g}, standard deviation {now.std():.3g}"
     return {"times": floats(times), "values": floats(values), "lines": [line]}

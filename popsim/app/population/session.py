@@ -10,12 +10,12 @@ import pandas as pd
 
 from popsim.app.panel.entries import read_amount
 from popsim.app.paths import KeyPath
-from popsim.app.population import record, views
+from popsim.app.population import history, views
 from popsim.app.population.limits import load_within_limits
 from popsim.app.population.scenes import portrait_scene, shares_scene
-from popsim.app.population.watched import RECORDS, WatchedModel
 from popsim.app.session import Action, Session, described_toml
 from popsim.core.errors import ScenarioError, index_of
+from popsim.population.model import PopulationModel
 from popsim.population.scenario import PopulationScenario
 from popsim.results.folder import write_csv
 from popsim.scenario.document import Document, read_document
@@ -26,15 +26,11 @@ _MOST_REVISIONS_A_SECOND = 10  # of one agent at speed 1, so that a long run is 
 
 class PopulationSession(Session):
     scenario: PopulationScenario
-    model: WatchedModel
+    model: PopulationModel
 
     def __init__(self, document: Document) -> None:
         self._start(load_within_limits(document))
         self.views = views.views_for(self.scenario)
-
-    def step(self) -> None:
-        self.model.step()
-        self.model.note()
 
     def reset(self) -> None:
         self._start(self.scenario)
@@ -57,8 +53,8 @@ class PopulationSession(Session):
                 "The payoffs grow with time, so a longer run needs a smaller revision.beta. "
                 "Raise run.duration, which starts it again."
             )
-        if clock.steps >= RECORDS * model.collect_every // 2:
-            model.thin()
+        if clock.steps >= history.RECORDS * model.collect_every // 2:
+            history.thin(model)
         clock = replace(clock, duration=duration, record_every=model.collect_every)
         self.scenario, model.spec, model.running = longer, replace(model.spec, clock=clock), True
         return ("run", "duration"), duration
@@ -77,12 +73,12 @@ class PopulationSession(Session):
     def downloads(self) -> Mapping[str, tuple[str, Callable[[], bytes]]]:
         model, more = self.model, {}
         if model.spec.environment.names:
-            more["Environment"] = "-environment.csv", lambda: _csv(record.environment(model))
+            more["Environment"] = "-environment.csv", lambda: _csv(history.environment(model))
         if model.spec.attributes:
-            more["Agents"] = "-agents.csv", lambda: _csv(record.agents(model))
+            more["Agents"] = "-agents.csv", lambda: _csv(history.agents(model))
         return more | {
-            "Data": (".csv", lambda: _csv(record.trajectory(model))),
-            "Scenario": (".toml", lambda: described_toml(record.so_far(self.model))),
+            "Data": (".csv", lambda: _csv(history.trajectory(model))),
+            "Scenario": (".toml", lambda: described_toml(history.so_far(self.model))),
         }
 
     def warm_up(self) -> None:
@@ -92,7 +88,7 @@ class PopulationSession(Session):
         portrait_scene(self.scenario, 0)
 
     def _start(self, scenario: PopulationScenario) -> None:
-        clock, model = scenario.clock, WatchedModel(scenario)
+        clock, model = scenario.clock, history.watched_model(scenario)
         model.engine.setup.makers(0)  # may refuse the game, which must not wait for a drawing
         model.track_switches()
         fastest = _MOST_REVISIONS_A_SECOND / (scenario.revision.alpha * clock.dt)
@@ -113,13 +109,9 @@ class PopulationSession(Session):
                 f"Invaders replace agents. Send at most {scenario.size_of[code]:,}."
             )
         invasion = {side: {scenario.strategies[code]: int(count)}}
-        load_within_limits(record.with_invasions(model, {"time": 0, **invasion}))
+        load_within_limits(history.with_invasions(model, {"time": 0, **invasion}))
         model.invade(**invasion)
-        if model.engine.step % model.collect_every == 0:  # a step's record follows its events
-            for column in model.datacollector.model_vars.values():
-                column.pop()
-            model.datacollector.collect(model)
-        model.note()
+        history.collect_again(model)
 
 
 def _csv(table: pd.DataFrame) -> bytes:

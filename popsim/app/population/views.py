@@ -11,7 +11,6 @@ from mesa.visualization.utils import update_counter
 from popsim.app.population import scenes
 from popsim.app.population.agents import SHADES, agents_frame, agents_scene
 from popsim.app.population.equilibria import describe_equilibria
-from popsim.app.population.watched import WatchedModel
 from popsim.app.session import View
 from popsim.app.widgets import CanvasCard, TablesCard, attempt, painter
 from popsim.population.model import PopulationModel
@@ -83,21 +82,21 @@ def Shares(model: PopulationModel) -> Any:
 
 
 @solara.component
-def Environment(model: WatchedModel) -> Any:
+def Environment(model: PopulationModel) -> Any:
     scene = _use_prediction(scenes.environment_scene, model)
     frame, script = scenes.environment_frame(model), painter("time", "paths")
     return CanvasCard(title="Environment", painter=script, scene=scene, frame=frame)
 
 
 @solara.component
-def Plane(model: WatchedModel) -> Any:
+def Plane(model: PopulationModel) -> Any:
     scene = _use_prediction(scenes.plane_scene, model)
     frame, script = scenes.plane_frame(model), painter("time", "plane")
     return CanvasCard(title="Phase plane", painter=script, scene=scene, frame=frame)
 
 
 @solara.component
-def Attributes(model: WatchedModel) -> Any:
+def Attributes(model: PopulationModel) -> Any:
     """The distribution of one attribute over time."""
     update_counter.get()
     scenario = model.spec

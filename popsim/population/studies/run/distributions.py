@@ -16,29 +16,47 @@ _MOST_RANKS = 2_000  # some dozens for each bin of a histogram
 _MOST_COLUMNS = 401  # of the histogram over time: about two pixels each
 
 
+class Sample:
+    """The agents whose attributes are sorted: all, or the same random ones at every record."""
+
+    def __init__(self, scenario: PopulationScenario, most: int = MOST_SORTED) -> None:
+        self.size = min(scenario.size, most)
+        self._agents: slice | Integers = slice(None)
+        if scenario.size > most:
+            generator = new_generator(scenario.seed, 0, Purpose.WATCHING)
+            self._agents = np.sort(generator.choice(scenario.size, most, replace=False))
+
+    def sorted(self, attributes: Floats) -> Floats:
+        """A rising row for each attribute."""
+        rising = attributes[self._agents].T.copy()
+        rising.sort()
+        return rising
+
+    def ranks(self, count: int) -> Integers:
+        """The middles of `count` equal parts of a sorted row."""
+        return ((np.arange(count) + 0.5) * self.size / count).astype(int)
+
+
 class Distributions:
     """`statistics` is by replicate, recorded step, attribute and statistic.
 
     `arrays` describes the first replicate. With `moments_only`, nothing is sorted.
     """
 
-    def __init__(self, scenario: PopulationScenario, moments_only: bool) -> None:
-        records, count, size = scenario.clock.records, len(scenario.attributes), scenario.size
+    def __init__(self, scenario: PopulationScenario, *, moments_only: bool) -> None:
+        records, count = scenario.clock.records, len(scenario.attributes)
         self.statistics = np.full((scenario.replicates, records, count, len(STATISTICS)), np.nan)
-        self._sorts = not moments_only
-        self._sample: slice | np.ndarray = slice(None)
-        if self._sorts and size > MOST_SORTED:
-            generator = new_generator(scenario.seed, 0, Purpose.WATCHING)
-            self._sample = np.sort(generator.choice(size, MOST_SORTED, replace=False))
-        sorted_, ranks = min(size, MOST_SORTED), min(size, _MOST_RANKS)
-        self._ranks = ((np.arange(ranks) + 0.5) * sorted_ / ranks).astype(int)
-        places = _LEVELS * (sorted_ - 1)
-        self._below, self._beyond = places.astype(int), places % 1
+        self._sample = None if moments_only else Sample(scenario)
+        self._ranks = np.empty(0, np.int64)
+        if self._sample:
+            self._ranks = self._sample.ranks(min(scenario.size, _MOST_RANKS))
+            places = _LEVELS * (self._sample.size - 1)
+            self._below, self._beyond = places.astype(int), places % 1
         rows = np.linspace(0, records - 1, min(records, _MOST_COLUMNS)).round().astype(int)
         self._column_of = {row: column for column, row in enumerate(rows.tolist())}
-        self.arrays = {
+        self.arrays: dict[str, np.ndarray] = {
             "step": scenario.clock.recorded_steps[rows],
-            "values": np.empty((len(rows), count, ranks * self._sorts)),
+            "values": np.empty((len(rows), count, len(self._ranks))),
         }
 
     @property
@@ -55,10 +73,9 @@ class Distributions:
         found, moments = self.statistics[replicate, row], np.empty((attributes.shape[1], 4))
         _moments(attributes, moments)
         found[:, _OF_EVERYONE] = moments
-        if not self._sorts:
+        if not self._sample:
             return
-        rising = attributes[self._sample].T.copy()
-        rising.sort()
+        rising = self._sample.sorted(attributes)
         # As np.quantile does, which would take longer than the sorting.
         low, high = rising[:, self._below], rising[:, self._below + 1]
         found[:, _QUANTILES] = low + self._beyond * (high - low)

@@ -71,7 +71,9 @@ class Recording:
         shape = scenario.replicates, len(self.steps)
         self.counts = np.empty((*shape, len(scenario.strategies)), np.int64)
         self.variables = np.empty((*shape, len(scenario.environment.names)))
-        self.attributes = Distributions(scenario, counts_only) if scenario.attributes else None
+        self.attributes = (
+            Distributions(scenario, moments_only=counts_only) if scenario.attributes else None
+        )
         self.mean_fitness: Floats | None = None
         if not counts_only and (model or not counts_tell_fitness(scenario)):
             self.mean_fitness = np.empty((*shape, len(scenario.populations)))
