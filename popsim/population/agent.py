@@ -1,18 +1,29 @@
 """A Mesa agent as a view on one row of the model's arrays."""
 
 from collections.abc import Hashable, Mapping
-from typing import TYPE_CHECKING, Any
+from typing import Any, Protocol
 
-from mesa.discrete_space import Cell
+from mesa.discrete_space import Cell, DiscreteSpace
 
 from popsim.core.errors import ScenarioError, index_of
+from popsim.population.engine.engine import Engine
+from popsim.population.scenario import PopulationScenario
 from popsim.population.space import NO_MOVING
+from popsim.population.start import Population
 from popsim.scenario.agent import AgentView
 
-if TYPE_CHECKING:
-    from popsim.population.model import PopulationModel
-
 _BY_STRUCTURE = "Set population.structure, or give your own network as graph=."
+
+
+class _Model(Protocol):
+    """What an agent needs of its `PopulationModel`."""
+
+    spec: PopulationScenario
+    engine: Engine
+    grid: DiscreteSpace
+    _columns: Mapping[str, int]
+
+    def agent(self, index: int) -> "PopulationAgent": ...
 
 
 class PopulationAgent(AgentView):
@@ -43,7 +54,7 @@ class PopulationAgent(AgentView):
         ```
     """
 
-    model: "PopulationModel"
+    model: _Model
     _columns: Mapping[str, int] = {}  # of the declared attributes
     _ways = {
         "fitness": "Write it as a formula in game.payoffs. That can read own.NAME, an attribute "
@@ -60,7 +71,7 @@ class PopulationAgent(AgentView):
     @property
     def population(self) -> str:
         """Either "row" or "column"."""
-        return self.model.spec.populations[self._side].label
+        return self._home()[0].label
 
     @property
     def node(self) -> Hashable:
@@ -75,9 +86,9 @@ class PopulationAgent(AgentView):
 
     @strategy.setter
     def strategy(self, name: str) -> None:
-        populations, side = self.model.spec.populations, self._side
-        code = index_of(name, populations[side].strategies, "agent.strategy")
-        self.model.engine.set_strategy_of(self.index, code + side * len(populations[0].strategies))
+        population, first_code = self._home()
+        code = first_code + index_of(name, population.strategies, "agent.strategy")
+        self.model.engine.set_strategy_of(self.index, code)
 
     @property
     def committed(self) -> bool:
@@ -122,12 +133,17 @@ class PopulationAgent(AgentView):
             return None
         return self.model.grid[divmod(self.index, network.grid[1]) if network.grid else self.index]
 
-    @property
-    def _side(self) -> int:
-        populations = self.model.spec.populations
-        return int(len(populations) == 2 and self.index >= populations[0].size)
+    def _home(self) -> tuple[Population, int]:
+        """Its population, and the number that the arrays give to that one's first strategy."""
+        agents = strategies = 0
+        for population in self.model.spec.populations:
+            agents += population.size
+            if self.index < agents:
+                break
+            strategies += len(population.strategies)
+        return population, strategies
 
-    def _attach(self, model: "PopulationModel", index: int) -> None:
+    def _attach(self, model: _Model, index: int) -> None:
         super()._attach(model, index)
         object.__setattr__(self, "_columns", model._columns)
 
@@ -136,7 +152,7 @@ class PopulationAgent(AgentView):
             return self.model.engine.attribute_of(self.index, self._columns[name])
         return object.__getattribute__(self, name)  # raises the true error, also from a property
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         if name in self._columns:
             self.model.engine.set_attribute_of(self.index, self._columns[name], value)
         elif name == "pos" and value is not None and self.model.spec.network:

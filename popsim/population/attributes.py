@@ -23,7 +23,12 @@ _NODE_DATA = re.compile(r"""\s*node(?:\.(\w+)|\[['"](.*)['"]\])\s*""")
 
 
 def build_attributes(
-    keys: Mapping[str, AttributeKeys], scope: Scope, size: int, network: Network | None, pairs: bool
+    keys: Mapping[str, AttributeKeys],
+    scope: Scope,
+    size: int,
+    network: Network | None,
+    *,
+    pairs: bool,
 ) -> Attributes:
     """`pairs` says whether each agent has one partner in a step."""
     attributes: list[Attribute] = []

@@ -1,42 +1,48 @@
 """The phases that a running model follows once its keys have been set."""
 
-import re
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
 
 from popsim.core.errors import ScenarioError
 from popsim.population.engine.engine import Engine
 from popsim.population.engine.setup import Setup
-from popsim.population.events import dotted_changes
-from popsim.population.load import load_scenario
+from popsim.population.events import dotted_changes, with_events
+from popsim.population.keys import EventKeys
+from popsim.population.revision import build_revision
 from popsim.population.scenario import PopulationScenario
 
 
 def setup_after(
-    scenario: PopulationScenario, engine: Engine, events: list[dict[str, Any]]
+    scenario: PopulationScenario, engine: Engine, added: Sequence[Mapping[str, object]]
 ) -> Setup:
     """What the engine goes on with, if these events are added and the last takes place now."""
-    now, planned = events[-1]["time"], scenario.document.data.get("events", [])
-    past: list[dict[str, Any]] = [
-        {"time": event.time, "set": event.set}
-        for event in scenario.keys.events
-        if scenario.clock.step_at(event.time) <= engine.step
-    ]
+    keys, clock = scenario.keys, scenario.clock
+    events = [EventKeys.model_construct(None, **event) for event in added]  # the model wrote them
+    past = [event for event in keys.events if clock.step_at(event.time) <= engine.step]
     # One event stands for all so far, so that setting in every step does not get ever slower.
     # Those at time 0 stay, as they have had a say in beta.
-    changes: dict[str, Any] = {}
-    for event in sorted(past + events, key=lambda event: event["time"]):
-        changes |= dotted_changes(event.get("set", {}))
-    at_start = [event for event in events if not event["time"]]
-    try:
-        added = [*planned, *at_start, {"time": now, "set": changes}]
-        kept = scenario.steps_as_keys() if engine.step else {"run.dt": scenario.clock.dt}
-        phases = load_scenario(scenario, {"events": added, **kept}).phases
-        if (rule := scenario.revision.rule).function:  # it is compiled only once
-            phases = tuple(replace(p, revision=replace(p.revision, rule=rule)) for p in phases)
-        setup = Setup(replace(scenario, phases=phases), engine.replicate)
-    except ScenarioError as error:
-        raise ScenarioError(re.sub(r"^events\[\d+\]: ", "", str(error))) from None
+    changes: dict[str, object] = {}
+    for event in sorted(past + events, key=lambda event: event.time):
+        changes.update(dotted_changes(event.set))
+    at_start = [event for event in events if not event.time]
+    so_far = EventKeys.model_construct(time=events[-1].time, set=changes)
+
+    # The steps stay as they are, and so does alpha once a step has been taken.
+    alpha = scenario.revision.alpha if engine.step else keys.revision.alpha
+    keys = keys.model_copy(
+        update={
+            "events": [*keys.events, *at_start, so_far],
+            "revision": keys.revision.model_copy(update={"alpha": alpha}),
+            "run": keys.run.model_copy(update={"dt": clock.dt, "duration": clock.duration}),
+        }
+    )
+    # The first phase gets its revision afresh, as a default beta follows from all the phases.
+    revision = build_revision(
+        keys.revision, scenario.revision.rule, scenario.game, on_network=bool(scenario.network)
+    )
+    first = replace(scenario.phases[0], revision=revision)
+    phases = with_events(replace(scenario, keys=keys, phases=(first,)), numbered=False).phases
+    setup = Setup(replace(scenario, phases=phases), engine.replicate)
     old, new = (each.phases[0].revision.beta for each in (engine.setup, setup))
     if engine.step and old and new and old != new:
         remedy = f"beta = {min(old, new)!r} or less"

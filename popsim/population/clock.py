@@ -52,12 +52,11 @@ def duration_of(keys: PopulationScenarioKeys) -> float:
     return keys.run.duration or _DEFAULT_DURATION / (keys.revision.alpha or 1.0)
 
 
-def build_clock(keys: RunKeys, duration: float, revision: Revision, dt_outdated: bool) -> Clock:
-    """`dt_outdated` says that `dt` was written for another schedule."""
+def build_clock(keys: RunKeys, duration: float, revision: Revision) -> Clock:
     alpha = revision.alpha
     dt = keys.dt or 0.01 / alpha
     if revision.schedule == "generations":
-        if keys.dt and not math.isclose(alpha * dt, 1) and not dt_outdated:
+        if keys.dt and not math.isclose(alpha * dt, 1):
             raise ScenarioError(
                 f"run.dt: a generation lasts 1/alpha = {1 / alpha:.12g}. Remove run.dt."
             )
@@ -72,7 +71,6 @@ def build_clock(keys: RunKeys, duration: float, revision: Revision, dt_outdated:
         raise ScenarioError(
             f"run.duration and run.dt: keep to {MOST_STEPS:.0e} steps, with alpha*dt at most 1e6."
         )
-    steps = Clock(duration, dt, 1).steps
-    return Clock(
-        duration, dt, min(keys.record_every or max(round(steps / _DEFAULT_RECORDS), 1), steps)
-    )
+    steps = Clock(duration, dt, record_every=1).steps
+    record_every = keys.record_every or max(round(steps / _DEFAULT_RECORDS), 1)
+    return Clock(duration, dt, record_every=min(record_every, steps))

@@ -3,14 +3,13 @@
 import keyword
 import math
 from collections.abc import Mapping
-from dataclasses import replace
 
 from popsim.core.errors import ScenarioError
 from popsim.core.formulas.program import Program
 from popsim.core.formulas.scope import SHARED, TRAITS, Scope
 from popsim.core.fractions import Number
 from popsim.games.environment import Environment
-from popsim.games.population_game import PopulationGame
+from popsim.population.clock import duration_of
 from popsim.population.keys import AttributeKeys, PopulationScenarioKeys, VariableKeys
 
 _WORDS = ("time", "size", "share", "count", "nearby", "own", "other")
@@ -24,10 +23,10 @@ _OF_AN_AGENT = (
 
 
 def declare(
-    keys: PopulationScenarioKeys, parameters: Mapping[str, Number], duration: float, mixed: bool
+    keys: PopulationScenarioKeys, parameters: Mapping[str, Number], *, mixed: bool
 ) -> Scope:
     """The scope of a scenario, still without its strategies."""
-    ranges = {"time": (0.0, duration)}
+    ranges = {"time": (0.0, duration_of(keys))}
     sections = {"environment": (*_WORDS, *parameters), "agents": _OF_AN_AGENT}
     for section, taken in sections.items():
         for name, declared in getattr(keys, section).items():
@@ -39,10 +38,6 @@ def declare(
             if declared.range:
                 ranges[place] = limits_of(declared, place)
     return Scope(parameters, ((),), tuple(keys.environment), tuple(keys.agents), ranges, mixed)
-
-
-def with_strategies(scope: Scope, game: PopulationGame) -> Scope:
-    return replace(scope, populations=game.roles)
 
 
 def limits_of(keys: VariableKeys | AttributeKeys, place: str) -> tuple[float, float]:

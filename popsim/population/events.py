@@ -1,57 +1,121 @@
 """From the [[events]] of a scenario to the phases of its run."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any
 
 from popsim.core.errors import ScenarioError, index_of
-from popsim.core.numbers import Number, names_in
-from popsim.population.keys import EventKeys
-from popsim.population.scenario import Phase
+from popsim.core.numbers import Number, names_in, with_parameters
+from popsim.games.population_game import PopulationGame
+from popsim.population.clock import build_clock
+from popsim.population.keys import EventKeys, PopulationScenarioKeys
+from popsim.population.phase import build_phase, read_game
+from popsim.population.revision import read_rule
+from popsim.population.scenario import Phase, PopulationScenario
 from popsim.population.start import Population
 from popsim.population.structures.own import FILE_KEYS
-from popsim.scenario.document import Document
+from popsim.rules.revision import Revision
+from popsim.scenario.document import Document, read_document
+from popsim.scenario.roles import ROLES
+from popsim.scenario.schema import check_keys
 
+_READ_AGAIN = ("game", "revision", "environment", "agents")  # the sections that an event can reach
 _NAMES_AND_FILES = ("structure", "placement", "graph", "nodes", "edges", *FILE_KEYS)
 _GAME_KEYS = ("payoffs", "payoff", "column_payoffs", "table", "multiplier", "cost", "threshold")
 CHANGEABLE = ("revision.mutation", "revision.selection", *(f"game.{key}" for key in _GAME_KEYS))
 
 
-def build_phases(
-    first: Phase,
-    events: list[EventKeys],
-    populations: tuple[Population, ...],
-    play_with: Callable[[Mapping[str, Any]], Phase],
-) -> tuple[Phase, ...]:
-    """In the order of time, still without their steps. `play_with` applies some overrides."""
-    phases = [first]
-    changes: dict[str, Any] = {}
-    for number, event in sorted(enumerate(events, 1), key=lambda entry: entry[1].time):
+def with_events(scenario: PopulationScenario, *, numbered: bool = True) -> PopulationScenario:
+    """Add the later phases to a scenario's first, and then its speed and clock.
+
+    With `numbered`, a refusal says which event is at fault.
+    """
+    keys, phases = scenario.keys, [scenario.phases[0]]
+    events = sorted(enumerate(keys.events, 1), key=lambda entry: entry[1].time)
+    changes: dict[str, object] = {}
+    for number, event in events:
         try:
-            if not (event.set or event.invaders or event.column_invaders):
+            invaders = read_invaders(scenario.populations, event)
+            if not (event.set or any(getattr(event, role.invaders) for role in ROLES)):
                 raise ScenarioError("nothing happens. Add invaders or set.")
-            invaders = read_invaders(populations, event.invaders, event.column_invaders)
-            phase = replace(phases[-1], invaders=invaders)
-            if event.set:
-                changes |= dict(dotted_changes(event.set))
-                phase = replace(play_with(changes), invaders=invaders)
-                _check_change(first, phase)
+            changes.update(dotted_changes(event.set))
+            phase = _phase_after(scenario, changes) if event.set else phases[-1]
         except ScenarioError as error:
-            raise ScenarioError(f"events[{number}]: {error}") from None
-        phases.append(phase)
-    return tuple(phases)
+            raise (error.within(f"events[{number}]") if numbered else error) from None
+        phases.append(replace(phase, invaders=invaders))
+    first, *later = _with_speed(replace(scenario, phases=tuple(phases)))
+    clock = build_clock(keys.run, scenario.clock.duration, first.revision)
+    timed = [
+        replace(phase, step=clock.step_at(event.time))
+        for phase, (_, event) in zip(later, events, strict=True)
+    ]
+    return replace(scenario, phases=(first, *timed), clock=clock)
 
 
-def read_invaders(
-    populations: tuple[Population, ...], row: Mapping[str, int], column: Mapping[str, int]
-) -> tuple[int, ...]:
-    if column and len(populations) == 1:
-        raise ScenarioError("column_invaders needs a second population. Use invaders.")
+def _phase_after(scenario: PopulationScenario, changes: Mapping[str, object]) -> Phase:
+    """Any number may follow a parameter, so some sections are read again as they were typed."""
+    document, network = scenario.document, scenario.network
+    typed = {name: document.data[name] for name in _READ_AGAIN if name in document.data}
+    typed["revision"] = _revision_as_typed(scenario)
+    changed = read_document(replace(document, data=typed), changes)
+    parameters = changed.parameters
+    _check_fixed_keys(document, parameters)
+    with with_parameters(parameters):
+        read = check_keys(PopulationScenarioKeys, changed.data)
+        keys = scenario.keys.model_copy(update={name: getattr(read, name) for name in _READ_AGAIN})
+        game, scope = read_game(keys, parameters, network)
+        rule = scenario.revision.rule
+        if not rule.function:  # a Python function is compiled only once
+            rule = read_rule(keys.revision, scope, needed=False)
+        phase = build_phase(keys, game, scope, rule, network, scenario.size)
+    _check_change(scenario.phases[0], phase)
+    return phase
+
+
+def _revision_as_typed(scenario: PopulationScenario) -> dict[str, object]:
+    """The keys that hold, without the outdated ones, and with formulas where those were typed."""
+    keys, typed = scenario.keys.revision, scenario.document.data.get("revision", {})
+    return {
+        key: getattr(keys, key) if typed.get(key) is None else typed[key] for key in keys.given()
+    }
+
+
+def _with_speed(scenario: PopulationScenario) -> tuple[Phase, ...]:
+    """The phases with their `alpha` and `beta`."""
+    network, revision = scenario.network, scenario.revision
+    degrees = network.strength_range if network else None
+    if network and not degrees and _bounds_follow_degrees(scenario.game, revision):
+        if scenario.payoffs_are_rates:
+            raise ScenarioError(
+                "revision.alpha is missing. With an environment or time it defaults to 1 / beta, "
+                "but here beta differs with the network that each replicate draws. Set "
+                "revision.beta, and revision.alpha = 1 / beta for payoffs that are rates.",
+                code="missing",
+            )
+        return scenario.phases  # beta waits for the degrees of each replicate's network
+    phases = scenario.phases_with_beta(degrees)
+    if not scenario.payoffs_are_rates:
+        return phases
+    alpha = 1 / (phases[0].revision.beta or 1.0)
+    return tuple(replace(phase, revision=replace(phase.revision, alpha=alpha)) for phase in phases)
+
+
+def _bounds_follow_degrees(game: PopulationGame, revision: Revision) -> bool:
+    if revision.fitness == "total" and not revision.per_game:
+        return True
+    if not game.formulas or game.stated_bounds:
+        return False
+    return bool(game.group_size or game.program.reads & {"own.degree", "other.degree"})
+
+
+def read_invaders(populations: tuple[Population, ...], event: EventKeys) -> tuple[int, ...]:
+    """By strategy, over all populations. Empty if nobody arrives."""
+    for role in ROLES[len(populations) :]:
+        if getattr(event, role.invaders):
+            raise ScenarioError(f"{role.invaders} needs a second population. Use invaders.")
     invaders: list[int] = []
-    sides = zip(populations, ("invaders", "column_invaders"), (row, column), strict=False)
-    for population, key, typed in sides:
-        counts = [0] * len(population.strategies)
-        for name, count in typed.items():
+    for population in populations:
+        key, counts = population.role.invaders, [0] * len(population.strategies)
+        for name, count in getattr(event, key).items():
             counts[index_of(name, population.strategies, key)] = count
         if sum(counts) > (room := population.size - sum(population.committed)):
             raise ScenarioError(f"{key} replace agents, so send at most {room:,}.")
@@ -59,13 +123,16 @@ def read_invaders(
     return tuple(invaders) if any(invaders) else ()
 
 
-def check_fixed_keys(document: Document, parameters: Mapping[str, Number]) -> None:
+def _check_fixed_keys(document: Document, parameters: Mapping[str, Number]) -> None:
     """Refuse new values of parameters that a key follows which is read only once."""
     changed = {name for name, value in document.parameters.items() if parameters[name] != value}
-    fixed = {name: document.data.get(name) for name in ("population", "column_population", "run")}
+    if not changed:
+        return
+    sections = [role.section for role in ROLES] + ["run"]
+    fixed = {name: document.data.get(name) for name in sections}
     for number, event in enumerate(document.data.get("events", ()), 1):
         fixed[f"events[{number}]"] = {key: value for key, value in event.items() if key != "set"}
-    for key, text in _texts(fixed, "") if changed else ():
+    for key, text in _texts(fixed, ""):
         if followed := names_in(text, key) & changed:
             raise ScenarioError(
                 f"{key} is read only once, and this sets {min(followed)}, which it follows. "
@@ -73,7 +140,7 @@ def check_fixed_keys(document: Document, parameters: Mapping[str, Number]) -> No
             )
 
 
-def _texts(typed: Any, key: str) -> Iterator[tuple[str, str]]:
+def _texts(typed: object, key: str) -> Iterator[tuple[str, str]]:
     """The formulas in a table, with their keys."""
     if isinstance(typed, str):
         yield key, typed
@@ -97,7 +164,7 @@ def _check_change(first: Phase, later: Phase) -> None:
             )
 
 
-def dotted_changes(table: Mapping[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+def dotted_changes(table: Mapping[str, object], prefix: str = "") -> Iterator[tuple[str, object]]:
     """Dotted keys and their values. TOML turns unquoted dotted keys into nested tables."""
     for name, value in table.items():
         key = prefix + name

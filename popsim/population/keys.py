@@ -36,8 +36,8 @@ ScheduleName = Literal["synchronous", "generations", "asynchronous"]
 Range = Annotated[list[Real], Field(min_length=2, max_length=2), Listed]
 
 
-def _mutation(typed: Any) -> float | tuple[tuple[float, ...], ...]:
-    def chance(cell: Any) -> float:
+def _mutation(typed: object) -> float | tuple[tuple[float, ...], ...]:
+    def chance(cell: object) -> float:
         if not 0 <= (number := float(read_number(cell, ""))) <= 1:
             raise ScenarioError(f" = {cell!r} should be a probability, from 0 to 1.")
         return number
@@ -55,7 +55,7 @@ class VariableKeys(Section):
     range: Range | None = key(
         None, "Range", "The least and greatest value, between which it is kept."
     )
-    rate: Any = key(
+    rate: object = key(
         ..., "Rate", "Its derivative in model time: a formula of the variables, `share` and `time`."
     )
 
@@ -70,7 +70,7 @@ class AttributeMutationKeys(Section):
 class AttributeKeys(Section):
     """A number that each agent has. Formulas read it as `own.NAME` and `other.NAME`."""
 
-    start: Any = key(
+    start: object = key(
         ...,
         "Start",
         "A number, a formula, a list by agent, a table by strategy or by node, or `node.NAME` for "
@@ -79,7 +79,7 @@ class AttributeKeys(Section):
     range: Range | None = key(
         None, "Range", "The least and greatest value, between which it is kept."
     )
-    update: Any = key(None, "Update", "A formula for its new value, in every step after play.")
+    update: object = key(None, "Update", "A formula for its new value, in every step after play.")
     inherited: bool = key(
         False,
         "Inherited",
@@ -97,7 +97,7 @@ class StructureKeys(Section):
     structure: Annotated[str, AnyCase] = key(
         MIXED, "Structure", "Who can meet whom: `mixed`, or the name of a network."
     )
-    of_structure: dict[str, Any] = Field(default={}, exclude=True)
+    of_structure: dict[str, object] = Field(default={}, exclude=True)
 
     @classmethod
     def declared(cls) -> dict[str, FieldInfo]:
@@ -108,7 +108,7 @@ class StructureKeys(Section):
 
     @model_validator(mode="before")
     @classmethod
-    def _set_aside(cls, typed: Any) -> Any:
+    def _set_aside(cls, typed: object) -> object:
         if not isinstance(typed, dict):
             return typed
         theirs = cls.declared().keys() - cls.model_fields.keys()
@@ -146,7 +146,7 @@ class ColumnPopulationKeys(Section):
 class PopulationKeys(StructureKeys, ColumnPopulationKeys):
     """The agents, and who can meet whom."""
 
-    placement: Any = key(
+    placement: object = key(
         "random",
         "Placement",
         "Who starts where on a network: `random`; `center`, with rarer strategies nearer the "
@@ -163,13 +163,13 @@ class PopulationKeys(StructureKeys, ColumnPopulationKeys):
 
 @dataclass(frozen=True)
 class Needs:
-    """When a key of [revision] has an effect, and what to say if it is given at another time."""
+    """When a key of [revision] has an effect, and the refusal if it is given at another time."""
 
     holds: Callable[[str, Revision, bool], bool]  # of the key, and whether there is a network
-    otherwise: Callable[[str, Rule], str]
+    refusal: Callable[[str, Rule], ScenarioError]
 
 
-def _not_of_the_rule(key: str, rule: Rule) -> str:
+def _not_of_the_rule(key: str, rule: Rule) -> ScenarioError:
     remedy = "Remove it."
     if rule.program:
         remedy = "Remove it, and name what the formula needs in game.parameters."
@@ -177,18 +177,23 @@ def _not_of_the_rule(key: str, rule: Rule) -> str:
         remedy = "Its intensity of selection, often written β, is revision.selection."
     if key == "selection" and rule.uses("beta"):
         remedy = "Its strength is revision.beta."
-    return f"has no effect on the rule {rule.name}. {remedy}"
+    fault = f"revision.{key} has no effect on the rule {rule.name}."
+    return ScenarioError(fault, code="no-effect", remedy=remedy)
+
+
+def _not_sampled(key: str, _: Rule) -> ScenarioError:
+    fault = f"revision.{key} needs revision.fitness = 'sampled'."
+    return ScenarioError(fault, code="no-effect", remedy="Set that, or remove it.")
+
+
+def _not_mixed(key: str, _: Rule) -> ScenarioError:
+    fault = f"revision.{key} has no effect on a network, where an agent sees all its neighbors."
+    return ScenarioError(fault, code="no-effect", remedy="Remove it.")
 
 
 _OF_THE_RULE = Needs(lambda key, revision, _: revision.rule.uses(key), _not_of_the_rule)
-_SAMPLED = Needs(
-    lambda key, revision, _: revision.fitness == "sampled",
-    lambda *_: "needs revision.fitness = 'sampled'. Set that, or remove it.",
-)
-_MIXED = Needs(
-    lambda key, revision, on_network: not on_network,
-    lambda *_: "has no effect on a network, where an agent sees all its neighbors. Remove it.",
-)
+_SAMPLED = Needs(lambda key, revision, _: revision.fitness == "sampled", _not_sampled)
+_MIXED = Needs(lambda key, revision, on_network: not on_network, _not_mixed)
 
 
 class RevisionKeys(Section):
@@ -216,7 +221,7 @@ class RevisionKeys(Section):
         "Selection",
         "How strongly payoffs count, for `fermi`, `logit` and the rules with births.",
     )
-    mutation: Annotated[Any, BeforeValidator(_mutation)] = key(
+    mutation: Annotated[object, BeforeValidator(_mutation)] = key(
         0.0,
         "Mutation",
         "The chance that a reviser takes a uniformly drawn strategy. Or a matrix, whose row `i` "
@@ -279,7 +284,7 @@ class EventKeys(Section):
     column_invaders: dict[str, Count] = key(
         {}, "Column's invaders", "Invaders of a second population."
     )
-    set: dict[str, Any] = key(
+    set: dict[str, object] = key(
         {},
         "Set",
         "New values for `game.parameters.NAME`, the game's payoffs, `revision.mutation` or "

@@ -2,9 +2,9 @@
 
 from collections.abc import Mapping
 from copy import deepcopy
-from typing import Any
 
 import pandas as pd
+from mesa.discrete_space import DiscreteSpace
 
 from popsim.core.errors import ScenarioError
 from popsim.core.memory import check_memory
@@ -21,6 +21,7 @@ from popsim.population.load import load_scenario
 from popsim.population.reporters import BY_RATE, Variables, usual_reporters
 from popsim.population.scenario import PopulationScenario
 from popsim.population.space import build_space
+from popsim.population.start import Population
 from popsim.scenario.agent import refuse_overrides
 from popsim.scenario.document import Overrides, Source
 from popsim.scenario.model import Reporters, ScenarioModel
@@ -81,19 +82,19 @@ class PopulationModel(ScenarioModel):
         source: Source = "hawk-dove",
         overrides: Overrides | None = None,
         *,
-        rng: Any = None,
+        rng: object = None,
         replicate: int | None = None,
         model_reporters: Reporters | None = None,
         agent_reporters: Reporters | None = None,
-        **kwargs: Any,  # SolaraViz takes any other name for a required parameter
+        **kwargs: object,  # SolaraViz takes any other name for a required parameter
     ) -> None:
         super().__init__(load_scenario, source, overrides, rng, replicate, kwargs)
         check_memory({"population.size": replicate_bytes(self.spec)})
         self.engine = Engine(Setup(self.spec, self.replicate), self.replicate)
-        self.invasions: list[dict[str, Any]] = []
+        self.invasions: list[dict[str, object]] = []
         self.switches: Switches | None = None
         self._columns = {name: column for column, name in enumerate(self.spec.attributes.names)}
-        self._space: Any = None
+        self._space: DiscreteSpace | None = None
         usual = usual_reporters(self.spec)
         self.datacollector = self._new_collector(usual, model_reporters, agent_reporters)
 
@@ -128,7 +129,7 @@ class PopulationModel(ScenarioModel):
         """
         typed = {"time": 0, "invaders": invaders or {}, "column_invaders": column_invaders or {}}
         event = check_keys(EventKeys, typed)
-        if arriving := read_invaders(self.spec.populations, event.invaders, event.column_invaders):
+        if arriving := read_invaders(self.spec.populations, event):
             self.engine.invade(arriving)
             self.invasions.append(event.model_dump(exclude_defaults=True) | self._now())
             if self.switches:
@@ -172,12 +173,12 @@ class PopulationModel(ScenarioModel):
     @property
     def counts(self) -> pd.Series:
         """The number of agents by strategy; of two populations, the row's."""
-        return self._counts(0)
+        return self._counts(self.spec.populations[0])
 
     @property
     def column_counts(self) -> pd.Series:
         """Those of the population that the row plays."""
-        return self._counts(len(self.spec.populations) - 1)
+        return self._counts(self.spec.populations[-1])
 
     @property
     def environment(self) -> Mapping[str, float]:
@@ -186,7 +187,7 @@ class PopulationModel(ScenarioModel):
         return Variables(zip(names, self.engine.variables.tolist(), strict=True))
 
     @property
-    def grid(self) -> Any:
+    def grid(self) -> DiscreteSpace | None:
         """The lattice or network as Mesa's own discrete space, built on first use.
 
         A mixed population has None, and may be given a space that only your own code uses.
@@ -198,7 +199,7 @@ class PopulationModel(ScenarioModel):
         return self._space
 
     @grid.setter
-    def grid(self, space: Any) -> None:
+    def grid(self, space: DiscreteSpace | None) -> None:
         if not hasattr(self, "engine") or self.spec.network:
             raise ScenarioError(f"model.grid cannot be set. {_OWN_SPACE}")
         self._space = space
@@ -230,9 +231,10 @@ class PopulationModel(ScenarioModel):
     def _reseed(self) -> None:
         self.engine.reseed(self.seed)
 
-    def _now(self) -> dict[str, float]:
+    def _now(self) -> dict[str, object]:
         return {"time": self.spec.clock.time_of(self.engine.step)}
 
-    def _counts(self, side: int) -> pd.Series:
-        names = pd.Index(self.spec.populations[side].strategies, name="strategy")
-        return pd.Series(self.engine.counts[self.spec.population_of == side], names, name="count")
+    def _counts(self, population: Population) -> pd.Series:
+        own = self.spec.population_of == self.spec.populations.index(population)
+        names = pd.Index(population.strategies, name="strategy")
+        return pd.Series(self.engine.counts[own], names, name="count")

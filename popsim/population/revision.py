@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 from popsim.core.errors import ScenarioError, index_of, suggest
 from popsim.core.formulas.program import PROBABILITY, WEIGHT, Program
@@ -13,11 +12,10 @@ from popsim.population.keys import Needs, RevisionKeys
 from popsim.rules.catalog import RULES
 from popsim.rules.revision import Revision
 from popsim.rules.rule import Family, Rule
-from popsim.scenario.document import Document
 from popsim.scenario.objects import BY_NAME
 
 
-def read_rule(keys: RevisionKeys, scope: Scope, needed: bool) -> Rule:
+def read_rule(keys: RevisionKeys, scope: Scope, *, needed: bool) -> Rule:
     typed = keys.rule
     if isinstance(typed, Mapping):
         return _rule_of_formulas(typed, scope)
@@ -37,33 +35,39 @@ def read_rule(keys: RevisionKeys, scope: Scope, needed: bool) -> Rule:
         return Rule.of(typed)
     typed = typed.strip().lower()
     if typed not in RULES:
-        raise ScenarioError(f"revision.rule: there is no rule {typed!r}. {suggest(typed, RULES)}")
+        raise ScenarioError(
+            f"revision.rule: there is no rule {typed!r}.",
+            code="unknown-name",
+            remedy=suggest(typed, RULES),
+        )
     return RULES[typed]
 
 
-def _rule_of_formulas(typed: Mapping[str, Any], scope: Scope) -> Rule:
+def _rule_of_formulas(typed: Mapping[str, object], scope: Scope) -> Rule:
     allowed, key = SHARED | OWN | {"own.fitness", "nearby"}, "revision.rule"
     if typed.keys() == {"copy"}:
         chance = scope.read(typed["copy"], f"{key}.copy", allowed | OTHER | FITNESS)
         return Rule.of_formulas("copy", Family.PAIRWISE, Program((chance,), PROBABILITY))
-    if typed.keys() != {"choose"} or not (isinstance(typed["choose"], Mapping) and typed["choose"]):
+    by_name = typed.get("choose")
+    if len(typed) != 1 or not (isinstance(by_name, Mapping) and by_name):
         raise ScenarioError(
             f"{key}: write {{ copy = FORMULA }} for the chance to copy a drawn peer, or "
             "{ choose = { STRATEGY = FORMULA, ... } } for the weights to draw a strategy by."
         )
-    for name in typed["choose"]:
+    for name in by_name:
         index_of(name, scope.strategies, f"{key}.choose")
     weights = tuple(
-        scope.read(typed["choose"].get(name, 0), f"{key}.choose.{name}", allowed)
+        scope.read(by_name.get(name, 0), f"{key}.choose.{name}", allowed)
         for name in scope.strategies
     )
     return Rule.of_formulas("choose", Family.WEIGHTED, Program(weights, WEIGHT))
 
 
-def _with_mutation(matrix: tuple[tuple[float, ...], ...], game: PopulationGame) -> dict[str, Any]:
+def _greatest_mutation(matrix: tuple[tuple[float, ...], ...], game: PopulationGame) -> float:
+    """Check a matrix of mutations, and find the greatest chance that it changes a strategy."""
     names = game.roles
     count = len(names[0])
-    if names[0] != names[-1]:
+    if len(set(names)) > 1:
         raise ScenarioError(
             "revision.mutation: one matrix cannot serve two populations with different strategies. "
             "Give a number."
@@ -79,33 +83,36 @@ def _with_mutation(matrix: tuple[tuple[float, ...], ...], game: PopulationGame) 
                 f"revision.mutation: the row of {name} adds up to {sum(row):.10g}. Make it 1, with "
                 "the chance to keep the strategy on the diagonal."
             )
-    greatest = max(math.fsum(row[:own] + row[own + 1 :]) for own, row in enumerate(matrix))
-    return {"mutation": greatest, "mutation_matrix": matrix}
+    return max(math.fsum(row[:own] + row[own + 1 :]) for own, row in enumerate(matrix))
+
+
+def plain_revision(keys: RevisionKeys, rule: Rule, on_network: bool) -> Revision:
+    """With only the settings that decide which others have an effect."""
+    pairs = rule.by_pairs and not on_network
+    return Revision(
+        rule=rule,
+        alpha=keys.alpha or 1.0,
+        fitness=keys.fitness or ("pairing" if pairs else "expected"),
+        schedule=keys.schedule or rule.schedule,
+    )
 
 
 def build_revision(
-    keys: RevisionKeys, rule: Rule, game: PopulationGame, on_network: bool, document: Document
+    keys: RevisionKeys, rule: Rule, game: PopulationGame, *, on_network: bool
 ) -> Revision:
-    pairs = rule.by_pairs and not on_network
-    revision = Revision(
-        rule,
-        keys.alpha or 1.0,
-        keys.fitness or ("pairing" if pairs else "expected"),
-        keys.schedule or rule.schedule,
-    )
-    used = used_keys(revision, on_network)
+    revision = plain_revision(keys, rule, on_network)
     for key in keys.given():
-        choosers = ("revision.rule", "revision.fitness", "population.structure")
-        outdated = any(document.outdated(f"revision.{key}", by=chooser) for chooser in choosers)
-        if key not in (*used, "rule") and not outdated:
-            raise ScenarioError(f"revision.{key} {_why_unused(key, revision, on_network)}")
+        if need := _unmet_need(key, revision, on_network):
+            raise need.refusal(key, rule)
+    used = used_keys(revision, on_network)
     typed = {key: getattr(keys, key) for key in used if getattr(keys, key) is not None}
     for key in {"beta", "selection"} - {*keys.given()}:
         if isinstance(default := rule.arguments.get(key), int | float):
             typed[key] = float(default)
     if isinstance(keys.mutation, tuple):
-        typed |= _with_mutation(keys.mutation, game)
-    revision = Revision(**vars(revision) | typed)
+        typed["mutation"] = _greatest_mutation(keys.mutation, game)
+        typed["mutation_matrix"] = keys.mutation
+    revision = replace(revision, **typed)
     if reason := _why_meaningless(revision, game, on_network):
         raise ScenarioError(reason)
     return revision
@@ -116,14 +123,14 @@ def used_keys(revision: Revision, on_network: bool) -> list[str]:
     return [
         key
         for key in RevisionKeys.declared()
-        if key != "rule" and not _why_unused(key, revision, on_network)
+        if key != "rule" and not _unmet_need(key, revision, on_network)
     ]
 
 
-def _why_unused(key: str, revision: Revision, on_network: bool) -> str | None:
+def _unmet_need(key: str, revision: Revision, on_network: bool) -> Needs | None:
     for need in RevisionKeys.declared()[key].metadata:
         if isinstance(need, Needs) and not need.holds(key, revision, on_network):
-            return need.otherwise(key, revision.rule)
+            return need
     return None
 
 
@@ -161,6 +168,6 @@ def _why_meaningless(revision: Revision, game: PopulationGame, on_network: bool)
             "revision.self_play: under 'pairing' an agent plays only its partner. "
             "Set revision.fitness = 'expected', or remove self_play."
         )
-    if revision.self_play and (groups or len(game.roles) == 2):
+    if revision.self_play and (groups or len(game.roles) > 1):
         return "revision.self_play needs a symmetric two-player game in one population. Remove it."
     return None

@@ -132,7 +132,7 @@ class PopulationScenario(Scenario):
 
     @cached_property
     def labels(self) -> tuple[str, ...]:
-        """`strategies`, told apart by their population if there are two."""
+        """`strategies`, told apart by their population if there are several."""
         if len(self.populations) == 1:
             return self.strategies
         return tuple(
@@ -225,13 +225,13 @@ class PopulationScenario(Scenario):
     @property
     def remark(self) -> str:
         """For a figure of the first phase alone."""
-        return "before any event" * (len(self.phases) > 1)
+        return "before any event" if len(self.phases) > 1 else ""
 
     def describe(self) -> str:
         """The set-up in one line."""
         sizes = " + ".join(f"{population.size:,}" for population in self.populations)
         where = f" ({self.network.structure})" if self.network else ""
-        runs = f"{self.replicates:,} replicate{'s' * (self.replicates > 1)}"
+        runs = f"{self.replicates:,} replicates" if self.replicates > 1 else "1 replicate"
         rule = self.revision.rule.name.removeprefix("python:")
         return f"{sizes} agents{where}, {rule} rule, {self.revision.fitness} fitness, {runs}"
 
@@ -261,9 +261,10 @@ class PopulationScenario(Scenario):
         return f"Clock: alpha*beta = {alpha * beta:.6g}, so {meaning}."
 
     def settings(self) -> dict[str, Any]:
-        sections, parameters = ("population", "column_population"), self.keys.game.parameters
+        parameters = self.keys.game.parameters
         settings: dict[str, Any] = {"game": game_settings(self.keys.game, self.game)}
-        for section, population in zip(sections, self.populations, strict=False):
+        for population in self.populations:
+            section = population.role.section
             counts = dict(zip(population.strategies, population.counts, strict=True))
             settings[section] = {"size": population.size, "counts": counts}
             typed = self.document.data.get(section, {})
@@ -274,9 +275,9 @@ class PopulationScenario(Scenario):
                 settings[section]["committed"] = getattr(self.keys, section).committed
         settings["population"]["structure"] = self.network.structure if self.network else "mixed"
         if self.network:
-            placement: Any = self.placement
-            if not isinstance(placement, str):
-                placement = [self.strategies[strategy] for strategy in placement]
+            placement: object = self.placement
+            if not isinstance(self.placement, str):
+                placement = [self.strategies[strategy] for strategy in self.placement]
             settings["population"] |= {"placement": placement, **self.network.settings()}
         if self.imitation:
             settings["population"]["imitation"] = self.imitation.settings()

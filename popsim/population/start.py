@@ -2,21 +2,22 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from popsim.core.compiled import Integers
+from popsim.core.compiled import Floats, Integers
 from popsim.core.errors import ScenarioError, index_of
-from popsim.population.keys import ColumnPopulationKeys, PopulationKeys
+from popsim.games.population_game import PopulationGame
+from popsim.population.keys import ColumnPopulationKeys, PopulationKeys, PopulationScenarioKeys
 from popsim.population.structures.network import DEFAULT_SIZE, Network
+from popsim.scenario.roles import ROLES, Role
 from popsim.scenario.schema import MOST_AGENTS
 
 
 @dataclass(frozen=True)
 class Population:
-    label: str  # "row" or "column"
+    role: Role
     strategies: tuple[str, ...]
     counts: tuple[int, ...]
     committed: tuple[int, ...] = ()  # by strategy, among the counts; empty if nobody is
@@ -25,13 +26,53 @@ class Population:
     def size(self) -> int:
         return sum(self.counts)
 
+    @property
+    def label(self) -> str:
+        return self.role.label
+
+
+def build_populations(
+    keys: PopulationScenarioKeys,
+    game: PopulationGame,
+    network: Network | None,
+    placement: str | Integers,
+    *,
+    start_needed: bool,
+) -> tuple[Population, ...]:
+    """One for each of the game's roles. Without `start_needed`, all play their first strategy."""
+    populations: list[Population] = []
+    nodes = network.size if network else None
+    for role, strategies in zip(ROLES, game.roles, strict=False):
+        section = getattr(keys, role.section) or ColumnPopulationKeys()
+        if populations and not stated_size(section):
+            section = section.model_copy(update={"size": populations[0].size})
+        if not start_needed:
+            size = section.size if network else stated_size(section)
+            section = ColumnPopulationKeys(
+                size=size, shares={strategies[0]: 1}, committed=section.committed
+            )
+        if isinstance(placement, str):
+            counts = _starting_counts(section, role.section, strategies, nodes)
+        else:
+            counts = tuple(np.bincount(placement, minlength=len(strategies)).tolist())
+            for key in {"shares", "counts"}.intersection(section.given()):
+                if counts != _starting_counts(section, role.section, strategies, nodes):
+                    raise ScenarioError(f"population.{key} contradicts the placement. Remove one.")
+        population = Population(role, strategies, counts)
+        populations.append(_with_committed(population, section, start_needed=start_needed))
+    if not network and (members := game.seats + 1) > populations[0].size:
+        raise ScenarioError(f"population.size: one group needs {members} agents. Raise it.")
+    if sum(population.size for population in populations) > MOST_AGENTS:
+        raise ScenarioError(f"population.size: keep both populations under {MOST_AGENTS:,} in all.")
+    return tuple(populations)
+
 
 def stated_size(keys: ColumnPopulationKeys) -> int | None:
     return keys.size or (sum(keys.counts.values()) if keys.counts else None)
 
 
-def starting_counts(
-    keys: ColumnPopulationKeys, section: str, strategies: tuple[str, ...], nodes: int | None = None
+def _starting_counts(
+    keys: ColumnPopulationKeys, section: str, strategies: tuple[str, ...], nodes: int | None
 ) -> tuple[int, ...]:
     """Strategies that the user left out divide the rest equally. `nodes` is a network's size."""
     if keys.counts is not None and keys.shares is not None:
@@ -71,8 +112,8 @@ def starting_counts(
 
 
 def _with_overridden(
-    shares: Any, keys: ColumnPopulationKeys, section: str, strategies: tuple[str, ...], size: int
-) -> Any:
+    shares: Floats, keys: ColumnPopulationKeys, section: str, strategies: tuple[str, ...], size: int
+) -> Floats:
     """The strategies that no override names keep their proportions."""
     typed = keys.set_shares | {name: count / size for name, count in keys.set_counts.items()}
     if not typed:
@@ -87,11 +128,12 @@ def _with_overridden(
             f"Make it 100%, or set {key} whole."
         )
     weights = shares[others] if shares[others].any() else np.ones(len(others))
-    shares[named], shares[others] = list(typed.values()), weights / (weights.sum() or 1) * rest
+    shares[named] = list(typed.values())
+    shares[others] = weights / (weights.sum() or 1) * rest
     return shares
 
 
-def _round_to_agents(ideal: Any, size: int) -> Integers:
+def _round_to_agents(ideal: Floats, size: int) -> Integers:
     """The largest remainders get the agents that rounding down leaves over."""
     counts = np.floor(ideal).astype(np.int64)
     counts[np.argsort(counts - ideal, kind="stable")[: size - counts.sum()]] += 1
@@ -99,9 +141,11 @@ def _round_to_agents(ideal: Any, size: int) -> Integers:
 
 
 def read_placement(
-    keys: PopulationKeys, network: Network, strategies: tuple[str, ...]
+    keys: PopulationKeys, network: Network | None, game: PopulationGame
 ) -> str | Integers:
     """Either "random", "center", or each node's strategy."""
+    if not network:
+        return "random"
     key, typed = "population.placement", keys.placement
     if isinstance(typed, str) and typed.lower() in ("random", "center"):
         return typed.lower()
@@ -114,10 +158,10 @@ def read_placement(
             f"strategy for each of the {network.size:,} agents."
         )
     positions, found = pd.factorize(np.array([*map(str, names.flat)], dtype=object))
-    return np.array([index_of(str(name), strategies, key) for name in found])[positions]
+    return np.array([index_of(str(name), game.strategies, key) for name in found])[positions]
 
 
-def by_node(typed: Mapping[str, Any], network: Network, key: str, what: str) -> list[Any]:
+def by_node(typed: Mapping[str, object], network: Network, key: str, what: str) -> list[object]:
     """A table by node, with "*" for the rest, as a list by agent."""
     nodes = list(map(str, network.nodes))
     if unknown := typed.keys() - {*nodes, "*"}:
@@ -129,11 +173,11 @@ def by_node(typed: Mapping[str, Any], network: Network, key: str, what: str) -> 
     return [typed.get(node, typed.get("*")) for node in nodes]
 
 
-def read_committed(
-    keys: ColumnPopulationKeys, section: str, population: Population, start_needed: bool
+def _with_committed(
+    population: Population, keys: ColumnPopulationKeys, *, start_needed: bool
 ) -> Population:
     """Without `start_needed`, the committed agents are taken from the first strategy's count."""
-    names, key = population.strategies, f"{section}.committed"
+    names, key = population.strategies, f"{population.role.section}.committed"
     committed, counts = [0] * len(names), list(population.counts)
     for name, count in keys.committed.items():
         committed[index_of(name, names, key)] = count
@@ -145,4 +189,5 @@ def read_committed(
                 f"{key}: {needed:,} committed agents play {name}, but only {max(count, 0):,} start "
                 f"with it. They are part of its count, so raise that, or lower {key}."
             )
-    return Population(population.label, names, tuple(counts), tuple(committed) * any(committed))
+    held = tuple(committed) if any(committed) else ()
+    return Population(population.role, names, tuple(counts), committed=held)

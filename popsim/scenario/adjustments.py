@@ -1,10 +1,11 @@
 """How the rest of a population gives way when an override changes a part of it."""
 
-from typing import Any
+from collections.abc import Mapping
 
 from popsim.core.numbers import exact, read_number
+from popsim.scenario.roles import ROLES
 
-POPULATIONS = ("population", "column_population")
+POPULATIONS = tuple(role.section for role in ROLES)
 
 # Overriding a key on the left discards those on the right, which would contradict it.
 _DISPLACES = {
@@ -17,7 +18,20 @@ _DISPLACES = {
 }
 
 
-def where_to_set(path: list[str], data: dict[str, Any]) -> list[str]:
+def make_room(table: dict[str, object], section: str, given: Mapping[str, object]) -> None:
+    """Before these of a population's keys are overridden, remove what would contradict them."""
+    if given.keys() & {"shares", "counts"}:
+        table.pop("set_shares", None)
+        table.pop("set_counts", None)
+    replaced = {key for key, value in given.items() if value is not None}
+    if replaced & {"size", "shares"} and "counts" not in given:
+        _counts_to_shares(table, section)
+    for key in replaced:
+        for other in _DISPLACES.get(key, ()):
+            table.pop(other, None)
+
+
+def where_to_set(path: list[str], data: Mapping[str, object]) -> list[str]:
     """One strategy's share or count is kept apart, until the others are known and can give way."""
     if len(path) != 3 or path[0] not in POPULATIONS or path[1] not in ("shares", "counts"):
         return path
@@ -28,31 +42,12 @@ def where_to_set(path: list[str], data: dict[str, Any]) -> list[str]:
     return [path[0], f"set_{path[1]}", path[2]]
 
 
-def make_room(table: Any, changed: set[str], section: str, former_size: Any) -> None:
-    """Adjust a population's keys to those of them that overrides have just replaced."""
-    if not isinstance(table, dict):
+def _counts_to_shares(table: dict[str, object], section: str) -> None:
+    """So that a new size keeps the proportions, and new shares keep the size."""
+    if not isinstance(typed := table.get("counts"), dict):
         return
-    if (
-        changed & {"size", "shares"}
-        and "counts" not in changed
-        and isinstance(table.get("counts"), dict)
-    ):
-        counts = {
-            k: exact(read_number(v, f"{section}.counts")) for k, v in table.pop("counts").items()
-        }
-        size = exact(read_number(former_size or sum(counts.values()), f"{section}.size"))
-        table.setdefault("size", size)
-        table.setdefault("shares", {name: count / (size or 1) for name, count in counts.items()})
-    for key in changed:
-        for other in set(_DISPLACES.get(key, ())) - changed:
-            table.pop(other, None)
-
-
-def prepare(table: Any, changed: set[str]) -> Any:
-    """Before overrides: forget adjustments to what they replace whole. Returns the stated size."""
-    if not isinstance(table, dict):
-        return None
-    if changed & {"shares", "counts"}:
-        table.pop("set_shares", None)
-        table.pop("set_counts", None)
-    return table.get("size")
+    del table["counts"]
+    counts = {name: exact(read_number(count, f"{section}.counts")) for name, count in typed.items()}
+    size = exact(read_number(table.get("size") or sum(counts.values()), f"{section}.size"))
+    table.setdefault("size", size)
+    table.setdefault("shares", {name: count / (size or 1) for name, count in counts.items()})

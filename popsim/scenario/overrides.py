@@ -5,36 +5,37 @@ from typing import Any
 
 from popsim.core.errors import ScenarioError, suggest
 from popsim.core.numbers import Number, read_parameters, with_parameters
-from popsim.scenario.adjustments import POPULATIONS, make_room, prepare, where_to_set
+from popsim.scenario.adjustments import POPULATIONS, make_room, where_to_set
 from popsim.scenario.objects import spell_out_objects, supplied_rule
 from popsim.scenario.spelling import copy_tables, holds_users_names
 
 
-def apply_overrides(data: dict[str, Any], overrides: Mapping[str, Any]) -> set[str]:
+def apply_overrides(data: dict[str, Any], overrides: Mapping[str, object]) -> set[str]:
     """Change `data` by dotted keys, and return the keys that were set."""
-    # A table is set before the keys inside it, in whichever order they were given.
+    # In whichever order they were given, a table is set before the keys inside it.
     settings = [(_split(key), value) for key, value in overrides.items()]
     settings.sort(key=lambda setting: len(setting[0]))
-    changed = {
-        section: {path[1] for path, _ in settings if len(path) == 2 and path[0] == section}
-        for section in POPULATIONS
-    }
-    sizes = {section: prepare(data.get(section), changed[section]) for section in changed}
-    overridden = set()
+    overridden = {".".join(path) for path, _ in settings}
+    # A population's keys come last, as its counts may be formulas of the game's parameters.
+    of_populations = []
     for path, value in settings:
+        if path[0] in POPULATIONS and len(path) > 1:
+            of_populations.append((path, value))
+        else:
+            _set(data, path, value)
+    for section in POPULATIONS:
+        given = {path[1]: value for path, value in of_populations if path[:-1] == [section]}
+        if given and isinstance(table := data.get(section), dict):
+            with with_parameters(parameters_of(data)):
+                make_room(table, section, given)
+    for path, value in of_populations:
         _set(data, path, value)
-        spell_out_objects(data)
-        overridden.add(".".join(path))
         if path == ["population", "structure"] and hasattr(value, "is_directed"):
             overridden.add("population.graph")
-    for section, size in sizes.items():
-        if changed[section]:
-            with with_parameters(parameters_of(data)):
-                make_room(data.get(section), changed[section], section, size)
     return overridden
 
 
-def parameters_of(data: Mapping[str, Any]) -> dict[str, Number]:
+def parameters_of(data: Mapping[str, object]) -> dict[str, Number]:
     """The game's parameters, of which any number in the scenario may be a formula."""
     game = data.get("game")
     typed = game.get("parameters") if isinstance(game, dict) else None
@@ -50,7 +51,7 @@ def _split(dotted: str) -> list[str]:
     return path
 
 
-def _set(data: dict[str, Any], path: list[str], value: Any) -> None:
+def _set(data: dict[str, Any], path: list[str], value: object) -> None:
     """None removes the key, which restores its default."""
     dotted = ".".join(path)
     *parents, key = path if value is None else where_to_set(path, data)
@@ -61,10 +62,16 @@ def _set(data: dict[str, Any], path: list[str], value: Any) -> None:
             raise ScenarioError(f"{dotted}: {'.'.join(path[:depth])} has no keys. Set it whole.")
     if parents == ["game", "parameters"] and key not in table:
         remedy = suggest(key, table) if table else "This game has none."
-        raise ScenarioError(f"{dotted}: there is no parameter {key!r}. {remedy}")
+        raise ScenarioError(
+            f"{dotted}: there is no parameter {key!r}.",
+            key=dotted,
+            code="unknown-name",
+            remedy=remedy,
+        )
     if value is None:
         table.pop(key, None)
     elif dotted == "revision.rule":
         table[key] = supplied_rule(table.get(key), value)
     else:
         table[key] = copy_tables({key: value}, parents)[key]
+    spell_out_objects(data)

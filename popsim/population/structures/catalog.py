@@ -32,10 +32,11 @@ def read_structure(
         users = [each for each, structure in STRUCTURES.items() if key in structure.declared()]
         if name in users:
             used[key] = value
-        elif not document.outdated(f"{place}.{key}", by=f"{place}.structure"):
+        else:
             raise ScenarioError(
-                f"{place}.{key} has no effect on structure = {name!r}. "
-                f"Remove it, or set {place}.structure to {' or '.join(users)}."
+                f"{place}.{key} has no effect on structure = {name!r}.",
+                code="no-effect",
+                remedy=f"Remove it, or set {place}.structure to {' or '.join(users)}.",
             )
     if name == MIXED:
         return None
