@@ -31,12 +31,14 @@ class Draft:
     name: str
     data: Data
     written: str | None = None  # the text, if that is how it was last edited
-    aside: dict[KeyPath, Any] = field(default_factory=dict)  # keys that return once they fit again
+    aside: dict[KeyPath, object] = field(
+        default_factory=dict
+    )  # keys that return once they fit again
     shelf: Data = field(default_factory=dict)  # what was typed for options that are not chosen now
     typed: tuple[KeyPath, ...] = ()  # the starting shares that were typed, the latest last
 
     @classmethod
-    def of_text(cls, name: str, text: str, attached: Mapping[str, Any]) -> "Draft":
+    def of_text(cls, name: str, text: str, attached: Mapping[str, object]) -> "Draft":
         """`attached` has the objects that the text may stand for."""
         if len(text) > LONGEST_TEXT:
             raise ScenarioError("This text is too long. Open it with 'popsim app FILE'.")
@@ -52,7 +54,7 @@ class Draft:
         return cls(name, read_document(Document(name, data, folder=None)).data, text)
 
     @classmethod
-    def of_link(cls, link: str, attached: Mapping[str, Any]) -> "Draft":
+    def of_link(cls, link: str, attached: Mapping[str, object]) -> "Draft":
         try:
             unpacker = zlib.decompressobj()
             content = unpacker.decompress(base64.urlsafe_b64decode(link + "=="), LONGEST_TEXT)
@@ -74,12 +76,12 @@ class Draft:
         data, aside, shelf = copied(self.data), dict(self.aside), dict(self.shelf)
         return replace(self, data=data, written=None, aside=aside, shelf=shelf)
 
-    def set(self, path: KeyPath, value: Any) -> None:
+    def set(self, path: KeyPath, value: object) -> None:
         self.aside.pop(path, None)
         put(self.data, path, value)
 
     @property
-    def attached(self) -> dict[str, Any]:
+    def attached(self) -> dict[str, object]:
         """Python's objects in it, by the words that stand for them in its text."""
         return {_stand_in(value): value for _, value in walk(self.data) if _is_object(value)}
 
@@ -112,12 +114,12 @@ def as_typed(value: Any) -> Any:
     return plain(value) if isinstance(value, Fraction | np.number) else value
 
 
-def _is_object(value: Any) -> bool:
+def _is_object(value: object) -> bool:
     finite = isinstance(value, float) and np.isfinite(value)
     return not (finite or isinstance(value, str | int | list | dict))
 
 
-def _stand_in(value: Any) -> str:
+def _stand_in(value: object) -> str:
     if isinstance(value, GivenGraph):
         mark = zlib.crc32(value.edges.tobytes())
         return f"{_ATTACHED}a network of {len(value.nodes):,} nodes ({mark:x})"

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from popsim.app.draft import Draft
 from popsim.app.kinds import NEW_GAMES, draft_of, new_draft, open_session
@@ -76,7 +76,7 @@ class Editor:
             return
         if self.file and not at(draft.data, (*self.file.target, "graph")):
             self.file = None  # only a network is still as its file has it
-        self._adopt(_seeded(draft), key, remark or "", handler.reshapes)
+        self._adopt(_seeded(draft), key, remark or "", reshapes=handler.reshapes)
 
     def write(self, text: str) -> None:
         attached = self._attached | self.draft.attached
@@ -112,7 +112,9 @@ class Editor:
         served = self.draft  # the server may have been started again, with another scenario
         self.past = past if past and past[0].link == served.link else [served, *past]
         self._go_to(last, TEXT)
-        for draft in reversed(past) if self.refusal else ():
+        if not self.refusal:
+            return
+        for draft in reversed(past):  # the views show the last one that was valid
             with suppress(ScenarioError):
                 self.session, self.running = open_session(draft.document), draft
                 break
@@ -123,13 +125,14 @@ class Editor:
     def redo(self) -> None:
         self._travel(self.future, self.past)
 
-    def note(self, path: KeyPath, value: Any) -> None:
+    def note(self, path: KeyPath, value: object) -> None:
         """Write down what the run has changed by itself."""
         running, draft = self.running.copy(), self.draft.copy()
         for each in (running, draft):
             each.set(path, value)
         self.past.append(self.draft)
-        self.running, self.draft, self.future, self._form = running, draft, [], None
+        self.running, self.draft = running, draft
+        self.future, self._form = [], None
 
     def _travel(self, source: list[Draft], destination: list[Draft]) -> None:
         if source:
@@ -137,22 +140,22 @@ class Editor:
             self.file = None
             self._go_to(source.pop(), TEXT)
 
-    def _open(self, draft: Draft, remember: bool = True) -> None:
+    def _open(self, draft: Draft, *, remember: bool = True) -> None:
         """Unlike an edit, a whole scenario that is refused changes nothing."""
         draft = _seeded(draft)
         self.session = open_session(draft.document)
-        self._show(draft, remember)
+        self._show(draft, remember=remember)
         self.running, self.refusal, self.file = draft, None, None
 
-    def _go_to(self, draft: Draft, place: str, remember: bool = False) -> None:
-        self._show(draft, remember)
+    def _go_to(self, draft: Draft, place: str, *, remember: bool = False) -> None:
+        self._show(draft, remember=remember)
         try:
             self.session = open_session(draft.document)
             self.running, self.refusal = draft, None
         except Exception as error:
             self.refusal = Message.of(error, place)
 
-    def _adopt(self, draft: Draft, key: str, remark: str, reshapes: bool) -> None:
+    def _adopt(self, draft: Draft, key: str, remark: str, *, reshapes: bool) -> None:
         def may_yield(path: KeyPath) -> bool:
             was_valid = _same(at(typed, path), at(self.running.data, path))
             return was_valid and key_of(path) != key and (reshapes or path in DERIVED)
@@ -173,7 +176,7 @@ class Editor:
         self._show(draft, remember=draft.text != self.draft.text)
         self.remark = Message(remark.strip(), key, error=False) if remark else None
 
-    def _show(self, draft: Draft, remember: bool) -> None:
+    def _show(self, draft: Draft, *, remember: bool) -> None:
         if remember:
             self.past, self.future = [*self.past[-_MOST_UNDONE:], self.draft], []
         self.draft, self.remark, self._form = draft, None, None
@@ -205,7 +208,7 @@ def _seeded(draft: Draft) -> Draft:
     return seeded
 
 
-def _same(one: Any, other: Any) -> bool:
+def _same(one: object, other: object) -> bool:
     return one is other or (isinstance(one, list | dict | str | int | float) and one == other)
 
 

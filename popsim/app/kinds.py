@@ -12,7 +12,6 @@ from popsim.app.session import Session
 from popsim.learning.scenario import LearningScenario
 from popsim.population.scenario import PopulationScenario
 from popsim.population.structures.own import FILE_KEYS
-from popsim.scenario.adjustments import POPULATIONS
 from popsim.scenario.document import Document
 from popsim.scenario.kinds import has_learners
 from popsim.scenario.scenario import Scenario
@@ -74,10 +73,11 @@ def _take_from_population(data: Data, scenario: PopulationScenario) -> None:
             table |= {"structure": network.structure, "graph": network.own}
             for key in (*FILE_KEYS, "directed"):
                 table.pop(key, None)
-    for section, population in zip(POPULATIONS, scenario.populations, strict=False):
-        table = table_at(data, (section,))
-        if [table.pop(key) for key in ("set_shares", "set_counts") if key in table]:
-            table.pop("shares", None)
+    for population in scenario.populations:
+        table = table_at(data, (population.role.section,))
+        if table.keys() & {"set_shares", "set_counts"}:
+            for key in ("shares", "set_shares", "set_counts"):
+                table.pop(key, None)
             table["counts"] = dict(zip(population.strategies, population.counts, strict=True))
 
 

@@ -1,7 +1,6 @@
 """The page: a toolbar, the controls, and the views of whichever session is open."""
 
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable, Iterable
 
 import solara
 from mesa.visualization.utils import force_update, update_counter
@@ -9,11 +8,12 @@ from reacton.core import get_render_context
 
 from popsim.app.kinds import NEW_GAMES
 from popsim.app.player import TOOLBAR, Playback
+from popsim.app.session import Stepped, View
 from popsim.app.uploads import LARGEST_UPLOAD, UPLOAD_SUFFIXES
-from popsim.app.widgets import Banner, Form, Toolbar
+from popsim.app.widgets import Banner, Form, Props, Toolbar
 from popsim.core.errors import ScenarioError
 from popsim.scenario.builtin import builtin_files
-from popsim.scenario.document import read_document
+from popsim.scenario.document import Overrides, Source, read_document
 
 # The methods of `Playback` that the browser may call.
 _COMMANDS = {"play", "frame", "step", "reset", "act", "download", "dismiss", "edit", "write"}
@@ -22,11 +22,11 @@ _COMMANDS |= {"choose", "upload", "follow", "restore", "undo", "redo"}
 
 @solara.component
 def App(
-    source: Any = "hawk-dove",
-    overrides: Mapping[str, Any] | None = None,
+    source: Source = "hawk-dove",
+    overrides: Overrides | None = None,
     height: str = "720px",
     own_tab: bool = False,
-) -> Any:
+) -> solara.Element:
     """The whole app, as a Solara component for a notebook or a page of your own.
 
     Args:
@@ -55,14 +55,14 @@ def App(
 
 
 @solara.component
-def _Page(player: Playback, height: str, own_tab: bool) -> Any:
+def _Page(player: Playback, height: str, own_tab: bool) -> solara.Element:
     set_edits = solara.use_state(player.edits)[1]
     file, set_file = solara.use_state(None)
     one_render = get_render_context()  # or each view would cause a walk through the whole page
 
-    def command(data: list[Any], buffers: Any = ()) -> None:
+    def command(data: list[object], buffers: Iterable[memoryview] = ()) -> None:
         name, *arguments = data
-        if name not in _COMMANDS:
+        if not isinstance(name, str) or name not in _COMMANDS:
             return
         answer = getattr(player, name)(*arguments, *map(bytes, buffers))
         with one_render:
@@ -89,11 +89,12 @@ def _Page(player: Playback, height: str, own_tab: bool) -> Any:
         messages=messages,
         event_command=command,
     )
+    name = editor.draft.name
     menu = {
         "new": list(NEW_GAMES),
         "names": solara.use_memo(lambda: list(builtin_files()), []),
         "chosen": editor.builtin,
-        "own": editor.draft.name + " (edited)" * (editor.draft.name in builtin_files()),
+        "own": f"{name} (edited)" if name in builtin_files() else name,
         "accept": ",".join(UPLOAD_SUFFIXES),
         "largest": LARGEST_UPLOAD,
         "downloads": list(session.downloads()),
@@ -107,15 +108,19 @@ def _Page(player: Playback, height: str, own_tab: bool) -> Any:
         for row in session.views
     ]
     # The key makes another scenario drop what was picked in the last.
-    stage = _box("stage", banner, *rows).key(f"scenario {editor.draft.name}")
+    stage = _box("stage", banner, *rows).key(f"scenario {name}")
     toolbar = _Transport(player, command, menu, saved, file)
     return _box("page", toolbar, _box("body", form, stage), css=f"height:{height}")
 
 
 @solara.component
 def _Transport(
-    player: Playback, command: Callable[..., None], menu: Any, saved: Any, file: Any
-) -> Any:
+    player: Playback,
+    command: Callable[..., None],
+    menu: Props,
+    saved: Props | None,
+    file: Props | None,
+) -> solara.Element:
     """Apart from the page, which a frame then need not render again."""
     taken, planned, clock = player.session.progress()
     status = {
@@ -130,9 +135,9 @@ def _Transport(
     return Toolbar(status=status, menu=menu, saved=saved, file=file, event_command=command)
 
 
-def _cell(view: Any, width: int, model: Any) -> Any:
+def _cell(view: View, width: int, model: Stepped) -> solara.Element:
     return _box("cell", view(model), css=f"--width:{width}").key(view.name)
 
 
-def _box(kind: str, *children: Any, css: str = "") -> Any:
+def _box(kind: str, *children: solara.Element, css: str = "") -> solara.Element:
     return solara.Div(children=list(children), classes=[f"ps-{kind}"], style_=css)

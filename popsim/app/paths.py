@@ -26,7 +26,7 @@ def at(data: Any, path: KeyPath) -> Any:
     return data
 
 
-def table_at(data: Any, path: KeyPath) -> Data:
+def table_at(data: object, path: KeyPath) -> Data:
     return found if isinstance(found := at(data, path), dict) else {}
 
 
@@ -34,7 +34,7 @@ def list_at(data: Any, path: KeyPath) -> list[Any]:
     return found if isinstance(found := at(data, path), list) else []
 
 
-def put(data: Data, path: KeyPath, value: Any) -> None:
+def put(data: Data, path: KeyPath, value: object) -> None:
     """None removes the key, which restores its default."""
     parent = at(data, path[:-1])
     if value is None and at(data, path) is None:
@@ -55,7 +55,7 @@ def rename_key(table: Data, old: str, new: str) -> None:
     table.update(renamed)
 
 
-def walk(data: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
+def walk(data: object, path: KeyPath = ()) -> Iterator[tuple[KeyPath, object]]:
     """Every value, after those inside it. The links of a network count as one."""
     if isinstance(data, dict | list) and path[-1:] not in (("edges",), ("nodes",)):
         for part, value in list(data.items() if isinstance(data, dict) else enumerate(data)):

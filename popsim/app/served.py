@@ -1,20 +1,19 @@
 """What Solara's server looks for: the page of every new tab, and its layout."""
 
-from typing import Any
-
 import solara
 
 from popsim.app.page import App
+from popsim.scenario.document import Source
 
 title = "popsim"  # of the browser's tab
-document: Any = "hawk-dove"  # `serve` puts the user's scenario here
+document: Source = "hawk-dove"  # `serve` puts the user's scenario here
 
 
 @solara.component
-def Page() -> Any:
+def Page() -> solara.Element:
     return App(document, height="100dvh", own_tab=True)
 
 
 @solara.component
-def Layout(children: list[Any]) -> Any:
+def Layout(children: list[solara.Element]) -> solara.Element:
     return solara.Div(children=children)

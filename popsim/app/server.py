@@ -6,12 +6,17 @@ import os
 import socket
 import warnings
 import webbrowser
-from collections.abc import Mapping
 from threading import Thread
-from typing import Any
+from typing import TYPE_CHECKING
 from urllib.parse import urlsplit
 
 from popsim.core.errors import ScenarioError
+
+if TYPE_CHECKING:
+    from ipyvue import VueTemplate
+    from starlette.types import ASGIApp, Receive, Scope, Send
+
+    from popsim.scenario.document import Overrides, Source
 
 SOLARA_SETTINGS = {
     "SOLARA_APP": "popsim.app.served",
@@ -29,7 +34,7 @@ SOLARA_SETTINGS = {
 }
 
 
-def serve(source: Any, overrides: Mapping[str, Any], host: str, port: int, browser: bool) -> None:
+def serve(source: "Source", overrides: "Overrides", host: str, port: int, browser: bool) -> None:
     """Until Ctrl-C."""
     with _listen(host, port) as listener:
         os.environ.update(SOLARA_SETTINGS)
@@ -47,7 +52,9 @@ def serve(source: Any, overrides: Mapping[str, Any], host: str, port: int, brows
 
         bound, port = listener.getsockname()[:2]
         address = ipaddress.ip_address(bound)
-        name = "localhost" if address.is_unspecified else f"[{host}]" if ":" in host else host
+        name = f"[{host}]" if ":" in host else host
+        if address.is_unspecified:
+            name = "localhost"
         url = f"http://{name}:{port}"
         config = uvicorn.Config(
             OwnPagesOnly(app, {"localhost", bound, host} if address.is_loopback else None),
@@ -88,10 +95,10 @@ def _listen(host: str, port: int) -> socket.socket:
 class OwnPagesOnly:
     """Turns away other websites that the user has open, which Solara would let connect."""
 
-    def __init__(self, app: Any, names: set[str] | None) -> None:
+    def __init__(self, app: "ASGIApp", names: set[str] | None) -> None:
         self.app, self.names = app, names
 
-    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
+    async def __call__(self, scope: "Scope", receive: "Receive", send: "Send") -> None:
         from starlette.responses import PlainTextResponse
 
         headers = {key: value.decode("latin-1") for key, value in scope.get("headers", ())}
@@ -114,7 +121,9 @@ def accept_only_events() -> None:
 
     handle = Events._handle_event
 
-    def handle_event(widget: Any, sender: Any, content: Any, buffers: Any) -> None:
+    def handle_event(
+        widget: "VueTemplate", sender: object, content: dict[str, object], buffers: object
+    ) -> None:
         if content.keys() <= {"event", "data"}:
             handle(widget, sender, content, buffers)
 

@@ -3,21 +3,28 @@
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
 
 from popsim.app.paths import KeyPath
 from popsim.core.errors import ScenarioError
 from popsim.scenario.scenario import Scenario
 from popsim.scenario.text import parse_toml, toml_text
 
-View = Callable[[Any], Any]  # a SolaraViz component: it takes the model
+if TYPE_CHECKING:
+    import reacton.core
+
+View: TypeAlias = "reacton.core.Component"  # as for SolaraViz, it takes the model
+
+
+class Stepped(Protocol):
+    def step(self) -> None: ...
 
 
 class Action(NamedTuple):
     """Something to do to a running model: a button, with the fields that it reads."""
 
     label: str
-    fields: list[dict[str, Any]]  # each with a key, a label, a value and any options
+    fields: list[dict[str, object]]  # each with a key, a label, a value and any options
     perform: Callable[[Mapping[str, str]], None]
 
 
@@ -27,7 +34,7 @@ class Session(ABC):
     # Rows of cards, each with its share of the width.
     views: Sequence[Sequence[tuple[View, int]]]
     scenario: Scenario
-    model: Any  # a Mesa model; replaced whenever the run starts again
+    model: Stepped  # replaced whenever the run starts again
     pace: float  # steps a second, at speed 1
 
     def step(self) -> None:

@@ -1,15 +1,18 @@
 """The Vue components under web/. An argument is sent when it changes; `event_*` are handlers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import solara
 import solara.checks
+from numpy.typing import ArrayLike
 
 from popsim.app.session import explain
+
+Props = Mapping[str, object]  # sent to the browser as JSON, or as bytes
+Event = Callable[..., None] | None
 
 _WEB = Path(__file__).parent / "web"
 
@@ -19,29 +22,33 @@ solara.checks.should_perform_jupyter_check = lambda: False
 
 @solara.component_vue("web/toolbar.vue")
 def Toolbar(
-    status: Any,
-    menu: Any,
-    file: Any = None,
-    saved: Any = None,
-    event_command: Any = None,
+    status: Props,
+    menu: Props,
+    file: Props | None = None,
+    saved: Props | None = None,
+    event_command: Event = None,
 ) -> None: ...
 
 
 @solara.component_vue("web/form.vue")
 def Form(
-    sections: Any,
+    sections: Sequence[Props],
     text: str,
-    messages: Any,
+    messages: Sequence[Props],
     edits: int,
     largest: int,
     own_tab: bool,
-    event_command: Any = None,
+    event_command: Event = None,
 ) -> None: ...
 
 
 @solara.component_vue("web/banner.vue")
 def Banner(
-    title: str, description: str, action: Any, messages: Any, event_command: Any = None
+    title: str,
+    description: str,
+    action: Props | None,
+    messages: Sequence[Props],
+    event_command: Event = None,
 ) -> None: ...
 
 
@@ -49,11 +56,11 @@ def Banner(
 def CanvasCard(
     title: str,
     painter: str,
-    scene: Any,
-    frame: Any,
-    menu: Any = None,
-    event_pick: Any = None,
-    event_choose: Any = None,
+    scene: Props,
+    frame: Props,
+    menu: Props | None = None,
+    event_pick: Event = None,
+    event_choose: Event = None,
 ) -> None:
     """The `painter` script draws what seldom changes from `scene`, and the rest from `frame`.
 
@@ -63,7 +70,12 @@ def CanvasCard(
 
 
 @solara.component_vue("web/tables.vue")
-def TablesCard(title: str, headline: str = "", tables: Any = None, notes: Any = None) -> None:
+def TablesCard(
+    title: str,
+    headline: str = "",
+    tables: Sequence[Props] | None = None,
+    notes: Sequence[str] | None = None,
+) -> None:
     """Each table has `columns`, the first of which heads it, and `rows` of text."""
 
 
@@ -74,7 +86,7 @@ def painter(*names: str) -> str:
     return "\n".join((_WEB / f"{part}.js").read_text(encoding="utf-8") for part in parts)
 
 
-def attempt(make: Callable[..., dict[str, Any]], *arguments: Any) -> dict[str, Any]:
+def attempt(make: Callable[..., Props], *arguments: object) -> Props:
     """A scene or a frame. If it fails, as a formula can, its card says why and the page lives."""
     try:
         return make(*arguments)
@@ -82,6 +94,6 @@ def attempt(make: Callable[..., dict[str, Any]], *arguments: Any) -> dict[str, A
         return {"failed": True, "lines": [explain(error)]}
 
 
-def floats(array: Any) -> bytes:
+def floats(array: ArrayLike) -> bytes:
     """For a painter's `floats`. Unlike JSON, bytes can hold NaN."""
     return np.asarray(array, dtype="<f4").tobytes()

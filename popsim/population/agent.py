@@ -152,7 +152,7 @@ class PopulationAgent(AgentView):
             return self.model.engine.attribute_of(self.index, self._columns[name])
         return object.__getattribute__(self, name)  # raises the true error, also from a property
 
-    def __setattr__(self, name: str, value: object) -> None:
+    def __setattr__(self, name: str, value: Any) -> None:
         if name in self._columns:
             self.model.engine.set_attribute_of(self.index, self._columns[name], value)
         elif name == "pos" and value is not None and self.model.spec.network:

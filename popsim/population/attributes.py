@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Mapping
-from typing import Any
 
 import numpy as np
 
@@ -65,7 +64,7 @@ def build_attributes(
 
 def attribute_settings(
     keys: Mapping[str, AttributeKeys], attributes: Attributes, parameters: Collection[str]
-) -> dict[str, Any]:
+) -> dict[str, dict[str, object]]:
     """The keys again, with a list in place of a start that needs a network's file."""
     settings = {name: typed.model_dump(exclude_none=True) for name, typed in keys.items()}
     for attribute in attributes:
@@ -76,7 +75,7 @@ def attribute_settings(
     return settings
 
 
-def _by_strategy(start: Any, key: str, scope: Scope) -> list[tuple[Any, str]]:
+def _by_strategy(start: object, key: str, scope: Scope) -> list[tuple[object, str]]:
     if not isinstance(start, Mapping):
         return [(start, key)] * len(scope.strategies)
     if missing := [name for name in scope.strategies if name not in start and "*" not in start]:
@@ -85,7 +84,7 @@ def _by_strategy(start: Any, key: str, scope: Scope) -> list[tuple[Any, str]]:
 
 
 def _listed(
-    start: Any, key: str, scope: Scope, size: int, network: Network | None
+    start: object, key: str, scope: Scope, size: int, network: Network | None
 ) -> Floats | None:
     """Each agent's start, if it is given agent by agent."""
     if isinstance(start, str) and (found := _NODE_DATA.fullmatch(start)):
@@ -110,7 +109,7 @@ def _listed(
     )
 
 
-def _node_data(name: str, key: str, network: Network | None) -> list[Any]:
+def _node_data(name: str, key: str, network: Network | None) -> list[object]:
     data = network.own.data if network and network.own else {}
     if not (network and data):
         raise ScenarioError(

@@ -127,8 +127,8 @@ def with_files_read(document: Document) -> Document:
         return kept | {"graph": read.own}
 
     population = with_graph(document.data.get("population", {}), network)
-    if imitation:
-        population = population | {"imitation": with_graph(population["imitation"], imitation)}
+    if isinstance(second := population.get("imitation"), dict):
+        population = population | {"imitation": with_graph(second, imitation)}
     return replace(document, data=document.data | {"population": population})
 
 

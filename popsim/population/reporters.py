@@ -1,9 +1,10 @@
 """What the Mesa model of a population reports without being asked."""
 
 from functools import partial
-from typing import Any, NoReturn
+from typing import NoReturn, Protocol
 
 from popsim.core.errors import ScenarioError
+from popsim.population.engine.engine import Engine
 from popsim.population.scenario import PopulationScenario
 
 BY_RATE = "A variable follows its rate under [environment]. Use model.set on a parameter."
@@ -12,16 +13,16 @@ BY_RATE = "A variable follows its rate under [environment]. Use model.set on a p
 class Variables(dict[str, float]):
     """The environment at one moment, so that a write to it would be lost."""
 
-    def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
+    def _refuse(self, *args: object, **kwargs: object) -> NoReturn:
         raise ScenarioError(f"model.environment is for reading. {BY_RATE}")
 
     __setitem__ = update = _refuse
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[object, ...]:
         return dict, (dict(self),)
 
 
-def usual_reporters(scenario: PopulationScenario) -> list[tuple[str, str, Any]]:
+def usual_reporters(scenario: PopulationScenario) -> list[tuple[str, str, object]]:
     """Each with its name, and another for when that is taken."""
     time = "model time" if "time" in scenario.labels else "time"
     return [
@@ -41,14 +42,18 @@ def usual_reporters(scenario: PopulationScenario) -> list[tuple[str, str, Any]]:
     ]
 
 
+class _Model(Protocol):
+    engine: Engine
+
+
 # Mesa takes a partial as a reporter, and unlike a lambda it can be pickled.
-def _share(code: int, size: int, model: Any) -> float:
+def _share(code: int, size: int, model: _Model) -> float:
     return model.engine.count_of(code) / size
 
 
-def _variable(slot: int, model: Any) -> float:
+def _variable(slot: int, model: _Model) -> float:
     return model.engine.variables.item(slot)
 
 
-def _mean(column: int, model: Any) -> float:
+def _mean(column: int, model: _Model) -> float:
     return model.engine.attributes[:, column].mean().item()

@@ -3,8 +3,9 @@
 import inspect
 from collections.abc import Sequence
 from random import Random
-from typing import Any, NoReturn
+from typing import NoReturn
 
+import mesa
 import networkx as nx
 from mesa import discrete_space as spaces
 
@@ -17,7 +18,7 @@ from popsim.scenario.agent import AgentView
 NO_MOVING = "Agents keep their places. To move one in effect, swap strategies and attributes."
 
 
-def _refuse_rewiring(*args: Any, **kwargs: Any) -> NoReturn:
+def _refuse_rewiring(*args: object, **kwargs: object) -> NoReturn:
     raise ScenarioError(
         "The cells and links of model.grid are fixed. Give your own network as graph=."
     )
@@ -28,14 +29,14 @@ class FixedCell(spaces.Cell):
 
     connect = disconnect = _refuse_rewiring
 
-    def add_agent(self, agent: Any) -> None:
+    def add_agent(self, agent: mesa.Agent) -> None:
         super().add_agent(_visitor(agent))
 
-    def remove_agent(self, agent: Any) -> None:
+    def remove_agent(self, agent: mesa.Agent) -> None:
         super().remove_agent(_visitor(agent))
 
 
-def _visitor(agent: Any) -> Any:
+def _visitor(agent: mesa.Agent) -> mesa.Agent:
     if isinstance(agent, AgentView):
         raise ScenarioError(NO_MOVING)
     return agent

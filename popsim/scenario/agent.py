@@ -1,7 +1,7 @@
 """What popsim's Mesa agents share: each is a view on state that compiled code steps."""
 
 from collections.abc import Mapping
-from typing import Any, ClassVar, NoReturn
+from typing import ClassVar, NoReturn
 
 import mesa
 
@@ -19,22 +19,22 @@ class AgentView(mesa.Agent):
     # What the engine decides, by name, with the way to influence it.
     _ways: ClassVar[Mapping[str, str]] = {}
 
-    def __init__(self, model: Any, index: int | None = None) -> None:
+    def __init__(self, model: mesa.Model, index: int | None = None) -> None:
         if getattr(self, "model", None) is not model or index not in (None, self.index):
             raise ScenarioError(_ONLY_THE_MODEL)
         super().__init__(model)
 
     @classmethod
-    def create_agents(cls, *args: Any, **kwargs: Any) -> NoReturn:
+    def create_agents(cls, *args: object, **kwargs: object) -> NoReturn:
         """Refused: the model creates its own agents."""
         raise ScenarioError(_ONLY_THE_MODEL)
 
-    def _attach(self, model: Any, index: int) -> None:
+    def _attach(self, model: mesa.Model, index: int) -> None:
         """Comes before anyone's `__init__`, in which an agent can therefore look at the others."""
         object.__setattr__(self, "model", model)
         object.__setattr__(self, "index", index)
 
-    def __setattr__(self, name: str, value: Any) -> None:
+    def __setattr__(self, name: str, value: object) -> None:
         if name in self._ways:
             raise ScenarioError(f"agent.{name} cannot be set. {self._ways[name]}")
         object.__setattr__(self, name, value)

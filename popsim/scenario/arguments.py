@@ -26,7 +26,7 @@ def seed_from(rng: Any) -> Any:
 
 
 def read_experiment(
-    experiment: Any, source: Source, keywords: Mapping[str, Any], subclassed: bool
+    experiment: Any, source: Source, keywords: Mapping[str, Any], *, subclassed: bool
 ) -> dict[str, Any]:
     """The keywords in Mesa's `Scenario`. A subclass reads any of its own from `self.scenario`."""
     if not any(kind.__module__.startswith("mesa.") for kind in type(experiment).__mro__):

@@ -6,6 +6,8 @@ import warnings
 from collections.abc import Callable
 from typing import Any
 
+import mesa
+
 from popsim.core.errors import ScenarioError
 
 COLUMNS = ("RunId", "iteration", "Step", "AgentID")  # a reporter of such a name would replace one
@@ -27,7 +29,7 @@ def refuse_replaced_seeds() -> None:
             )
 
 
-def step_in_batch(model: Any, step: Callable[[], None], max_steps: int) -> None:
+def step_in_batch(model: mesa.Model, step: Callable[[], None], max_steps: int) -> None:
     """Step, and collect whatever `batch_run` is going to read."""
     collector = model.datacollector
     rows = _rows(collector)
@@ -56,5 +58,5 @@ def _batch_variables() -> list[dict[str, Any]]:
     ]
 
 
-def _rows(collector: Any) -> int:
+def _rows(collector: mesa.DataCollector) -> int:
     return max(map(len, collector.model_vars.values()), default=0)

@@ -59,9 +59,9 @@ class Checked(Protocol):
 
 
 Source: TypeAlias = (
-    str | PathLike[str] | Mapping[str, Any] | Game | StochasticGame | Matrix | Document | Checked
+    str | PathLike[str] | Mapping[str, object] | Game | StochasticGame | Matrix | Document | Checked
 )
-Overrides = Mapping[str, Any]
+Overrides = Mapping[str, object]
 
 
 def read_document(

@@ -26,7 +26,7 @@ def upgrade(data: dict[str, Any], folder: Path | None) -> None:
             return
 
 
-def add_subclass(data: dict[str, Any], path: Path) -> None:
+def add_subclass(data: dict[str, object], path: Path) -> None:
     """Version 0.2 named the class that ran a scenario only in the summary beside it."""
     if path.name == "scenario.toml" and "popsim" in data:
         name = _at(_summary(path.parent), ("model",))
@@ -34,13 +34,13 @@ def add_subclass(data: dict[str, Any], path: Path) -> None:
             data.setdefault("subclass", name)
 
 
-def _summary(folder: Path | None) -> Any:
+def _summary(folder: Path | None) -> object:
     with suppress(OSError, ValueError):  # a scenario that was copied out of its folder has none
         return json.loads(read_text(folder / "summary.json")) if folder else {}
     return {}
 
 
-def _at(record: Any, path: tuple[str, ...]) -> Any:
+def _at(record: object, path: tuple[str, ...]) -> object:
     for key in path:
         record = record.get(key) if isinstance(record, dict) else None
     return record

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from fractions import Fraction
-from typing import Any
+from typing import Any, Protocol
 
 import pandas as pd
 
@@ -43,7 +43,7 @@ def build_game(keys: GameKeys, neighborhood: int | None = None) -> PopulationGam
 
 
 def build_played_game(
-    keys: GameKeys, scope: Scope, neighborhood: int | None = None, two_roles: bool = False
+    keys: GameKeys, scope: Scope, neighborhood: int | None = None, *, two_roles: bool = False
 ) -> PopulationGame:
     """On a network, `neighborhood` is the size of a group. With `two_roles`, a symmetric matrix is
     played between two populations."""
@@ -75,7 +75,7 @@ def build_played_game(
         game = base_game(keys)
         game = game.between_types(_read_types(game, keys.types, parameters))
     elif reads_more_than_parameters([keys.payoffs, keys.column_payoffs], parameters):
-        return from_matrix(keys, scope, two_roles)
+        return from_matrix(keys, scope, two_roles=two_roles)
     else:
         game = base_game(keys)
     return PopulationGame.of_matrix(game.with_two_roles() if two_roles else game)
@@ -93,11 +93,15 @@ def base_game(keys: GameKeys) -> Game:
     )
 
 
-def read_parameters(keys: Any) -> dict[str, Number]:
+class _HasParameters(Protocol):
+    parameters: dict[str, Any]
+
+
+def read_parameters(keys: _HasParameters) -> dict[str, Number]:
     return numbers.read_parameters(keys.parameters)
 
 
-def game_settings(keys: GameKeys, game: PopulationGame) -> dict[str, Any]:
+def game_settings(keys: GameKeys, game: PopulationGame) -> dict[str, object]:
     """The keys again, complete and in plain lists, with formulas kept as they were typed."""
     settings = {key: getattr(keys, key) for key in keys.given()}
     if keys.payoffs is None or isinstance(keys.payoffs, Mapping):
@@ -128,7 +132,7 @@ def _cells_as_typed(keys: GameKeys) -> Game:
 
 
 def _read_types(
-    game: Game, types: Mapping[str, Any], parameters: Mapping[str, Number]
+    game: Game, types: Mapping[str, object], parameters: Mapping[str, Number]
 ) -> dict[str, list[Fraction]]:
     if not game.symmetric:
         raise ScenarioError(

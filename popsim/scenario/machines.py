@@ -1,6 +1,6 @@
 """The fixed strategies of a repeated game, from their keys. Each sees the game as the row does."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
 from itertools import product
@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 import numpy as np
 from pydantic import Field
 
+from popsim.core.compiled import Booleans
 from popsim.core.errors import ScenarioError, index_of, suggest
 from popsim.core.numbers import exact, read_number
 from popsim.games.arrays import is_list
@@ -45,7 +46,7 @@ class Fixed(PlayerKeys):
 class Stationary(Fixed):
     """Draws its action from the same mix in every round."""
 
-    mix: Any = key(None, "Mix", "An action, or chances such as [0.3, 0.7]. Default: uniform.")
+    mix: object = key(None, "Mix", "An action, or chances such as [0.3, 0.7]. Default: uniform.")
 
     def intended(self, stage: Game, key: str) -> Machine:
         count = len(stage.strategies)
@@ -57,7 +58,7 @@ class Stationary(Fixed):
 class Scripted(Fixed):
     """Follows a script, whatever the opponent does."""
 
-    actions: Annotated[list[Any], Field(min_length=1), Listed] = key(
+    actions: Annotated[list[object], Field(min_length=1), Listed] = key(
         ..., "Actions", "The script, as a list."
     )
     repeat: bool = key(
@@ -84,6 +85,15 @@ class LastBestResponse(Fixed):
         return Machine([always(action, count) for action in range(count)], replies)
 
 
+class _Moves(NamedTuple):
+    """The two pure mixes, and the defections by state, own action and the other's action."""
+
+    cooperate: Sequence[Fraction | int]
+    defect: Sequence[Fraction | int]
+    own_defects: Booleans
+    other_defects: Booleans
+
+
 class Reciprocal(Fixed):
     cooperate: str | None = key(
         None,
@@ -92,8 +102,7 @@ class Reciprocal(Fixed):
     )
     defect: str | None = key(None, "Defect", "The action that defects. Default: the second.")
 
-    def _moves(self, stage: Game, key: str) -> tuple[Any, Any, Any, Any]:
-        """The two pure mixes, and which of one's own and the other's actions are defections."""
+    def _moves(self, stage: Game, key: str) -> _Moves:
         names, others = stage.strategies, stage.column_strategies
         if len(names) < 2:
             raise ScenarioError(f"{key}: this strategy needs two actions. Use 'stationary'.")
@@ -104,9 +113,12 @@ class Reciprocal(Fixed):
         if good == bad:
             raise ScenarioError(f"{key}: cooperate and defect are the same action. Change one.")
         theirs = others.index(self.cooperate) if self.cooperate in others else good % len(others)
-        own, other = np.arange(len(names)) != good, np.arange(len(others)) != theirs
-        mixes = always(good, len(names)), always(bad, len(names))
-        return *mixes, own.reshape(1, -1, 1), other.reshape(1, 1, -1)
+        return _Moves(
+            cooperate=always(good, len(names)),
+            defect=always(bad, len(names)),
+            own_defects=(np.arange(len(names)) != good).reshape(1, -1, 1),
+            other_defects=(np.arange(len(others)) != theirs).reshape(1, 1, -1),
+        )
 
 
 class TitForTat(Reciprocal):
@@ -128,12 +140,12 @@ class WinStayLoseShift(Reciprocal):
 class MemoryOne(Reciprocal):
     """Cooperates with a chance that depends on the last round."""
 
-    chances: Annotated[list[Any], Field(min_length=4, max_length=4), Listed] = key(
+    chances: Annotated[list[object], Field(min_length=4, max_length=4), Listed] = key(
         ...,
         "Chances",
         "The chances to cooperate after CC, CD, DC and DD, with its own action first.",
     )
-    opening: Any = key(1, "Opening", "The chance to cooperate first.")
+    opening: object = key(1, "Opening", "The chance to cooperate first.")
 
     def intended(self, stage: Game, key: str) -> Machine:
         good, bad, own, other = self._moves(stage, key)
@@ -151,7 +163,9 @@ class GrimTrigger(Reciprocal):
         "either", "Trigger", "Whose defection sets it off."
     )
 
-    def _triggers(self, stage: Game, key: str) -> tuple[Any, Any, Any]:
+    def _triggers(
+        self, stage: Game, key: str
+    ) -> tuple[Sequence[Fraction | int], Sequence[Fraction | int], Booleans]:
         good, bad, own, other = self._moves(stage, key)
         return good, bad, own | other if self.trigger == "either" else other
 
@@ -184,14 +198,14 @@ class KalaiLehrer(GrimTrigger):
 
 
 class _StateKeys(Section):
-    play: Any
+    play: object
     next: dict[str, str] | str = Field(default_factory=dict)
 
 
 class Automaton(Fixed):
     """Any strategy with finitely many states. It starts in the first."""
 
-    states: Annotated[dict[str, Any], Field(min_length=1)] = key(
+    states: Annotated[dict[str, object], Field(min_length=1)] = key(
         ...,
         "States",
         "By name, what each state plays and which comes next, such as "
@@ -233,13 +247,13 @@ class Entry(NamedTuple):
     keys: dict[str, Any]
 
 
-def _name_of(learner: Any) -> str:
+def _name_of(learner: object) -> str:
     if isinstance(learner, str):
         return learner
     return getattr(learner, "__name__", type(learner).__name__)
 
 
-def read_entries(typed: Any, stage: Game, key: str) -> list[Entry]:
+def read_entries(typed: object, stage: Game, key: str) -> list[Entry]:
     """A list of players: learners' names, actions to play always, or tables of keys.
 
     A list under `length` or `until` stands for one entry with each of its values.
@@ -265,7 +279,7 @@ def read_entries(typed: Any, stage: Game, key: str) -> list[Entry]:
     return entries
 
 
-def read_machine(keys: Mapping[str, Any], stage: Game, key: str) -> Machine:
+def read_machine(keys: Mapping[str, object], stage: Game, key: str) -> Machine:
     name = str(keys.get("learner", "")).strip().lower()
     if name not in FIXED:
         remedy = suggest(name, [*FIXED, *stage.strategies])

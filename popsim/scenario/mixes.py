@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from popsim.core.numbers import Number, exact, read_number
 
 
 def read_mix(
-    typed: Any,
+    typed: object,
     strategies: tuple[str, ...],
     key: str,
     parameters: Mapping[str, Number] | None = None,

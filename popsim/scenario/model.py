@@ -7,6 +7,7 @@ from operator import attrgetter
 from typing import Any, ClassVar
 
 import mesa
+from mesa.agent import AgentSet
 
 from popsim.core.errors import ScenarioError
 from popsim.scenario.agent import AgentView, refuse_overrides
@@ -17,7 +18,7 @@ from popsim.scenario.kinds import route
 from popsim.scenario.names import dotted_keys
 from popsim.scenario.scenario import fresh_seed
 
-Reporters = Mapping[str, Any]
+Reporters = Mapping[str, object]
 
 _TO_ADVANCE = (
     "Move its work into step(), or override the model's step_agents() to call "
@@ -27,7 +28,7 @@ _TO_ADVANCE = (
 
 def _then_begin(cls: type, init: Callable[..., None]) -> Callable[..., None]:
     @wraps(init)
-    def initialize(self: "ScenarioModel", *args: Any, **kwargs: Any) -> None:
+    def initialize(self: "ScenarioModel", *args: object, **kwargs: object) -> None:
         init(self, *args, **kwargs)
         if type(self) is cls:
             self._begin()
@@ -39,7 +40,7 @@ def _with_one_row(step: Callable[..., None]) -> Callable[..., None]:
     """A subclass may collect data in its `step()`, as popsim's own does. The last row counts."""
 
     @wraps(step)
-    def take_step(self: "ScenarioModel", *args: Any, **kwargs: Any) -> None:
+    def take_step(self: "ScenarioModel", *args: object, **kwargs: object) -> None:
         self._begin()
         collector = self.datacollector
         # From Mesa 3.5 on, the rows' steps are kept beside them.
@@ -61,7 +62,7 @@ class ScenarioModel(mesa.Model):
     _ways: ClassVar[Mapping[str, str]] = {}  # as for agents
     _why_no_removal: ClassVar[str]
 
-    def __init_subclass__(cls, **kwargs: Any) -> None:
+    def __init_subclass__(cls, **kwargs: object) -> None:
         """Agents and the first row of data wait for all that a subclass's `__init__` sets up."""
         super().__init_subclass__(**kwargs)
         cls.__init__ = _then_begin(cls, cls.__init__)  # type: ignore[method-assign]
@@ -75,16 +76,18 @@ class ScenarioModel(mesa.Model):
 
     def __init__(
         self,
-        load: Callable[[Any, Overrides], Any],
+        load: Callable[[Source, Overrides], Any],
         source: Source,
         overrides: Overrides | None,
-        rng: Any,
+        rng: object,
         replicate: int | None,
         keywords: dict[str, Any],
     ) -> None:
         subclassed = type(self) is not self._popsim_class()
         if (experiment := keywords.pop("scenario", None)) is not None:
-            given = read_experiment(experiment, source, keywords | {"rng": rng}, subclassed)
+            given = read_experiment(
+                experiment, source, keywords | {"rng": rng}, subclassed=subclassed
+            )
             source, rng = given.pop("source", source), given.pop("rng", rng)
             replicate = given.pop("replicate", replicate)
             keywords |= given
@@ -128,7 +131,7 @@ class ScenarioModel(mesa.Model):
             for agent in self._all_views():
                 agent.step()
 
-    def reset_rng(self, rng: Any = None) -> None:
+    def reset_rng(self, rng: object = None) -> None:
         """Start the run's random draws and `model.rng` afresh. The agents stay as they are.
 
         Args:
@@ -143,29 +146,29 @@ class ScenarioModel(mesa.Model):
         super().reset_randomizer(self._seed_for_mesa())
 
     @property
-    def agents(self) -> Any:
+    def agents(self) -> AgentSet:
         """Mesa's `AgentSet` of all agents."""
         self._all_views()
         return super().agents
 
     @property
-    def agents_by_type(self) -> Any:
+    def agents_by_type(self) -> dict[type[mesa.Agent], AgentSet]:
         self._all_views()
         return super().agents_by_type
 
     @property
-    def agent_types(self) -> Any:
+    def agent_types(self) -> list[type[mesa.Agent]]:
         self._all_views()
         return super().agent_types
 
-    def register_agent(self, agent: Any) -> None:
+    def register_agent(self, agent: mesa.Agent) -> None:
         self._registered += 1
         # Mesa 3.3 numbers agents in a table that holds every model, so none would ever be freed.
         if getattr(mesa.Agent, "_ids", {}).pop(self, None):
             agent.unique_id = self._registered
         super().register_agent(agent)
 
-    def deregister_agent(self, agent: Any) -> None:
+    def deregister_agent(self, agent: mesa.Agent) -> None:
         if isinstance(agent, AgentView):
             raise ScenarioError(self._why_no_removal)
         super().deregister_agent(agent)
@@ -227,12 +230,12 @@ class ScenarioModel(mesa.Model):
 
     def _new_collector(
         self,
-        usual: list[tuple[str, str, Any]],
+        usual: list[tuple[str, str, object]],
         model_reporters: Reporters | None,
         agent_reporters: Reporters | None,
     ) -> mesa.DataCollector:
         """Each `usual` reporter has a name, and another for when some other column has that."""
-        reporters: dict[str, Any] = {}
+        reporters: dict[str, object] = {}
         taken = {*self._taken, *(model_reporters or {}), *(agent_reporters or {})}
         for name, other_name, reporter in usual:
             reporters[other_name if name in taken or name in reporters else name] = reporter
@@ -242,7 +245,7 @@ class ScenarioModel(mesa.Model):
         }
         return mesa.DataCollector(reporters | dict(model_reporters or {}), of_agents)
 
-    def _take_seed(self, rng: Any) -> None:
+    def _take_seed(self, rng: object) -> None:
         seed = self.seed if rng is None else seed_from(rng)
         if not isinstance(seed, Integral) or int(seed) < 0:
             raise ScenarioError(f"rng = {rng!r}: use a whole number from 0, or a generator.")
@@ -253,7 +256,7 @@ class ScenarioModel(mesa.Model):
         return self.seed + self.replicate * SEEDS
 
 
-def _of_agent(name: str, agent: Any) -> Any:
+def _of_agent(name: str, agent: mesa.Agent) -> object:
     """As in Mesa, one that lacks the attribute reports None, unless it never can have it."""
     if isinstance(agent, AgentView) and type(agent) is agent.model._view_class:
         return attrgetter(name)(agent)

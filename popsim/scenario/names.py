@@ -14,7 +14,7 @@ class Written(Protocol):
     data: dict[str, Any]
 
 
-def dotted_keys(document: Written, keywords: Mapping[str, Any]) -> dict[str, Any]:
+def dotted_keys(document: Written, keywords: Mapping[str, object]) -> dict[str, object]:
     """The same values by dotted key."""
     if all("." in str(name) for name in keywords):
         return {str(name): value for name, value in keywords.items()}
@@ -32,7 +32,7 @@ def dotted_keys(document: Written, keywords: Mapping[str, Any]) -> dict[str, Any
     return {key: keywords[name] for key, name in typed_as.items()}
 
 
-def _home(name: str, value: Any, homes: Mapping[str, str]) -> str:
+def _home(name: str, value: object, homes: Mapping[str, str]) -> str:
     if "." in name:
         return name
     if PLAYER.fullmatch(name.lower()):
@@ -52,7 +52,7 @@ def _kinds() -> list[type[ScenarioKeys]]:
 
 def _declared() -> dict[str, str]:
     """Each kind of scenario declares its keys by subclassing, and refuses those of the others."""
-    sections: list[tuple[str, Any]] = [("game", GameKeys)]
+    sections: list[tuple[str, object]] = [("game", GameKeys)]
     for kind in _kinds():
         sections += [(name, field.annotation) for name, field in kind.model_fields.items()]
     sections += [("run", keys) for keys in ReplicatesKeys.__subclasses__()]

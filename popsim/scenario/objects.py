@@ -54,7 +54,7 @@ def keys_of_rule(data: Mapping[str, Any]) -> dict[str, Any]:
     return {"family": rule.family.value, "smooth": rule.smooth}
 
 
-def supplied_rule(saved: Any, given: Any) -> Any:
+def supplied_rule(saved: object, given: object) -> object:
     """A bare function in place of a rule that was saved by name is used as that rule was."""
     if not callable(given):
         return given
@@ -76,8 +76,8 @@ def supplied_rule(saved: Any, given: Any) -> Any:
     return Rule.of(given, saved.family, saved.smooth)
 
 
-def _users_rule(rule: Any, family: Any, smooth: Any) -> Rule:
-    if family not in list(Family) or not isinstance(smooth, bool):
+def _users_rule(rule: object, family: object, smooth: object) -> Rule:
+    if not isinstance(family, str) or family not in list(Family) or not isinstance(smooth, bool):
         raise ScenarioError(
             "revision.family is pairwise, trial or choice, and revision.smooth is true or false."
         )

@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import replace
 from fractions import Fraction
-from typing import Any
+
+import numpy as np
 
 from popsim.core.errors import ScenarioError, index_of
 from popsim.core.formulas.scope import OTHER, OWN, SHARED, Formula, Scope
@@ -19,7 +20,7 @@ _PAIRS, _GROUPS = _ALONE | OTHER, _ALONE | {"count"}
 _POT = "multiplier*cost*count.C/size if count.C >= threshold else 0"
 
 
-def reads_more_than_parameters(typed: Any, parameters: Mapping[str, Any]) -> bool:
+def reads_more_than_parameters(typed: object, parameters: Mapping[str, object]) -> bool:
     """Whether any cell of a matrix does. A malformed one is left for its reader to refuse."""
     if isinstance(typed, str):
         try:
@@ -27,18 +28,18 @@ def reads_more_than_parameters(typed: Any, parameters: Mapping[str, Any]) -> boo
         except ScenarioError:
             return False
     if hasattr(typed, "__array__"):
-        typed = getattr(typed, "values", typed)
-        typed = typed.tolist() if typed.dtype.kind in "OU" else None
+        cells = np.asarray(typed)
+        typed = cells.tolist() if cells.dtype.kind in "OU" else None
     rows = typed if isinstance(typed, list | tuple) else ()
     return any(
         reads_more_than_parameters(each, parameters) for each in rows if type(each) is not float
     )
 
 
-def from_matrix(keys: GameKeys, scope: Scope, two_roles: bool) -> PopulationGame:
-    cells: list[tuple[Any, str]] = [(0, "")]
+def from_matrix(keys: GameKeys, scope: Scope, *, two_roles: bool) -> PopulationGame:
+    cells: list[tuple[object, str]] = [(0, "")]
 
-    def number(typed: Any, key: str) -> int:
+    def number(typed: object, key: str) -> int:
         cells.append((typed, key))
         return len(cells) - 1
 
@@ -56,7 +57,7 @@ def from_matrix(keys: GameKeys, scope: Scope, two_roles: bool) -> PopulationGame
     _limit(scope)
     formulas = [scope.read(typed, key, _PAIRS) for typed, key in cells]
 
-    def formula(cell: Any) -> Formula:
+    def formula(cell: int) -> Formula:
         if cell >= 0:
             return formulas[cell]
         row = formulas[-cell]
@@ -66,7 +67,7 @@ def from_matrix(keys: GameKeys, scope: Scope, two_roles: bool) -> PopulationGame
             )
         return Formula(row.key, f"-({row.text})", Apply("negative", (row.tree,)))
 
-    rows = tuple(tuple(map(formula, row)) for row in played.table)
+    rows = tuple(tuple(formula(int(cell)) for cell in row) for row in played.table)
     return PopulationGame(played.roles, formulas=rows, scope=scope).with_table()
 
 

@@ -37,9 +37,12 @@ class Scenario:
         """A self-contained file that gives the same run."""
         heading = {"title": self.title, "popsim": __version__, "format": FORMAT}
         heading["subclass"] = self.document.data.get("subclass")
-        settings = with_formulas(self.settings(), self.document.data, self.document.parameters)
-        if of_rule := keys_of_rule(self.document.data):
+        data, parameters = self.document.data, self.document.parameters
+        settings = self.settings()
+        if of_rule := keys_of_rule(data):
             settings["revision"] = {"rule": None, **of_rule, **settings["revision"]}
+        for name, section in settings.items():
+            settings[name] = with_formulas(section, data.get(name), parameters)
         return toml_text(heading | settings)
 
     def save(self, folder: Path) -> None:
@@ -49,7 +52,7 @@ class Scenario:
         return self.to_toml()
 
 
-def with_formulas(settings: Any, typed: Any, parameters: Collection[str]) -> Any:
+def with_formulas(settings: object, typed: object, parameters: Collection[str]) -> object:
     """Settings with a formula wherever one was typed, so that they still follow the parameters."""
     if isinstance(settings, dict) and isinstance(typed, dict):
         return {
@@ -66,7 +69,7 @@ def with_formulas(settings: Any, typed: Any, parameters: Collection[str]) -> Any
     return typed if is_number and follows_parameters(typed, parameters) else settings
 
 
-def follows_parameters(typed: Any, parameters: Collection[str]) -> bool:
+def follows_parameters(typed: object, parameters: Collection[str]) -> bool:
     """Whether a number, or any in a table or list of them, is a formula of a parameter."""
     if isinstance(typed, dict | list):
         values = typed.values() if isinstance(typed, dict) else typed

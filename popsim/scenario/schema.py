@@ -15,16 +15,16 @@ from popsim.games.groups import LARGEST_GROUP
 MOST_AGENTS = 2_000_000_000  # agents are numbered in 32 bits
 
 
-def _number(typed: Any) -> int | float:
+def _number(typed: object) -> int | float:
     number = read_number(typed, "")
     return int(number) if exact(number).denominator == 1 else float(number)
 
 
-def _lower_case(typed: Any) -> Any:
+def _lower_case(typed: object) -> object:
     return typed.strip().lower() if isinstance(typed, str) else typed
 
 
-def _listed(typed: Any) -> Any:
+def _listed(typed: object) -> object:
     return typed.tolist() if hasattr(typed, "tolist") else typed
 
 
@@ -55,7 +55,7 @@ class Section(BaseModel):
         return [key for key, value in self if key in self.model_fields_set and value is not None]
 
 
-def key(default: Any, label: str, meaning: str) -> Any:
+def key(default: object, label: str, meaning: str) -> Any:
     """Declare a key. The app's panel and the manual's reference show its label and meaning."""
     return Field(default, title=label, description=meaning)
 
@@ -66,11 +66,11 @@ Names = Annotated[list[Any], Listed]
 class RepeatedKeys(Section):
     """Agents hold whole plans for a repeated game, such as tit-for-tat."""
 
-    strategies: list[Any] = key(..., "Plans", "The plans, by name or as tables.")
-    column_strategies: list[Any] | None = key(
+    strategies: list[object] = key(..., "Plans", "The plans, by name or as tables.")
+    column_strategies: list[object] | None = key(
         None, "Column's plans", "The column's plans. Default: the row's."
     )
-    discount: Any = key(
+    discount: object = key(
         None, "Discount", "The weight of the next round. Default: the limit average."
     )
     rounds: Annotated[Whole, Field(ge=1, le=10**13)] | None = key(
@@ -93,7 +93,7 @@ class GameKeys(Section):
         "A matrix, whose row `i`, column `j` is what `i` earns against `j`. Or a table with a "
         "formula for each strategy: of a group's `count`, or else of the field's `share`.",
     )
-    payoff: Any = key(None, "Payoff", "One formula for all, such as that of a game of traits.")
+    payoff: object = key(None, "Payoff", "One formula for all, such as that of a game of traits.")
     parameters: dict[str, Any] = key({}, "Parameters", "Named numbers, for use in formulas.")
     column_strategies: Names | None = key(
         None,
@@ -104,7 +104,7 @@ class GameKeys(Section):
         None, "Column earns", "For an asymmetric game: what the column earns in the same cell."
     )
     zero_sum: bool = key(False, "Zero-sum", "The column earns the negative of `payoffs`.")
-    types: dict[str, Any] | None = key(
+    types: dict[str, object] | None = key(
         None,
         "Types",
         "Fixed mixes that agents play, by name. They then stand in for the strategies.",
@@ -121,9 +121,9 @@ class GameKeys(Section):
     group_size: Annotated[Whole, Field(ge=2, le=LARGEST_GROUP)] | None = key(
         None, "Group size", "How many agents play together, in a mixed population."
     )
-    multiplier: Any = key(None, "Multiplier", "What the group's pot is multiplied by.")
-    cost: Any = key(None, "Cost", "What a cooperator pays into the pot. Default: 1.")
-    threshold: Any = key(None, "Threshold", "The fewest cooperators that earn the pot.")
+    multiplier: object = key(None, "Multiplier", "What the group's pot is multiplied by.")
+    cost: object = key(None, "Cost", "What a cooperator pays into the pot. Default: 1.")
+    threshold: object = key(None, "Threshold", "The fewest cooperators that earn the pot.")
     table: Annotated[list[list[Any]], Field(min_length=1), Listed] | None = key(
         None,
         "Table",
@@ -179,7 +179,7 @@ class ScenarioKeys(Section):
 Keys = TypeVar("Keys", bound=Section)
 
 
-def check_keys(schema: type[Keys], data: Any, place: str = "") -> Keys:
+def check_keys(schema: type[Keys], data: object, place: str = "") -> Keys:
     """`place` is the dotted key of `data`, if that is not a whole scenario."""
     try:
         return schema.model_validate(data)
@@ -200,13 +200,13 @@ def _explain(schema: type[Section], problem: ErrorDetails, place: str) -> Scenar
     return refusal_of(key, problem)
 
 
-def _subsection(annotation: Any) -> type[Section] | None:
+def _subsection(annotation: object) -> type[Section] | None:
     if isinstance(annotation, type) and issubclass(annotation, Section):
         return annotation
     return next(filter(None, map(_subsection, get_args(annotation))), None)
 
 
-def _where_it_belongs(schema: type[Section], path: tuple[Any, ...]) -> str:
+def _where_it_belongs(schema: type[Section], path: tuple[int | str, ...]) -> str:
     sections = {name: _subsection(field.annotation) for name, field in schema.model_fields.items()}
     for name, section in sections.items():
         if section and path[-1] in section.declared():
@@ -217,7 +217,7 @@ def _where_it_belongs(schema: type[Section], path: tuple[Any, ...]) -> str:
     return suggest(str(path[-1]), schema.declared())
 
 
-def options_of(annotation: Any) -> tuple[Any, ...]:
+def options_of(annotation: object) -> tuple[object, ...]:
     """The values that a key takes, if it takes only a few."""
     if annotation is bool:
         return True, False

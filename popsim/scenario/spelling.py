@@ -29,7 +29,7 @@ def holds_users_names(path: Sequence[str]) -> bool:
 
 def copy_tables(tables: Mapping[Any, Any], path: Sequence[str] = ()) -> dict[str, Any]:
     """A copy that overrides may change, with popsim's own keys in lower case."""
-    copy: dict[str, Any] = {}
+    copy: dict[str, object] = {}
     users_names = holds_users_names(path)
     for typed, value in tables.items():
         key = str(typed) if users_names else str(typed).lower()

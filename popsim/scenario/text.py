@@ -26,10 +26,10 @@ def parse_toml(text: str, origin: str) -> dict[str, Any]:
     return copy_tables(data)
 
 
-def toml_text(sections: Mapping[str, Any]) -> str:
+def toml_text(sections: Mapping[str, object]) -> str:
     """TOML libraries move nested tables to the end, which would reorder strategies and states."""
     top, blocks = [], []
-    for name, part in plain(sections).items():
+    for name, part in _plain_table(sections).items():
         if isinstance(part, dict):
             blocks.append([f"[{_key(name)}]", *_lines(part)])
         elif isinstance(part, list) and part and all(isinstance(item, dict) for item in part):
@@ -39,12 +39,12 @@ def toml_text(sections: Mapping[str, Any]) -> str:
     return "\n\n".join("\n".join(lines) for lines in (top, *blocks) if lines) + "\n"
 
 
-def plain(value: Any) -> Any:
+def plain(value: object) -> object:
     """The same value in the types that TOML has. Fractions become exact text."""
     if type(value) in (str, bool, float):
         return value
     if isinstance(value, Mapping):
-        return {str(key): plain(item) for key, item in value.items() if item is not None}
+        return _plain_table(value)
     if isinstance(value, list | tuple | np.ndarray):
         return [plain(item) for item in value]
     if isinstance(value, str):
@@ -56,7 +56,11 @@ def plain(value: Any) -> Any:
     return int(number) if fits else str(number)
 
 
-def _lines(table: dict[str, Any], prefix: str = "") -> Iterator[str]:
+def _plain_table(table: Mapping[str, object]) -> dict[str, object]:
+    return {str(key): plain(item) for key, item in table.items() if item is not None}
+
+
+def _lines(table: dict[str, object], prefix: str = "") -> Iterator[str]:
     """A table of tables gets a line for each, under a dotted key."""
     for key, value in table.items():
         if isinstance(value, dict) and _has_table(list(value.values())):
@@ -65,7 +69,7 @@ def _lines(table: dict[str, Any], prefix: str = "") -> Iterator[str]:
             yield f"{prefix}{_key(key)} = {_value(value)}"
 
 
-def _has_table(value: Any) -> bool:
+def _has_table(value: object) -> bool:
     return isinstance(value, dict) or (isinstance(value, list) and any(map(_has_table, value)))
 
 
@@ -73,10 +77,10 @@ def _key(key: str) -> str:
     return rtoml.dumps({key: 0}).removesuffix(" = 0\n")
 
 
-def _value(value: Any) -> str:
+def _value(value: object) -> str:
     if isinstance(value, dict):
         pairs = ", ".join(f"{_key(key)} = {_value(item)}" for key, item in value.items())
         return f"{{ {pairs} }}" if pairs else "{}"
-    if _has_table(value):
+    if isinstance(value, list) and _has_table(value):
         return f"[{', '.join(map(_value, value))}]"
     return rtoml.dumps({"x": value}).removeprefix("x = ").removesuffix("\n")

@@ -1,7 +1,5 @@
 """A few moves between the present policies, for the browser to play back at its own pace."""
 
-from typing import Any
-
 import numpy as np
 
 from popsim.app.learning.live import LiveStochastic
@@ -15,7 +13,7 @@ _MOVES = 60
 _LONGEST_GAME = 20  # policies that block each other would otherwise never finish
 
 
-def exhibition_scene(game: StochasticGame) -> dict[str, Any]:
+def exhibition_scene(game: StochasticGame) -> dict[str, object]:
     colors = strategy_colors(len(game.players))
     key = [
         {"label": name, "color": color, "mark": "line"}
@@ -24,16 +22,16 @@ def exhibition_scene(game: StochasticGame) -> dict[str, Any]:
     return {"key": key, "colors": colors, "rows": game.board and list(game.board.rows)}
 
 
-def exhibition_frame(live: LiveStochastic) -> dict[str, Any]:
+def exhibition_frame(live: LiveStochastic) -> dict[str, object]:
     """The draws are from a stream of their own, so that watching never changes the run."""
     rng = new_generator(live.scenario.seed, 0, Purpose.WATCHING, live.played)
-    games: list[list[dict[str, Any]]] = []
+    games: list[list[dict[str, object]]] = []
     while sum(map(len, games)) < _MOVES:
         games.append(_one_game(live, rng))
     return {"games": games, "round": live.played}
 
 
-def _one_game(live: LiveStochastic, rng: np.random.Generator) -> list[dict[str, Any]]:
+def _one_game(live: LiveStochastic, rng: np.random.Generator) -> list[dict[str, object]]:
     game, moves = live.game, live.game.transitions
 
     def draw(chances: Floats) -> int:
@@ -57,7 +55,7 @@ def _one_game(live: LiveStochastic, rng: np.random.Generator) -> list[dict[str, 
     return shots
 
 
-def _shot(game: StochasticGame, state: int, actions: list[str], score: str) -> dict[str, Any]:
+def _shot(game: StochasticGame, state: int, actions: list[str], score: str) -> dict[str, object]:
     shot = {"state": game.states[state], "actions": actions, "score": score}
     if game.board and game.counts[0, state]:
         return shot | {

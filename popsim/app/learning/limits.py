@@ -1,7 +1,6 @@
 """How large a scenario of learners the app takes."""
 
 import math
-from typing import Any
 
 from popsim.app.population.limits import (
     LONGEST_GAME,
@@ -45,7 +44,7 @@ def load_within_limits(document: Document) -> LearningScenario | CournotScenario
     return scenario
 
 
-def _check_as_typed(game: dict[str, Any]) -> None:
+def _check_as_typed(game: dict[str, object]) -> None:
     check_limit("game", len(repr(game)), LONGEST_GAME, "letters")
     if read_number(game.get("discount", 0), "game.discount") > MOST_PATIENT:
         raise ScenarioError(

@@ -1,9 +1,10 @@
 """Runs as the app plays them: a step goes to the next of a few hundred stops on a log scale."""
 
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from popsim.core.compiled import Integers
 from popsim.core.pace import Pace
@@ -22,6 +23,14 @@ Row = tuple[int, str, str, str, float, str]
 
 _STOPS = 300
 _SECONDS_A_STEP = 0.1  # a step that takes longer ends early, and the next one carries on
+
+
+class Move(NamedTuple):
+    """One player's part in a round. Before the first, it has no action and no payoff."""
+
+    action: str | None
+    payoff: float | None
+    beliefs: pd.Series | None
 
 
 class Live:
@@ -71,7 +80,7 @@ class _LiveMatch(Live):
         self.model = LearningModel(scenario, replicate=0)
         self.scenario, self.game, self.match = scenario, scenario.game, self.model.match
         self.players = self.game.players
-        self.table: list[list[Any]] = []  # by stop: the round, actions, payoffs and beliefs
+        self.table: list[tuple[int, list[Move]]] = []  # by stop: the round, and its moves
         self._note_round()
 
     def step(self) -> None:
@@ -81,9 +90,10 @@ class _LiveMatch(Live):
 
     def rows(self) -> Iterator[Row]:
         yield from super().rows()
-        for played, *by_player in self.table:
-            for name, action, payoff, beliefs in zip(self.game.players, *by_player, strict=True):
-                yield from [(played, "rounds", name, action, payoff, "")] * bool(played)
+        for played, moves in self.table:
+            for name, (action, payoff, beliefs) in zip(self.game.players, moves, strict=True):
+                if action is not None and payoff is not None:
+                    yield played, "rounds", name, action, payoff, ""
                 for about, weight in () if beliefs is None else beliefs.items():
                     yield played, "beliefs", name, about, weight, ""
 
@@ -91,10 +101,8 @@ class _LiveMatch(Live):
         self.match.advance(until)
 
     def _note_round(self) -> None:
-        shown = ("action", "payoff", "beliefs")
-        self.table.append(
-            [self.played, *([getattr(a, k) for a in self.model.players] for k in shown)]
-        )
+        moves = [Move(each.action, each.payoff, each.beliefs) for each in self.model.players]
+        self.table.append((self.played, moves))
 
 
 class LiveRepeated(_LiveMatch):
@@ -152,17 +160,11 @@ class LiveStochastic(_LiveMatch):
         game = self.game
         for player, name in enumerate(game.players):
             for state in game.live:
+                where = game.states[state]
                 if (values := self.values[player]) is not None:
-                    yield (
-                        self.played,
-                        "state values",
-                        name,
-                        "value",
-                        values[state],
-                        game.states[state],
-                    )
+                    yield self.played, "state values", name, "value", values[state], where
                 for action, chance in self.mix(player, state).items():
-                    yield self.played, "policies", name, action, chance, game.states[state]
+                    yield self.played, "policies", name, action, chance, where
 
     def mix(self, player: int, state: int) -> dict[str, float]:
         chances = self.policies[player][slice(*self.game.slot_starts[player, state : state + 2])]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from io import BytesIO
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import pandas as pd
 
@@ -20,7 +20,7 @@ _SECONDS_A_RUN = 20  # at speed 1
 
 
 class LearningSession(Session):
-    live_class: ClassVar[Any]  # a subclass of Live
+    live_class: ClassVar[type[Live]]
     scenario: RoundsScenario
     model: Live
 

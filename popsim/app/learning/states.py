@@ -1,7 +1,5 @@
 """What has been learned in each state: as a table, or as arrows and values on the board."""
 
-from typing import Any
-
 import numpy as np
 
 from popsim.app.learning.live import LiveStochastic
@@ -13,7 +11,7 @@ from popsim.learning.studies.text import number, shares_text
 _MOST_STATES_LISTED = 50  # every frame sends them
 
 
-def states_table(live: LiveStochastic) -> dict[str, Any]:
+def states_table(live: LiveStochastic) -> dict[str, object]:
     game, rows = live.game, []
     for state in game.live[:_MOST_STATES_LISTED]:
         for player, name in enumerate(game.players):
@@ -23,29 +21,29 @@ def states_table(live: LiveStochastic) -> dict[str, Any]:
     more = len(game.live) - _MOST_STATES_LISTED
     return {
         "tables": [{"columns": ["State", "Player", "Value", "Exact", "Policy"], "rows": rows}],
-        "notes": [f"Data has the other {more:,} states."] * (more > 0),
+        "notes": [f"Data has the other {more:,} states."] if more > 0 else [],
     }
 
 
 def board_options(game: StochasticGame) -> dict[str, tuple[int, int]]:
     """By its words: whose policy is shown, and who then has the ball."""
     balls = np.unique(game.board.ball).tolist() if game.board else []
-    return {
-        name + (ball >= 0) * (" with the ball" if ball == player else " without the ball"): (
-            player,
-            ball,
-        )
-        for player, name in enumerate(game.players)
-        for ball in balls
-    }
+    options = {}
+    for player, name in enumerate(game.players):
+        for ball in balls:
+            holding = "with the ball" if ball == player else "without the ball"
+            options[f"{name} {holding}" if ball >= 0 else name] = player, ball
+    return options
 
 
-def board_frame(live: LiveStochastic, player: int, ball: int, square: int | None) -> dict[str, Any]:
+def board_frame(
+    live: LiveStochastic, player: int, ball: int, square: int | None
+) -> dict[str, object]:
     """The player on each square in turn. Any other stands on `square`, or else at its start."""
     game, board = live.game, live.game.board
     assert board
     shown, line = board.ball == ball, "Arrows grow with a move's chance. Numbers are values."
-    frame: dict[str, Any] = {"player": player}
+    frame: dict[str, object] = {"player": player}
     if len(game.players) == 2:
         theirs = board.squares[:, 1 - player]
         if square is None or square not in theirs:

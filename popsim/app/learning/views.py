@@ -1,7 +1,5 @@
 """Live views of learners."""
 
-from typing import Any
-
 import numpy as np
 import solara
 from mesa.visualization.utils import update_counter
@@ -19,20 +17,23 @@ _ROUNDS_LISTED = 8
 _MOST_BELIEFS_LISTED = 3
 
 
-def _chart(live: Live, title: str, chart: str, **scene: Any) -> solara.Element:
+def _chart(live: Live, title: str, chart: str, **scene: object) -> solara.Element:
     """A hook: call it once, from a component."""
     update_counter.get()
     end, look = int(live.stops[-1]), solara.use_memo(live.look, [live])
     still = solara.use_memo(lambda: _styles(live, look, chart) | scene | {"end": end}, [live, end])
     values = [list(point[chart].values()) for point in live.points]
-    frame: dict[str, Any] = {"rounds": floats(live.stops[: len(values)]), "values": floats(values)}
+    frame: dict[str, object] = {
+        "rounds": floats(live.stops[: len(values)]),
+        "values": floats(values),
+    }
     if values:
         ranked = (still["entries"][line] for line in np.argsort(values[-1], kind="stable")[::-1])
         frame["ranks"] = list(dict.fromkeys(ranked))
     return CanvasCard(title=title, painter=painter("curves"), scene=still, frame=frame)
 
 
-def _styles(live: Live, look: Point, chart: str) -> dict[str, Any]:
+def _styles(live: Live, look: Point, chart: str) -> dict[str, object]:
     """In every chart, an action keeps its color, and a player its color and its dashes."""
     lines, players = list(look[chart]), list(live.players)
     by_player = chart not in _BY_NAME and all(player for player, _ in lines)
@@ -41,8 +42,9 @@ def _styles(live: Live, look: Point, chart: str) -> dict[str, Any]:
     colors = dict(zip(known, strategy_colors(len(known)), strict=True))
     if by_player:
         colors = dict(zip(players, strategy_colors(len(players)), strict=True))
-    names = [line[not by_player] for line in lines]
-    dashed, listed = [player == "column" for player, _ in lines], list(dict.fromkeys(names))
+    names = [player if by_player else measured for player, measured in lines]
+    listed = list(dict.fromkeys(names))
+    dashed = [player == "column" for player, _ in lines]
     key = [
         {
             "label": name,
@@ -51,7 +53,8 @@ def _styles(live: Live, look: Point, chart: str) -> dict[str, Any]:
         }
         for name in listed
     ]
-    key += [{"label": "column", "mark": "dashes"}] * (any(dashed) and not by_player)
+    if any(dashed) and not by_player:
+        key.append({"label": "column", "mark": "dashes"})
     return {
         "key": key,
         "dashed": dashed,
@@ -91,11 +94,11 @@ def Rounds(live: LiveRepeated) -> solara.Element:
     players = live.scenario.players
     believers = [k for k, p in enumerate(players) if 0 < len(p.believed) <= _MOST_BELIEFS_LISTED]
     rows = []
-    for played, actions, payoffs, beliefs in live.table[-_ROUNDS_LISTED:]:
-        pairs = zip(actions, payoffs, strict=True)
-        moves = [f"{action} ({number(paid)})" if played else "" for action, paid in pairs]
-        weights = [", ".join(map(weight_text, beliefs[k])) for k in believers]
-        rows.append([f"{played:,}", *moves, *weights])
+    for played, moves in live.table[-_ROUNDS_LISTED:]:
+        cells = [f"{move.action} ({number(move.payoff)})" if played else "" for move in moves]
+        for beliefs in (moves[k].beliefs for k in believers):
+            cells.append("" if beliefs is None else ", ".join(map(weight_text, beliefs)))
+        rows.append([f"{played:,}", *cells])
     names = live.game.players
     columns = ["Round", *names, *(f"{names[k]} believes" for k in believers)]
     tables = [{"columns": columns, "rows": rows[::-1]}]

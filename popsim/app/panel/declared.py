@@ -2,13 +2,13 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
-from typing import Any, get_args, get_origin
+from typing import TypeGuard, get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
 from popsim.app.draft import Draft
 from popsim.app.panel.entries import read_amount, read_scalar, read_value
-from popsim.app.panel.form import Form
+from popsim.app.panel.form import Form, Part
 from popsim.app.panel.names import free_name, rename_in_formulas
 from popsim.app.paths import KeyPath, at, copied, key_of, list_at, rename_key, table_at
 from popsim.core.errors import ScenarioError
@@ -26,7 +26,7 @@ def add_keys(
     form: Form,
     place: KeyPath,
     declared: Mapping[str, FieldInfo],
-    defaults: Mapping[str, Any] | None = None,
+    defaults: Mapping[str, object] | None = None,
     *,
     main: Collection[str] | None = None,
     skip: Collection[str] = (),
@@ -43,7 +43,7 @@ def add_keys(
         given, kinds = at(form.data, path), _kinds(about.annotation)
         hint = (about.description or "").replace("`", "")
         more = given is None and main is not None and key not in main
-        row = partial(form.row, more, label=title, hint=hint)
+        row = partial(form.row, more=more, label=title, hint=hint)
         if options := options_of(about.annotation):
             value = default if given is None else given
             row(field=form.choice(key_of(path), label, value, options, setter(path)))
@@ -77,7 +77,9 @@ def _add_section(
         add_keys(form, path, section.declared(), prefix=label)
 
 
-def add_named(form: Form, path: KeyPath, noun: str, first: Any, fill: Callable[[str], Any]) -> None:
+def add_named(
+    form: Form, path: KeyPath, noun: str, first: object, fill: Callable[[str], Part | None]
+) -> None:
     """A table of names that formulas read. `fill` adds the rest of each one's controls."""
     table = table_at(form.data, path)
 
@@ -90,11 +92,10 @@ def add_named(form: Form, path: KeyPath, noun: str, first: Any, fill: Callable[[
     for name in table:
         place = (*path, name)
         form.labels[key_of(place)] = name
-        parts: dict[str, Any] = {
-            "name": form.name(place, f"Name of {noun} {name}", name, partial(rename, name)),
-            "buttons": [form.remover(place, f"{noun} {name}")],
-        }
-        form.row(**parts)
+        form.row(
+            name=form.name(place, f"Name of {noun} {name}", name, partial(rename, name)),
+            buttons=[form.remover(place, f"{noun} {name}")],
+        )
         row = form.sections[-1]["rows"][-1]
         row |= fill(name) or {"heading": True}
 
@@ -109,8 +110,8 @@ def add_named(form: Form, path: KeyPath, noun: str, first: Any, fill: Callable[[
 def add_parameters(form: Form) -> None:
     path = "game", "parameters"
 
-    def fill(name: str) -> dict[str, Any]:
-        def read(typed: str) -> Any:
+    def fill(name: str) -> Part:
+        def read(typed: str) -> object:
             return "" if (value := read_scalar(typed)) is None else value
 
         events = list_at(form.data, ("events",))
@@ -125,23 +126,25 @@ def add_parameters(form: Form) -> None:
     add_named(form, path, "parameter", 1, fill)
 
 
-def append_to(draft: Draft, path: KeyPath, item: Any) -> None:
+def append_to(draft: Draft, path: KeyPath, item: object) -> None:
     draft.set(path, [*list_at(draft.data, path), item])
 
 
-def setter(path: KeyPath) -> Callable[[Draft, Any], None]:
+def setter(path: KeyPath) -> Callable[[Draft, object], None]:
     return lambda draft, value: draft.set(path, value)
 
 
-def _is_section(kind: Any) -> bool:
+def _is_section(kind: object) -> TypeGuard[type[Section]]:
     return isinstance(kind, type) and issubclass(kind, Section)
 
 
-def _kinds(annotation: Any) -> set[Any]:
+def _kinds(annotation: object) -> set[object]:
     """The types that an annotation is made of, other than None."""
     origin, parts = get_origin(annotation), get_args(annotation)
     if origin is None:
         is_type = isinstance(annotation, type) and annotation is not type(None)
         return {annotation} if is_type else set()
-    inner = set().union(*map(_kinds, parts[origin is dict :]))
+    if origin is dict:
+        parts = parts[1:]  # its keys are always text
+    inner = set().union(*map(_kinds, parts))
     return inner | ({origin} & {list, dict})

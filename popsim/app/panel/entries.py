@@ -3,7 +3,6 @@
 import json
 import re
 from contextlib import suppress
-from typing import Any
 
 from popsim.core.errors import ScenarioError
 from popsim.scenario.text import parse_toml, toml_text
@@ -12,7 +11,7 @@ _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
 _COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^()\[\]]*[)\]])")
 
 
-def read_scalar(typed: str) -> Any:
+def read_scalar(typed: str) -> float | str | None:
     """A number if it is one. Other text is left for the scenario to read, and nothing is None."""
     for read in (int, float):
         with suppress(ValueError):
@@ -21,12 +20,12 @@ def read_scalar(typed: str) -> Any:
     return typed.strip() or None
 
 
-def read_amount(typed: str) -> Any:
+def read_amount(typed: str) -> float | str | None:
     """For a key that takes one number, where a comma can only mark thousands."""
     return read_scalar(typed.replace(",", "") if _THOUSANDS.fullmatch(typed.strip()) else typed)
 
 
-def read_value(typed: str) -> Any:
+def read_value(typed: str) -> object:
     """Also a list, with or without its brackets, or a table."""
     if not typed.lstrip().startswith(("[", "{")):
         items = [read_scalar(item) for item in _COMMA_OUTSIDE_BRACKETS.split(typed)]
@@ -38,7 +37,7 @@ def read_value(typed: str) -> Any:
     raise ScenarioError("Write a list like 1, 1/3, or a table like { start = 1 }.")
 
 
-def shown(value: Any) -> str:
+def shown(value: object) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, float):

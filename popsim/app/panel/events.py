@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
 
 from popsim.app.draft import Draft
 from popsim.app.panel.declared import Colored, add_keys, add_named, append_to
@@ -10,6 +9,7 @@ from popsim.app.panel.form import Form
 from popsim.app.paths import Data, KeyPath, at, copied, key_of, list_at, table_at
 from popsim.population.events import CHANGEABLE
 from popsim.population.keys import AttributeKeys, EventKeys, RevisionKeys, VariableKeys
+from popsim.scenario.roles import ROLES
 from popsim.scenario.schema import GameKeys, Section
 
 _MOST_EVENTS_SHOWN = 20  # the others are in the text
@@ -38,21 +38,21 @@ def add_events(form: Form, sides: Sequence[Colored], time: float) -> None:
         place, name = ("events", number), f"Event {number + 1}"
         form.labels[key_of(place)] = name
         form.row(label=name, heading=True, buttons=[form.remover(place, name.lower())])
-        by_side = dict(zip(("invaders", "column_invaders"), sides, strict=False))
-        for key, about in declared.items():
-            if key in by_side or key not in ("column_invaders", "set"):
-                add_keys(form, place, {key: about}, prefix=name, strategies=by_side.get(key, ()))
+        add_keys(form, place, {"time": declared["time"]}, prefix=name)
+        for role, strategies in zip(ROLES, sides, strict=False):
+            invaders = {role.invaders: declared[role.invaders]}
+            add_keys(form, place, invaders, prefix=name, strategies=strategies)
         _add_changes(form, (*place, "set"), name)
     new = {"time": time, "invaders": {name: 1 for name, _ in sides[0][:1]}}
     add = form.button(("events",), "add", "Add event", lambda d: append_to(d, ("events",), new))
     hidden = len(events) - _MOST_EVENTS_SHOWN
-    form.row(buttons=[add], note=f"{hidden} more are in the text." * (hidden > 0))
+    form.row(buttons=[add], note=f"{hidden} more are in the text." if hidden > 0 else "")
 
 
 def _add_changes(form: Form, place: KeyPath, event: str) -> None:
     """What an event sets, and a menu of what else it could."""
     declared = {"game": GameKeys.declared(), "revision": RevisionKeys.declared()}
-    able: dict[str, tuple[str, Any]] = {
+    able: dict[str, tuple[str, object]] = {
         f"game.parameters.{name}": (name, value)
         for name, value in table_at(form.data, ("game", "parameters")).items()
     }

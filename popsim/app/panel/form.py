@@ -33,12 +33,12 @@ class Form:
     def section(self, title: str, key: str = "") -> None:
         self.sections.append({"title": title, "key": key, "rows": [], "more": []})
 
-    def row(self, more: bool = False, **parts: Any) -> None:
+    def row(self, *, more: bool = False, **parts: object) -> None:
         """A `label` or a `name`, a `field`, and `buttons`. With `more`, it starts folded away."""
         self.sections[-1]["more" if more else "rows"].append(parts)
 
     def field(
-        self, key: str, label: str, apply: Apply, reshapes: bool = False, **look: Any
+        self, key: str, label: str, apply: Apply, *, reshapes: bool = False, **look: object
     ) -> Part:
         self.handlers[key], self.labels[key] = Handler(apply, reshapes), label
         return {"key": key, "label": label, **look}
@@ -47,8 +47,8 @@ class Form:
         self,
         path: KeyPath,
         label: str,
-        default: Any = None,
-        read: Callable[[str], Any] = read_value,
+        default: object = None,
+        read: Callable[[str], object] = read_value,
         apply: Apply | None = None,
     ) -> Part:
         """A field to type in. While it is empty it shows the `default`."""
@@ -60,7 +60,12 @@ class Form:
         return self.field(key_of(path), label, apply, value=text, default=shown(default)[:100])
 
     def choice(
-        self, key: str, label: str, value: Any, options: Iterable[Any], choose: Callable[..., Any]
+        self,
+        key: str,
+        label: str,
+        value: object,
+        options: Iterable[object],
+        choose: Callable[..., str | None],
     ) -> Part:
         """`choose` takes the draft and one of the options."""
         by_text = {shown(option): option for option in (*options, value)}
@@ -68,11 +73,13 @@ class Form:
         def apply(draft: Draft, typed: str) -> str | None:
             return choose(draft, by_text.get(typed, typed))
 
-        return self.field(key, label, apply, True, value=shown(value), options=list(by_text))
+        return self.field(
+            key, label, apply, reshapes=True, value=shown(value), options=list(by_text)
+        )
 
-    def button(self, path: KeyPath, verb: str, label: str, press: Callable[[Draft], Any]) -> Part:
+    def button(self, path: KeyPath, verb: str, label: str, press: Callable[[Draft], None]) -> Part:
         key = f"{key_of(path)}:{verb}"
-        return self.field(key, label, lambda draft, _: press(draft), True, verb=verb)
+        return self.field(key, label, lambda draft, _: press(draft), reshapes=True, verb=verb)
 
     def remover(self, path: KeyPath, label: str) -> Part:
         return self.button(path, "remove", f"Remove {label}", lambda draft: draft.set(path, None))

@@ -16,13 +16,14 @@ from popsim.app.panel.start import rebalance, start_key
 from popsim.app.paths import Data, at, is_matrix, key_of, list_at, table_at, walk
 from popsim.core.errors import ScenarioError
 from popsim.games.matrix import read_names
-from popsim.plots.style import strategy_colors
 from popsim.scenario.adjustments import POPULATIONS
 from popsim.scenario.game import KEYS_OF_FORM
+from popsim.scenario.roles import ROLES
 from popsim.scenario.schema import GameKeys
 
 _SIDES = ("strategies", "column_strategies")
-_EFFECTS = ("invaders", "column_invaders", "set")  # without any, an event is refused
+_NOUNS = ("strategy", "column strategy")
+_EFFECTS = ("set", *(role.invaders for role in ROLES))  # without any, an event is refused
 _NAMING = ("strategies", "types", "repeated.strategies", "repeated.column_strategies")
 _MATRICES = ("payoffs", "column_payoffs")
 
@@ -68,7 +69,9 @@ def add_game(form: Form, more: Mapping[str, FieldInfo], colors: list[str] | None
         form.handlers[key] = form.handlers[key]._replace(reshapes=True)
     if is_matrix(payoffs) and "column_payoffs" not in game and not game.get("zero_sum"):
         label = "Give the column its own payoffs"
-        form.row(True, buttons=[form.button(("game", "column_payoffs"), "add", label, _two_roles)])
+        form.row(
+            more=True, buttons=[form.button(("game", "column_payoffs"), "add", label, _two_roles)]
+        )
     add_parameters(form)
 
 
@@ -84,17 +87,14 @@ def _add_matrices(
         matrix, label = at(form.data, ("game", key)), declared[key].title or key
         if is_matrix(matrix) and (len(matrix), len(matrix[0])) == (len(rows), len(columns)):
             form.grid(("game", key), label, rows, columns)
-            rows, columns, drawn = (
-                list(map(_plain, rows)),
-                list(map(_plain, columns)),
-                drawn | {key},
-            )
+            drawn.add(key)
+            rows, columns = list(map(_plain, rows)), list(map(_plain, columns))
     buttons = [_adder(form, sides, side) for side in range(len(sides))]
     form.row(buttons=buttons, note="Or paste a table into any cell.")
     if at(form.data, ("game", "column_payoffs")) is not None:
         path, label = ("game", "column_payoffs"), "Remove the column's own payoffs"
         form.row(
-            True, label="Column earns", buttons=[form.button(path, "remove", label, _one_role)]
+            more=True, label="Column earns", buttons=[form.button(path, "remove", label, _one_role)]
         )
     return drawn
 
@@ -105,8 +105,9 @@ def _plain(head: Part) -> Part:
 
 def _headings(form: Form, sides: list[list[str]], side: int, colors: list[str]) -> list[Part]:
     heads = []
+    removable = len(sides[side]) > 1
     for place, name in enumerate(sides[side]):
-        path, noun = ("game", _SIDES[side], place), f"{'column ' * side}strategy {name}"
+        path, noun = ("game", _SIDES[side], place), f"{_NOUNS[side]} {name}"
         remove = partial(_remove, sides, side, place)
         heads.append(
             {
@@ -114,7 +115,8 @@ def _headings(form: Form, sides: list[list[str]], side: int, colors: list[str]) 
                 "color": at(colors, (place + side * len(sides[0]),)),
                 "name": form.name(path, f"Name of {noun}", name, partial(_rename, sides, name)),
                 "buttons": [form.button(path, "remove", f"Remove {noun}", remove)]
-                * (len(sides[side]) > 1),
+                if removable
+                else [],
             }
         )
     form.labels[key_of(("game", _SIDES[side]))] = "Strategies"
@@ -122,14 +124,16 @@ def _headings(form: Form, sides: list[list[str]], side: int, colors: list[str]) 
 
 
 def _adder(form: Form, sides: list[list[str]], side: int) -> Part:
-    label = f"Add {'column ' * side}strategy"
+    label = f"Add {_NOUNS[side]}"
     return form.button(("game", _SIDES[side]), "add", label, partial(_add, sides, side))
 
 
-def colors_for(data: Data) -> list[str]:
+def strategies_by_population(data: Data) -> list[list[str]]:
+    """Unlike `strategies_in`, it repeats the names if two populations share them."""
     game, sides = table_at(data, ("game",)), strategies_in(data)
-    two = "column_payoffs" in game or game.get("zero_sum") or "column_population" in data
-    return strategy_colors(len(sides[0]) + len(sides[-1]) * bool(two))
+    if "column_payoffs" in game or game.get("zero_sum") or "column_population" in data:
+        return [sides[0], sides[-1]]
+    return sides
 
 
 def _write_names(draft: Draft, sides: list[list[str]]) -> None:
@@ -173,16 +177,18 @@ def _remove(sides: list[list[str]], side: int, place: int, draft: Draft) -> None
 
 
 def _reshape(
-    draft: Draft, sides: list[list[str]], side: int, change: Callable[[list[Any], Any], Any]
+    draft: Draft, sides: list[list[str]], side: int, change: Callable[[list[Any], object], object]
 ) -> None:
     """Change the rows or columns of every matrix of payoffs, also of those that events set."""
     for path, matrix in list(walk(draft.data)):
-        is_payoffs = path and str(path[-1]).removeprefix("game.") in _MATRICES and is_matrix(matrix)
-        if is_payoffs and (len(matrix), len(matrix[0])) == (len(sides[0]), len(sides[-1])):
+        if not (path and str(path[-1]).removeprefix("game.") in _MATRICES and is_matrix(matrix)):
+            continue
+        if (len(matrix), len(matrix[0])) == (len(sides[0]), len(sides[-1])):
             if side == 0:
                 change(matrix, [0] * len(sides[-1]))
-            for row in matrix if side == len(sides) - 1 else ():
-                change(row, 0)
+            if side == len(sides) - 1:
+                for row in matrix:
+                    change(row, 0)
 
 
 def _populations(draft: Draft, sides: list[list[str]], side: int) -> tuple[str, ...]:

@@ -1,7 +1,5 @@
 """The controls of a scenario of learners."""
 
-from typing import Any
-
 from popsim.app.draft import Draft
 from popsim.app.panel.declared import add_keys, add_parameters
 from popsim.app.panel.form import Form
@@ -99,7 +97,7 @@ def _on_offer(seat: Seat) -> list[str]:
     return [name for name in learners_for(seat) if name not in left_out]
 
 
-def _first_keys(seat: Seat) -> dict[str, dict[str, Any]]:
+def _first_keys(seat: Seat) -> dict[str, dict[str, object]]:
     """Something to start from, for the strategies whose keys have no default."""
     return {
         "sequence": {"actions": list(seat.game.actions[seat.game.players.index(seat.name)])},

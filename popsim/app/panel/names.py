@@ -22,7 +22,7 @@ def free_name(taken: Collection[str], letters: Iterable[str]) -> str:
     return next(name for name in names if name not in taken)
 
 
-def rename_in_formulas(data: Data, old: str, new: str, of_agents: bool) -> None:
+def rename_in_formulas(data: Data, old: str, new: str, *, of_agents: bool) -> None:
     """A parameter or a variable, or else an attribute."""
     before = r"\b(?:own|other)\." if of_agents else r"(?<![\w.])"
     pattern = re.compile(rf"{_QUOTED}|({before}){re.escape(old)}\b(?!\s*[.(\[])")

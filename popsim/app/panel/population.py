@@ -2,7 +2,6 @@
 
 import math
 from functools import partial
-from typing import Any
 
 from popsim.app.draft import NETWORKS, Draft
 from popsim.app.panel import start
@@ -33,7 +32,7 @@ def add_population(
     size, structure = running.size if running else DEFAULT_SIZE, _structure_at(form, place)
     declared = (ColumnPopulationKeys if side else PopulationKeys).declared()
     form.section(title)
-    prefix = "Column" * side
+    prefix = "Column" if side else ""
     if structure != OwnNetwork.structure:
         label = "Column size" if side else "Size"
         field = form.entry((section, "size"), label, size, apply=partial(_set_size, section))
@@ -64,7 +63,7 @@ def add_population(
     elif alone and structure != MIXED:
         ring = {"structure": "ring"}
         add = form.button(second, "add", "Add imitation network", lambda d: d.set(second, ring))
-        form.row(True, hint=about.description, buttons=[add])
+        form.row(more=True, hint=about.description, buttons=[add])
 
 
 def _structure_at(form: Form | Draft, place: KeyPath) -> str:
@@ -98,7 +97,7 @@ def _add_structure(
     )
     form.row(label="Structure", hint=StructureKeys.declared()["structure"].description, field=field)
     network = scenario and (scenario.network if first else scenario.imitation)
-    defaults: dict[str, Any] = {}
+    defaults: dict[str, object] = {}
     if network and network.structure == name:
         defaults = {"weighted": network.weighted, "directed": network.directed}
         defaults |= {} if network.own else network.settings()
@@ -117,10 +116,8 @@ def _add_structure(
 
 def _set_size(section: str, draft: Draft, typed: str) -> str:
     value = read_amount(typed)
-    size, on_lattice = (
-        start.number_in(draft, value),
-        _structure_at(draft, (section,)) == Lattice.structure,
-    )
+    size = start.number_in(draft, value)
+    on_lattice = _structure_at(draft, (section,)) == Lattice.structure
     if size is None or size < 2 or size % 1:
         draft.set((section, "size"), value)
         return ""
@@ -153,7 +150,7 @@ def _add_start(
             start.set_start(draft, section, name, read(typed), now, whole)
 
         label = f"{name} at start"
-        named = label + " (column)" * (section != POPULATIONS[0])
+        named = label if section == POPULATIONS[0] else f"{label} (column)"
         field = form.entry((section, key, name), named, float(f"{now[name]:.7g}"), apply=apply)
         form.row(label=label, hint=hint, color=color, field=field)
 
@@ -169,13 +166,15 @@ def add_revision(form: Form, scenario: PopulationScenario | None, strategies: Co
         defaults = {key: getattr(revision, key) for key in used if key != "mutation"}
         defaults["beta"] = "largest" if revision.beta is None else f"{revision.beta:.4g} (largest)"
         used -= {"schedule"} if revision.rule.fixed_schedule else set()
-        if len(scenario.populations) == 2 or scenario.game.group_size:
+        if len(scenario.populations) > 1 or scenario.game.group_size:
             used.remove("self_play")
     skip = {"rule"} | (declared.keys() - used - given.keys())
     matrix, path = given.get("mutation"), ("revision", "mutation")
     as_grid = is_matrix(matrix) and len(matrix) == len(matrix[0]) == len(strategies)
     main = used - {"self_play", "schedule", "fitness_map", "ties"}
-    add_keys(form, path[:1], declared, defaults, main=main, skip={*skip, *["mutation"] * as_grid})
+    if as_grid:
+        skip.add("mutation")
+    add_keys(form, path[:1], declared, defaults, main=main, skip=skip)
     if as_grid:
         heads = [{"label": name, "color": color} for name, color in strategies]
         form.grid(path, "Mutation", heads, heads)
@@ -184,7 +183,7 @@ def add_revision(form: Form, scenario: PopulationScenario | None, strategies: Co
         places = range(len(strategies))
         none = [[int(row == column) for column in places] for row in places]
         add = form.button(path, "add", "Mutate by a matrix", lambda draft: draft.set(path, none))
-        form.row(True, buttons=[add])
+        form.row(more=True, buttons=[add])
 
 
 def _add_rule(form: Form, strategies: Colored) -> None:

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from functools import partial
-from typing import Any
 
 from pydantic.fields import FieldInfo
 
@@ -11,7 +10,7 @@ from popsim.app.panel.declared import Colored, add_keys
 from popsim.app.panel.entries import read_value, shown
 from popsim.app.panel.events import add_declared, add_events
 from popsim.app.panel.form import Form
-from popsim.app.panel.game import add_game, colors_for, strategies_in
+from popsim.app.panel.game import add_game, strategies_by_population
 from popsim.app.panel.learners import add_learners
 from popsim.app.panel.population import add_population, add_revision
 from popsim.app.paths import Data, KeyPath, key_of, put, table_at
@@ -36,7 +35,7 @@ def ask_about_file(
 ) -> None:
     """Controls for the `keys` that say how to read a file. Left empty, the file decides."""
 
-    def choose(key: str, _: Draft, value: Any) -> None:
+    def choose(key: str, _: Draft, value: object) -> None:
         put(keys, (key,), value)
 
     def enter(key: str, takes_text: bool, _: Draft, typed: str) -> None:
@@ -58,7 +57,7 @@ def ask_about_file(
 def _add_populations(form: Form) -> None:
     scenario = form.scenario if isinstance(form.scenario, PopulationScenario) else None
     sides = _strategies(form, scenario)
-    add_game(form, {}, colors_for(form.data))
+    add_game(form, {}, strategy_colors(sum(map(len, strategies_by_population(form.data)))))
     titles = ["Population"] if len(sides) == 1 else ["Row population", "Column population"]
     for side, title in enumerate(titles):
         add_population(form, scenario, side, sides[side], title)
@@ -74,9 +73,7 @@ def _add_populations(form: Form) -> None:
 
 def _strategies(form: Form, scenario: PopulationScenario | None) -> list[Colored]:
     """What the agents of each population play."""
-    game, sides = table_at(form.data, ("game",)), strategies_in(form.data)
-    if "column_payoffs" in game or game.get("zero_sum") or "column_population" in form.data:
-        sides = [sides[0], sides[-1]]
+    game, sides = table_at(form.data, ("game",)), strategies_by_population(form.data)
     if scenario and (not sides[0] or game.keys() & {"types", "repeated"}):
         sides = [list(population.strategies) for population in scenario.populations]
     colors = iter(strategy_colors(sum(map(len, sides))))

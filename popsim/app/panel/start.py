@@ -3,7 +3,6 @@
 import math
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any
 
 from popsim.app.draft import Draft
 from popsim.app.paths import at, put, table_at
@@ -13,7 +12,7 @@ from popsim.core.numbers import read_number
 _DIGITS = 9  # of a share that gives way: enough for one agent among the most
 
 
-def number_in(draft: Draft, typed: Any) -> float | None:
+def number_in(draft: Draft, typed: object) -> float | None:
     """None leaves a bad entry for the scenario to refuse."""
     with suppress(ScenarioError):
         return float(read_number(typed, "", draft.document.parameters))
@@ -25,7 +24,7 @@ def start_key(draft: Draft, section: str) -> str:
 
 
 def set_start(
-    draft: Draft, section: str, name: str, typed: Any, now: Mapping[str, float], whole: float
+    draft: Draft, section: str, name: str, typed: object, now: Mapping[str, float], whole: float
 ) -> None:
     """Strategies that were not typed give way, in proportion; then those typed longest ago."""
     path = section, start_key(draft, section)
@@ -67,13 +66,13 @@ def _divided(whole: float, weights: Mapping[str, float], counted: bool) -> dict[
     return parts
 
 
-def resize(draft: Draft, section: str, size: int, undoable: bool = False) -> None:
+def resize(draft: Draft, section: str, size: int, *, undoable: bool = False) -> None:
     """Counts keep their proportions. If `undoable`, the former size returns once it fits."""
     counts = table_at(draft.data, (section, "counts"))
     amounts = {name: number_in(draft, count) or 0 for name, count in counts.items()}
     stated = number_in(draft, at(draft.data, (section, "size"))) or 0
     left_out = max(stated - sum(amounts.values()), 0)
-    changes: dict[str, Any] = {"size": size}
+    changes: dict[str, object] = {"size": size}
     if sum(amounts.values()) and sum(amounts.values()) + left_out != size:
         parts = _divided(size, amounts | {"": left_out}, counted=True)
         changes["counts"] = {name: parts[name] for name in counts}
@@ -84,13 +83,13 @@ def resize(draft: Draft, section: str, size: int, undoable: bool = False) -> Non
             draft.aside[section, key] = former
 
 
-def fit_square(draft: Draft, size: float, undoable: bool = False) -> str:
+def fit_square(draft: Draft, size: float, *, undoable: bool = False) -> str:
     side = max(round(math.sqrt(size)), 3)  # the least that wraps around
-    resize(draft, "population", side**2, undoable)
+    resize(draft, "population", side**2, undoable=undoable)
     return f"Rounded to {side} × {side}." if side**2 != size else ""
 
 
-def rebalance(draft: Draft, section: str, added: str = "", lost: Any = 0) -> None:
+def rebalance(draft: Draft, section: str, added: str = "", lost: object = 0) -> None:
     """After a strategy was `added`, or one was removed that had the amount `lost`."""
     key = start_key(draft, section)
     table = table_at(draft.data, (section, key))

@@ -1,14 +1,13 @@
 """The agents as the browser draws them, and one of them in words."""
 
 import math
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from popsim.agents.adjacency import Adjacency
 from popsim.app.widgets import floats
-from popsim.core.compiled import Integers
+from popsim.core.compiled import Floats, Integers
 from popsim.plots.layout import MOST_LINKS_DRAWN, lay_out
 from popsim.plots.style import strategy_colors
 from popsim.population.model import PopulationModel
@@ -21,10 +20,10 @@ _MOST_ATTRIBUTES_TOLD = 6
 SHADES = 256  # of an attribute, so that one byte holds an agent's
 
 
-def agents_scene(model: PopulationModel) -> tuple[Integers, dict[str, Any]]:
+def agents_scene(model: PopulationModel) -> tuple[Integers, dict[str, object]]:
     """The agents that are drawn, and where."""
     scenario, network, graph = model.spec, model.spec.network, model.engine.setup.graph
-    scene: dict[str, Any] = {"colors": strategy_colors(len(scenario.strategies))}
+    scene: dict[str, object] = {"colors": strategy_colors(len(scenario.strategies))}
     if not (network and graph):
         sizes = [population.size for population in scenario.populations]
         every = math.ceil(scenario.size / _LARGEST_CROWD)
@@ -39,17 +38,19 @@ def agents_scene(model: PopulationModel) -> tuple[Integers, dict[str, Any]]:
         drawn, scene["shape"] = cells.ravel(), cells.shape
     else:
         drawn = _add_network(scene, model, network, graph)
-    some = f"{len(drawn):,} of " * (len(drawn) < scenario.size)
+    some = f"{len(drawn):,} of " if len(drawn) < scenario.size else ""
     words = [f"{some}{scenario.size:,}", network.structure if network else "mixed"]
-    if network:
-        words += ["weighted"] * network.weighted + ["directed"] * network.directed
+    if network and network.weighted:
+        words.append("weighted")
+    if network and network.directed:
+        words.append("directed")
     if second := scenario.imitation:
         words.append(f"copying on {second.structure}")
     return drawn, scene | {"note": ", ".join(words)}
 
 
 def _add_network(
-    scene: dict[str, Any], model: PopulationModel, network: Network, graph: Adjacency
+    scene: dict[str, object], model: PopulationModel, network: Network, graph: Adjacency
 ) -> Integers:
     scenario = model.spec
     edges, weights = graph.edges(network.directed)
@@ -57,7 +58,7 @@ def _add_network(
     sizes = (layout.degrees + 1) / (layout.degrees.mean() + 1)
     scene |= {"positions": floats(layout.positions), "sizes": floats(sizes)}
 
-    def among_drawn(edges: Integers, weights: Any, directed: bool) -> dict[str, Any]:
+    def among_drawn(edges: Integers, weights: Floats | None, directed: bool) -> dict[str, object]:
         places = pd.Index(layout.agents).get_indexer(edges.ravel()).reshape(-1, 2)
         rows = np.flatnonzero((places >= 0).all(axis=1))
         rows = rows[:: len(rows) // MOST_LINKS_DRAWN + 1]
@@ -65,20 +66,21 @@ def _add_network(
         look = {"weighted": weights is not None, "directed": directed}
         return {"ends": floats(places[rows]), "widths": floats(widths), **look}
 
-    scene["links"] = [among_drawn(edges, weights, network.directed)]
+    scene["links"] = links = [among_drawn(edges, weights, network.directed)]
     if (second := scenario.imitation) and not isinstance(second, Complete):
         copied = second.adjacency(scenario.imitation_seed, model.replicate).edges(second.directed)
-        scene["links"].append(among_drawn(*copied, second.directed))
+        links.append(among_drawn(*copied, second.directed))
         scene["key"] = [{"label": "copies along", "mark": "dashes"}]
     return layout.agents
 
 
 def agents_frame(
     model: PopulationModel, drawn: Integers, agent: int | None, attribute: int | None = None
-) -> dict[str, Any]:
+) -> dict[str, object]:
     """`agent` is the one under inspection. Colors show strategies, or else an `attribute`."""
-    engine, frame = model.engine, dict[str, Any]()
-    codes = engine.strategy
+    engine = model.engine
+    frame: dict[str, object] = {}
+    codes: Integers | Floats = engine.strategy
     if attribute is not None:
         values, limits = engine.attributes[:, attribute], model.spec.attributes[attribute].limits
         low, high = limits if np.isfinite(limits).all() else (values.min(), values.max())
@@ -104,25 +106,38 @@ def _met_by(model: PopulationModel, agent: int) -> Integers:
 
 
 def describe_agent(model: PopulationModel, agent: int) -> list[str]:
-    engine, names, switches = model.engine, model.spec.strategies, model.track_switches()
-    network, last, met = model.spec.network, engine.last_step(), _met_by(model, agent)
+    engine, scenario, network = model.engine, model.spec, model.spec.network
     name = network.own.nodes[agent] if network and network.own else agent
-    around = f"{len(met):,} neighbor{'s' * (len(met) != 1)}"
-    around += f" ({_MOST_NEIGHBORS_MARKED} marked)" * (len(met) > _MOST_NEIGHBORS_MARKED)
-    game = f"It has {around}." if network else "It has not played yet."
-    if last:
-        others = around if network else "the population"
-        if last.partner is not None:
-            others = f"agent {last.partner[agent]} ({names[last.played[last.partner[agent]]]})"
-        elif model.spec.revision.by_chance:
-            others = f"some of its {around}" if network else "drawn opponents"
-        game = f"Earned {last.fitness[agent]:.4g} as {names[last.played[agent]]} against {others}."
-    time_of = model.spec.clock.time_of
-    switch = f" with no switch since time {time_of(switches.since):g}" * (len(names) > 1)
-    if (step := int(switches.step[agent])) >= 0:
-        switch = f" since time {time_of(step):g}, before that {names[switches.former[agent]]}"
-    elif len(engine.committed) and engine.committed[agent]:
-        switch = ", committed"
-    told = enumerate(model.spec.attributes.names[:_MOST_ATTRIBUTES_TOLD])
+    strategy = scenario.strategies[engine.strategy[agent]]
+    told = enumerate(scenario.attributes.names[:_MOST_ATTRIBUTES_TOLD])
     own = "".join(f", {each} {engine.attributes[agent, k]:.3g}" for k, each in told)
-    return [f"Agent {name}: {names[engine.strategy[agent]]}{switch}{own}.", game]
+    return [f"Agent {name}: {strategy}{_last_switch(model, agent)}{own}.", _last_game(model, agent)]
+
+
+def _last_switch(model: PopulationModel, agent: int) -> str:
+    names, switches, time_of = (
+        model.spec.strategies,
+        model.track_switches(),
+        model.spec.clock.time_of,
+    )
+    if (step := int(switches.step[agent])) >= 0:
+        return f" since time {time_of(step):g}, before that {names[switches.former[agent]]}"
+    if model.spec.committed and model.engine.committed[agent]:
+        return ", committed"
+    return f" with no switch since time {time_of(switches.since):g}" if len(names) > 1 else ""
+
+
+def _last_game(model: PopulationModel, agent: int) -> str:
+    names, network, met = model.spec.strategies, model.spec.network, len(_met_by(model, agent))
+    around = "1 neighbor" if met == 1 else f"{met:,} neighbors"
+    if met > _MOST_NEIGHBORS_MARKED:
+        around += f" ({_MOST_NEIGHBORS_MARKED} marked)"
+    if not (last := model.engine.last_step()):
+        return f"It has {around}." if network else "It has not played yet."
+    if last.partner is not None:
+        others = f"agent {last.partner[agent]} ({names[last.played[last.partner[agent]]]})"
+    elif model.spec.revision.by_chance:
+        others = f"some of its {around}" if network else "drawn opponents"
+    else:
+        others = around if network else "the population"
+    return f"Earned {last.fitness[agent]:.4g} as {names[last.played[agent]]} against {others}."

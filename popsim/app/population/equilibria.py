@@ -1,7 +1,5 @@
 """The equilibria of the game as edited, in the tables of `popsim analyze`."""
 
-from typing import Any
-
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.analysis.dynamics import Sampling, describe_rule
 from popsim.population.studies.analysis.summary import summarize
@@ -23,7 +21,7 @@ _SHOWN = {
 }
 
 
-def describe_equilibria(scenario: PopulationScenario, phase: int) -> dict[str, Any]:
+def describe_equilibria(scenario: PopulationScenario, phase: int) -> dict[str, object]:
     game = scenario.phases[phase].game
     try:
         if max(map(len, game.roles)) > _MOST_STRATEGIES:
@@ -51,7 +49,7 @@ def describe_equilibria(scenario: PopulationScenario, phase: int) -> dict[str, A
     return {"headline": headline, "tables": tables, "notes": notes}
 
 
-def _of_formulas(scenario: PopulationScenario, phase: int) -> dict[str, Any]:
+def _of_formulas(scenario: PopulationScenario, phase: int) -> dict[str, object]:
     """No fixed table holds the payoffs: the singular points of a trait, or else the rest points."""
     notes: list[str] = []
     summary = summarize(scenario.game, None, None)
@@ -68,5 +66,6 @@ def _of_formulas(scenario: PopulationScenario, phase: int) -> dict[str, Any]:
             notes.append("These were found numerically. The list is not proved complete.")
     if phase:
         notes.append("This is the game at the start, before any event.")
-    notes += [_IF_MIXED] * bool(rows and scenario.network)
-    return {"tables": [{"columns": columns, "rows": rows}] * bool(rows), "notes": notes}
+    if rows and scenario.network:
+        notes.append(_IF_MIXED)
+    return {"tables": [{"columns": columns, "rows": rows}] if rows else [], "notes": notes}

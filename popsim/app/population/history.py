@@ -87,7 +87,7 @@ def quantiles_of(model: PopulationModel, attribute: int) -> tuple[Floats, Floats
     collector, steps = model.datacollector, history_of(model).steps
     rows = collector.model_vars[_QUANTILES_COLUMN][: len(steps) - 1]
     rows.append(collector.model_reporters[_QUANTILES_COLUMN](model))
-    return steps * model.spec.clock.dt, np.array([row[attribute] for row in rows])
+    return model.spec.clock.times(steps), np.array([row[attribute] for row in rows])
 
 
 def with_invasions(model: PopulationModel, *more: Mapping[str, object]) -> Document:

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Sized
-from typing import Any
 
 from popsim.app.paths import at, list_at, walk
 from popsim.core.errors import ScenarioError
@@ -12,6 +11,7 @@ from popsim.population.load import load_scenario
 from popsim.population.scenario import Phase, PopulationScenario
 from popsim.population.start import stated_size
 from popsim.population.structures.network import Complete
+from popsim.scenario.adjustments import POPULATIONS
 from popsim.scenario.document import Document
 from popsim.scenario.game import base_game
 from popsim.scenario.machines import read_entries
@@ -69,7 +69,7 @@ def check_parameters(document: Document) -> None:
 
 
 def _check_as_typed(keys: PopulationScenarioKeys, document: Document) -> None:
-    for section in ("population", "column_population"):
+    for section in POPULATIONS:
         if population := getattr(keys, section):
             check_limit(f"{section}.size", stated_size(population) or 0, MOST_AGENTS, "agents")
     for place in (("population",), ("population", "imitation")):
@@ -93,8 +93,8 @@ def _check_as_typed(keys: PopulationScenarioKeys, document: Document) -> None:
 
 
 def _letters(phase: Phase) -> int:
-    programs = phase.game.program, phase.revision.rule.program, phase.environment.rates
-    programs += (phase.attributes.updates,)
+    programs = [phase.game.program, phase.revision.rule.program]
+    programs += [phase.environment.rates, phase.attributes.updates]
     texts = {case.key: case.text for program in programs if program for case in program.cases}
     return sum(map(len, texts.values()))
 
@@ -119,7 +119,7 @@ def _check_a_step(scenario: PopulationScenario, phase: Phase) -> None:
         check_limit(keys, letters, MOST_LETTERS_A_STEP, "letters of formulas a step")
 
 
-def _length(typed: Any) -> int:
+def _length(typed: object) -> int:
     return len(typed) if isinstance(typed, Sized) and not isinstance(typed, str) else 0
 
 

@@ -32,13 +32,13 @@ _NORMAL_95 = 1.96  # standard deviations
 _drawing = Lock()  # each tab has a thread, and matplotlib's settings are global
 
 
-def path_frame(model: PopulationModel) -> dict[str, Any]:
+def path_frame(model: PopulationModel) -> dict[str, object]:
     steps, shares, _ = history_of(model, _MOST_POINTS)
     times, ranks = steps * model.spec.clock.dt, np.argsort(-shares[-1], kind="stable").tolist()
     return {"times": floats(times), "values": floats(shares), "ranks": ranks}
 
 
-def shares_scene(model: PopulationModel) -> dict[str, Any]:
+def shares_scene(model: PopulationModel) -> dict[str, object]:
     """On a network the curve is the pair approximation or none, never the mixed population's."""
     theory = _prediction(model)
     scenario, scene = theory.scenario, {"range": [0, 1], "percent": True}
@@ -51,10 +51,10 @@ def shares_scene(model: PopulationModel) -> dict[str, Any]:
     return scene | _curves(scenario, scenario.labels, "pair approximation", pairs)
 
 
-def environment_scene(model: PopulationModel) -> dict[str, Any]:
+def environment_scene(model: PopulationModel) -> dict[str, object]:
     theory = _prediction(model)
     scenario, environment = theory.scenario, theory.scenario.environment
-    path, center, reach = None, None, None
+    path = center = reach = None
     if not scenario.network:
         path, center = theory.variables, theory.variables_expected
         reach = _NORMAL_95 * theory.variables_sd
@@ -64,34 +64,34 @@ def environment_scene(model: PopulationModel) -> dict[str, Any]:
     return scene | ({"range": [min(lows), max(highs)]} if np.isfinite([lows, highs]).all() else {})
 
 
-def environment_frame(model: PopulationModel) -> dict[str, Any]:
+def environment_frame(model: PopulationModel) -> dict[str, object]:
     steps, _, variables = history_of(model)
     return {"times": floats(steps * model.spec.clock.dt), "values": floats(variables)}
 
 
-def plane_scene(model: PopulationModel) -> dict[str, Any]:
+def plane_scene(model: PopulationModel) -> dict[str, object]:
     """The first variable against the first share."""
     theory = _prediction(model)
     scenario, (low, high) = theory.scenario, theory.scenario.environment.limits[0]
-    path = np.column_stack([theory.ode[:, 0], theory.variables[:, 0]])[
-        : 0 if scenario.network else None
-    ]
+    path = np.empty((0, 2))
+    if not scenario.network:
+        path = np.column_stack([theory.ode[:, 0], theory.variables[:, 0]])
+    drawn = np.isfinite(path).all(axis=1).any()
     return {
         "note": f"{scenario.environment.names[0]} against {scenario.labels[0]}",
-        "key": [{"label": "equation", "mark": "dashes"}]
-        * bool(np.isfinite(path).all(axis=1).any()),
+        "key": [{"label": "equation", "mark": "dashes"}] if drawn else [],
         "color": strategy_colors(len(scenario.labels))[0],
         "range": [low, high] if np.isfinite(high - low) else None,
         "path": floats(path),
     }
 
 
-def plane_frame(model: PopulationModel) -> dict[str, Any]:
+def plane_frame(model: PopulationModel) -> dict[str, object]:
     _, shares, variables = history_of(model)
     return {"values": floats(np.column_stack([shares[:, 0], variables[:, 0]]))}
 
 
-def attribute_scene(scenario: PopulationScenario, attribute: int) -> dict[str, Any]:
+def attribute_scene(scenario: PopulationScenario, attribute: int) -> dict[str, object]:
     declared = scenario.attributes[attribute]
     points = [point for point in singular_traits(scenario) if point["attribute"] == declared.name]
     return _time_axis(scenario) | {
@@ -102,7 +102,7 @@ def attribute_scene(scenario: PopulationScenario, attribute: int) -> dict[str, A
     }
 
 
-def attribute_frame(model: PopulationModel, attribute: int) -> dict[str, Any]:
+def attribute_frame(model: PopulationModel, attribute: int) -> dict[str, object]:
     times, values = quantiles_of(model, attribute)
     now = model.engine.attributes[:, attribute]
     line = f"Mean {now.mean():.4g}, standard deviation {now.std():.3g}"
@@ -113,7 +113,7 @@ def _prediction(model: PopulationModel) -> Prediction:
     return Prediction(planned(model), model.engine.setup.degree_range)
 
 
-def _time_axis(scenario: PopulationScenario) -> dict[str, Any]:
+def _time_axis(scenario: PopulationScenario) -> dict[str, object]:
     dt = scenario.clock.dt
     events = [phase.step * dt for phase in scenario.phases[1:]]
     return {"end": scenario.clock.steps * dt, "events": events}
@@ -127,7 +127,7 @@ def _curves(
     center: Floats | None = None,
     reach: Floats | None = None,
     colors_taken: int = 0,
-) -> dict[str, Any]:
+) -> dict[str, object]:
     """Theory's `path`, and a band of some `reach` around its `center`, by recorded step."""
     clock, colors = scenario.clock, strategy_colors(colors_taken + len(names))[colors_taken:]
     rows = np.linspace(0, clock.records - 1, min(clock.records, _MOST_POINTS)).round().astype(int)
@@ -137,8 +137,10 @@ def _curves(
     )
     named = zip(names, colors, strict=True)
     key = [{"label": label, "color": color, "mark": "line"} for label, color in named]
-    key += [{"label": theory, "mark": "dashes"}] * bool(np.isfinite(path).any())
-    key += [{"label": "95% band", "mark": "band"}] * bool(np.isfinite(reach).any())
+    if np.isfinite(path).any():
+        key.append({"label": theory, "mark": "dashes"})
+    if np.isfinite(reach).any():
+        key.append({"label": "95% band", "mark": "band"})
     return _time_axis(scenario) | {
         "colors": colors,
         "key": key,
@@ -149,22 +151,22 @@ def _curves(
     }
 
 
-def fitness_scene(scenario: PopulationScenario) -> dict[str, Any]:
+def fitness_scene(scenario: PopulationScenario) -> dict[str, object]:
     colors, key = strategy_colors(len(scenario.strategies)), [{"label": "mean", "mark": "dashes"}]
     return {"names": scenario.strategies, "colors": colors, "key": key}
 
 
-def fitness_frame(model: PopulationModel) -> dict[str, Any]:
+def fitness_frame(model: PopulationModel) -> dict[str, object]:
     """What the agents of each strategy earned in the last step, or would earn after a change."""
     engine, count = model.engine, len(model.spec.strategies)
     began = model.spec.phases[engine.phase].step == engine.step
-    invaded = model.invasions and model.invasions[-1]["time"] == model.spec.clock.time_of(
-        engine.step
-    )
+    now = model.spec.clock.time_of(engine.step)
+    invaded = model.invasions and model.invasions[-1]["time"] == now
     last = None if began or invaded else engine.last_step()
     played, fitness = last[:2] if last else (engine.strategy, engine.current_fitness())
     played = played.astype(np.intp)
-    agents, totals = np.bincount(played, None, count), np.bincount(played, fitness, count)
+    agents = np.bincount(played, minlength=count)
+    totals = np.bincount(played, weights=fitness, minlength=count)
     sides = model.spec.population_of
     means = (np.bincount(sides, totals) / np.bincount(sides, agents))[sides]
     values = [total / many if many else None for total, many in zip(totals, agents, strict=True)]
@@ -179,7 +181,7 @@ def has_portrait(scenario: PopulationScenario) -> bool:
     )
 
 
-def portrait_scene(scenario: PopulationScenario, phase: int) -> dict[str, Any]:
+def portrait_scene(scenario: PopulationScenario, phase: int) -> dict[str, object]:
     """The portrait as an image, and the affine map from shares to fractions of its size."""
     count = len(scenario.strategies)
     if not (has_portrait(scenario) and can_draw(scenario.process(phase))):
@@ -190,16 +192,18 @@ def portrait_scene(scenario: PopulationScenario, phase: int) -> dict[str, Any]:
     corners = np.array([[1, 0], [0, 0]]) if flow.sizes == [2] else Chart(flow.names).positions
     to_image = figure.axes[0].transData + figure.transFigure.inverted()
     origin = to_image.transform((0, 0))
-    label = flow.label.removesuffix(", before any event")
+    note = flow.label.removesuffix(", before any event")
+    if scenario.network and "mixed" not in note:
+        note += " if mixed"
+    if flow.dimension > 2:
+        note += ", projected"
     return {
         "image": "data:image/svg+xml;base64," + b64encode(file.getvalue()).decode(),
         "aspect": figure.get_figwidth() / figure.get_figheight(),
         "origin": origin.tolist(),
         "corners": (to_image.transform(corners) - origin).tolist(),
         "colors": strategy_colors(count),
-        "note": label
-        + " if mixed" * (bool(scenario.network) and "mixed" not in label)
-        + ", projected" * (flow.dimension > 2),
+        "note": note,
     }
 
 
@@ -217,7 +221,7 @@ def _portrait(flow: Flow, file: BytesIO) -> Figure:
         axes.set(xlabel=literal(f"{names[0][0]} (row)"), ylabel=literal(f"{names[1][0]} (column)"))
     handles, labels = axes.get_legend_handles_labels()
     if entries := dict(zip(labels, handles, strict=True)):
-        look: Any = {
+        look: dict[str, Any] = {
             "handlelength": 1.2,
             "handletextpad": 0.6,
             "columnspacing": 1,

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from io import BytesIO
-from typing import Any
 
 import pandas as pd
 
@@ -63,7 +62,7 @@ class PopulationSession(Session):
         if len(self.scenario.strategies) == 1:
             return None
         labels, size = self.scenario.labels, min(self.scenario.size_of)
-        fields: list[dict[str, Any]] = [
+        fields: list[dict[str, object]] = [
             {"key": "count", "label": "Number of invaders", "value": str(max(size // 10, 1))},
             {"key": "strategy", "label": "Strategy of the invaders", "value": labels[0]}
             | {"options": list(labels)},
@@ -103,12 +102,12 @@ class PopulationSession(Session):
         if not isinstance(count, int | float) or count < 1 or count % 1:
             raise ScenarioError("Send a whole number of invaders, from 1.")
         code = index_of(entries["strategy"], scenario.labels, "invaders")
-        side = "column_invaders" if scenario.population_of[code] else "invaders"
+        key = scenario.populations[scenario.population_of[code]].role.invaders
         if count > scenario.size_of[code]:
             raise ScenarioError(
                 f"Invaders replace agents. Send at most {scenario.size_of[code]:,}."
             )
-        invasion = {side: {scenario.strategies[code]: int(count)}}
+        invasion = {key: {scenario.strategies[code]: int(count)}}
         load_within_limits(history.with_invasions(model, {"time": 0, **invasion}))
         model.invade(**invasion)
         history.collect_again(model)

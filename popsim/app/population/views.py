@@ -1,7 +1,6 @@
 """Live views of a PopulationModel. Each is a SolaraViz component, and follows its counter."""
 
 from collections.abc import Callable
-from typing import Any
 
 import solara
 from matplotlib import colormaps
@@ -12,18 +11,25 @@ from popsim.app.population import scenes
 from popsim.app.population.agents import SHADES, agents_frame, agents_scene
 from popsim.app.population.equilibria import describe_equilibria
 from popsim.app.session import View
-from popsim.app.widgets import CanvasCard, TablesCard, attempt, painter
+from popsim.app.widgets import CanvasCard, Props, TablesCard, attempt, painter
 from popsim.population.model import PopulationModel
 from popsim.population.scenario import PopulationScenario
 
 
 def views_for(scenario: PopulationScenario) -> list[list[tuple[View, int]]]:
     """Those that have something to show. The first of the curves stands beside the agents."""
-    curves = [Shares] * (len(scenario.strategies) > 1) + [Attributes] * bool(scenario.attributes)
-    first, *others = curves + [Environment] * bool(scenario.environment.names) or [Shares]
-    below: list[tuple[View, int]] = [(view, 12) for view in others]
-    below += [(Portrait, 9)] * scenes.has_portrait(scenario)
-    below += [(Plane, 9)] * (len(scenario.strategies) > 1 and bool(scenario.environment.names))
+    several, variables = len(scenario.strategies) > 1, scenario.environment.names
+    curves = [Shares] if several else []
+    if scenario.attributes:
+        curves.append(Attributes)
+    if variables:
+        curves.append(Environment)
+    first, *others = curves or [Shares]
+    below = [(view, 12) for view in others]
+    if scenes.has_portrait(scenario):
+        below.append((Portrait, 9))
+    if several and variables:
+        below.append((Plane, 9))
     top = [(Agents, 9), (first, 15)]
     if len(below) > 1:  # more than three cards side by side would be too narrow
         return [top, below, [(Fitness, 6), (Equilibria, 9)]]
@@ -31,12 +37,12 @@ def views_for(scenario: PopulationScenario) -> list[list[tuple[View, int]]]:
 
 
 @solara.component
-def Agents(model: PopulationModel) -> Any:
+def Agents(model: PopulationModel) -> solara.Element:
     """The crowd, lattice or network, by strategy or by an attribute. A click follows one agent."""
     update_counter.get()
     model.track_switches()
     names = model.spec.attributes.names
-    options = ["strategy"] * (len(model.spec.strategies) > 1 or not names) + list(names)
+    options = ["strategy", *names] if len(model.spec.strategies) > 1 or not names else list(names)
     chosen, menu, choose = _use_menu("Color by", options)
     attribute = names.index(chosen) if chosen in names else None
     drawn, scene = solara.use_memo(lambda: agents_scene(model), [model])
@@ -54,27 +60,27 @@ def Agents(model: PopulationModel) -> Any:
     )
 
 
-def _shades(attribute: int | None) -> dict[str, Any]:
+def _shades(attribute: int | None) -> dict[str, object]:
     if attribute is None:
         return {}
     return {"colors": [to_hex(colormaps["viridis"](k / (SHADES - 1))) for k in range(SHADES)]}
 
 
-def _use_menu(label: str, options: list[str]) -> tuple[str, dict[str, Any], Any]:
+def _use_menu(label: str, options: list[str]) -> tuple[str, Props, Callable[[str], None]]:
     """A hook: the chosen option, a card's menu, and its handler."""
     chosen, choose = solara.use_state("")
     chosen = chosen if chosen in options else options[0]
     return chosen, {"label": label, "options": options, "chosen": chosen}, choose
 
 
-def _use_prediction(scene_of: Callable[..., Any], model: PopulationModel) -> Any:
+def _use_prediction(scene_of: Callable[[PopulationModel], Props], model: PopulationModel) -> Props:
     """A hook: follows the model, and makes the scene anew when its scenario or invasions change."""
     update_counter.get()
     return solara.use_memo(lambda: attempt(scene_of, model), [model.spec, len(model.invasions)])
 
 
 @solara.component
-def Shares(model: PopulationModel) -> Any:
+def Shares(model: PopulationModel) -> solara.Element:
     """Shares over time, against the equation and its band."""
     scene = _use_prediction(scenes.shares_scene, model)
     frame = scenes.path_frame(model)
@@ -82,21 +88,21 @@ def Shares(model: PopulationModel) -> Any:
 
 
 @solara.component
-def Environment(model: PopulationModel) -> Any:
+def Environment(model: PopulationModel) -> solara.Element:
     scene = _use_prediction(scenes.environment_scene, model)
     frame, script = scenes.environment_frame(model), painter("time", "paths")
     return CanvasCard(title="Environment", painter=script, scene=scene, frame=frame)
 
 
 @solara.component
-def Plane(model: PopulationModel) -> Any:
+def Plane(model: PopulationModel) -> solara.Element:
     scene = _use_prediction(scenes.plane_scene, model)
     frame, script = scenes.plane_frame(model), painter("time", "plane")
     return CanvasCard(title="Phase plane", painter=script, scene=scene, frame=frame)
 
 
 @solara.component
-def Attributes(model: PopulationModel) -> Any:
+def Attributes(model: PopulationModel) -> solara.Element:
     """The distribution of one attribute over time."""
     update_counter.get()
     scenario = model.spec
@@ -115,7 +121,7 @@ def Attributes(model: PopulationModel) -> Any:
 
 
 @solara.component
-def Portrait(model: PopulationModel) -> Any:
+def Portrait(model: PopulationModel) -> solara.Element:
     """The phase portrait, with the population moving through it."""
     update_counter.get()
     scenario, number = model.spec, model.engine.phase
@@ -129,7 +135,7 @@ def Portrait(model: PopulationModel) -> Any:
 
 
 @solara.component
-def Fitness(model: PopulationModel) -> Any:
+def Fitness(model: PopulationModel) -> solara.Element:
     """What each strategy earned in the last step, against its population's mean."""
     update_counter.get()
     scene = solara.use_memo(lambda: scenes.fitness_scene(model.spec), [model.spec])
@@ -138,7 +144,7 @@ def Fitness(model: PopulationModel) -> Any:
 
 
 @solara.component
-def Equilibria(model: PopulationModel) -> Any:
+def Equilibria(model: PopulationModel) -> solara.Element:
     """The exact equilibria and ESS of the game that is being played."""
     update_counter.get()
     scenario, number = model.spec, model.engine.phase

@@ -47,7 +47,7 @@ class Distributions:
         records, count = scenario.clock.records, len(scenario.attributes)
         self.statistics = np.full((scenario.replicates, records, count, len(STATISTICS)), np.nan)
         self._sample = None if moments_only else Sample(scenario)
-        self._ranks = np.empty(0, np.int64)
+        self._ranks: Integers = np.empty(0, np.int64)
         if self._sample:
             self._ranks = self._sample.ranks(min(scenario.size, _MOST_RANKS))
             places = _LEVELS * (self._sample.size - 1)

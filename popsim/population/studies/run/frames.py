@@ -1,6 +1,6 @@
 """Keeping pictures of the first replicate's lattice or network."""
 
-from typing import Any
+import math
 
 import numpy as np
 
@@ -12,8 +12,10 @@ _MOST_FRAMES = 101  # of an animation: ten seconds, and the start
 
 
 def frame_bytes(scenario: PopulationScenario) -> int:
+    if not scenario.network:
+        return 0
     frames = _MOST_FRAMES if scenario.keys.run.animation else len(_SNAPSHOT_TIMES)
-    return frames * scenario.size * (2 + 4 * len(scenario.attributes)) * bool(scenario.network)
+    return frames * scenario.size * (2 + 4 * len(scenario.attributes))
 
 
 class Frames:
@@ -25,9 +27,11 @@ class Frames:
         assert graph
         rows = stills = np.unique(np.ceil(np.array(_SNAPSHOT_TIMES) * (len(steps) - 1))).astype(int)
         if scenario.keys.run.animation:
-            rows = np.union1d(stills, np.arange(0, len(steps), -(-len(steps) // _MOST_FRAMES)))
+            rows = np.union1d(
+                stills, np.arange(0, len(steps), math.ceil(len(steps) / _MOST_FRAMES))
+            )
         self._frame_of = {row: frame for frame, row in enumerate(rows.tolist())}
-        self.arrays: dict[str, Any] = {
+        self.arrays: dict[str, np.ndarray] = {
             "step": steps[rows],
             "still": np.isin(rows, stills),
             "strategy": np.empty((len(rows), scenario.size), engine.strategy.dtype),
@@ -48,7 +52,7 @@ class Frames:
                 self.arrays["attributes"][self._frame_of[row]] = engine.attributes
 
 
-def frames_until(arrays: dict[str, Any], step: int) -> dict[str, Any]:
+def frames_until(arrays: dict[str, np.ndarray], step: int) -> dict[str, np.ndarray]:
     """The `arrays` of a run that was cut short at `step`."""
     taken = arrays["step"] <= step
     by_frame = ("step", "still", "strategy", "attributes")

@@ -38,13 +38,13 @@ def workers_for(scenario: PopulationScenario) -> int:
     run, records = scenario.keys.run, scenario.replicates * scenario.clock.records
     each, attributes = replicate_bytes(scenario), len(scenario.attributes)
     rows = len(scenario.strategies) + len(scenario.environment.names) + 2 * attributes
-    per_agent = _BYTES_PER_TABLE_ROW + _BYTES_PER_CELL * attributes
+    per_agent = _BYTES_PER_TABLE_ROW + _BYTES_PER_CELL * attributes if run.record_agents else 0
     left = check_memory(
         {
             "population.size": each + frame_bytes(scenario),
             "run.replicates, or raise run.record_every": records * rows * _BYTES_PER_TABLE_ROW,
             "the rows of run.record_agents: use fewer agents, replicates or recorded steps": (
-                records * scenario.size * per_agent * run.record_agents
+                records * scenario.size * per_agent
             ),
         }
     )
@@ -61,6 +61,7 @@ class Recording:
         self,
         scenario: PopulationScenario,
         progress: Progress | None = None,
+        *,
         counts_only: bool = False,
         model: "ModelClass | None" = None,
     ) -> None:
@@ -77,14 +78,15 @@ class Recording:
         self.mean_fitness: Floats | None = None
         if not counts_only and (model or not counts_tell_fitness(scenario)):
             self.mean_fitness = np.empty((*shape, len(scenario.populations)))
-        self.agents: dict[str, Any] = {}
+        self.agents: dict[str, np.ndarray] = {}
         if scenario.keys.run.record_agents:
             blanks = {"strategy": -1, "played": -1, "partner": -1, "fitness": np.nan}
             blanks |= dict.fromkeys(scenario.attributes.names, np.nan)
-            blanks |= {"committed": False} if scenario.committed else {}
+            if scenario.committed:
+                blanks["committed"] = False
             self.agents = {key: np.full((*shape, scenario.size), v) for key, v in blanks.items()}
         # Of the first replicate's network:
-        self.snapshots: dict[str, Any] = {}
+        self.snapshots: dict[str, np.ndarray] = {}
         self.degrees: tuple[float, float] | None = None
         self.network: dict[str, Any] | None = None
         # Of a model, by replicate:

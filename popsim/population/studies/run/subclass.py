@@ -3,7 +3,7 @@
 import inspect
 import json
 from collections.abc import Mapping
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -121,8 +121,8 @@ def reporters_table(replicates: Mapping[int, pd.DataFrame]) -> pd.DataFrame:
     return table.reset_index()
 
 
-def _as_text(value: Any) -> str:
-    def plain(part: Any) -> Any:
+def _as_text(value: object) -> str:
+    def plain(part: object) -> object:
         if hasattr(part, "tolist"):
             return part.tolist()
         return list(part) if isinstance(part, set | frozenset) else str(part)
