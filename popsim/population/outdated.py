@@ -31,9 +31,10 @@ def resolve_population(keys: PopulationKeys, document: Document) -> PopulationKe
         )
     if isinstance(keys.placement, str):
         return keys
-    # Each agent's strategy is listed, so the counts say only how large the network is.
     starts = _outdated(document, "population", ("shares", "counts"), "population.placement")
-    return _without(keys, starts).model_copy(update={"size": stated_size(keys)})
+    if "counts" in starts:  # they still say how large the network is
+        keys = keys.model_copy(update={"size": stated_size(keys)})
+    return _without(keys, starts)
 
 
 def _resolve_structure(keys: _Structure, place: str, document: Document) -> _Structure:

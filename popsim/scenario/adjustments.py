@@ -1,6 +1,6 @@
 """How the rest of a population gives way when an override changes a part of it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from popsim.core.numbers import exact, read_number
 from popsim.scenario.roles import ROLES
@@ -31,15 +31,15 @@ def make_room(table: dict[str, object], section: str, given: Mapping[str, object
             table.pop(other, None)
 
 
-def where_to_set(path: list[str], data: Mapping[str, object]) -> list[str]:
-    """One strategy's share or count is kept apart, until the others are known and can give way."""
-    if len(path) != 3 or path[0] not in POPULATIONS or path[1] not in ("shares", "counts"):
-        return path
-    table = data.get(path[0])
-    counts_set_size = isinstance(table, dict) and "counts" in table and "size" not in table
-    if path[1] == "counts" and counts_set_size:
-        return path
-    return [path[0], f"set_{path[1]}", path[2]]
+def where_to_set(path: list[str], keys: Collection[str]) -> list[str]:
+    """One strategy's share or count is kept apart, until the others are known and can give way.
+
+    `keys` are those that its population has, or is about to be given.
+    """
+    counts_set_size = "counts" in keys and "size" not in keys and "shares" not in keys
+    if len(path) == 3 and (path[1] == "shares" or (path[1] == "counts" and not counts_set_size)):
+        return [path[0], f"set_{path[1]}", path[2]]
+    return path
 
 
 def _counts_to_shares(table: dict[str, object], section: str) -> None:

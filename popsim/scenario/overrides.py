@@ -9,6 +9,8 @@ from popsim.scenario.adjustments import POPULATIONS, make_room, where_to_set
 from popsim.scenario.objects import spell_out_objects, supplied_rule
 from popsim.scenario.spelling import copy_tables, holds_users_names
 
+_Setting = tuple[list[str], object]  # the parts of a dotted key, and its new value
+
 
 def apply_overrides(data: dict[str, Any], overrides: Mapping[str, object]) -> set[str]:
     """Change `data` by dotted keys, and return the keys that were set."""
@@ -17,22 +19,27 @@ def apply_overrides(data: dict[str, Any], overrides: Mapping[str, object]) -> se
     settings.sort(key=lambda setting: len(setting[0]))
     overridden = {".".join(path) for path, _ in settings}
     # A population's keys come last, as its counts may be formulas of the game's parameters.
-    of_populations = []
+    of_populations: dict[str, list[_Setting]] = {}
     for path, value in settings:
         if path[0] in POPULATIONS and len(path) > 1:
-            of_populations.append((path, value))
+            of_populations.setdefault(path[0], []).append((path, value))
         else:
             _set(data, path, value)
-    for section in POPULATIONS:
-        given = {path[1]: value for path, value in of_populations if path[:-1] == [section]}
-        if given and isinstance(table := data.get(section), dict):
-            with with_parameters(parameters_of(data)):
-                make_room(table, section, given)
-    for path, value in of_populations:
-        _set(data, path, value)
         if path == ["population", "structure"] and hasattr(value, "is_directed"):
             overridden.add("population.graph")
+    for section, own in of_populations.items():
+        _set_population(data, section, own)
     return overridden
+
+
+def _set_population(data: dict[str, Any], section: str, settings: list[_Setting]) -> None:
+    given = {path[1]: value for path, value in settings if len(path) == 2}
+    table = data[section] if isinstance(data.get(section), dict) else {}
+    keys = [key for key, value in (table | given).items() if value is not None]
+    with with_parameters(parameters_of(data)):
+        make_room(table, section, given)
+    for path, value in settings:
+        _set(data, path if value is None else where_to_set(path, keys), value)
 
 
 def parameters_of(data: Mapping[str, object]) -> dict[str, Number]:
@@ -54,7 +61,7 @@ def _split(dotted: str) -> list[str]:
 def _set(data: dict[str, Any], path: list[str], value: object) -> None:
     """None removes the key, which restores its default."""
     dotted = ".".join(path)
-    *parents, key = path if value is None else where_to_set(path, data)
+    *parents, key = path
     table = data
     for depth, parent in enumerate(parents, 1):
         table = table.setdefault(parent, {})

@@ -52,7 +52,7 @@ def test_the_page_asks_how_to_read_an_unclear_file(
     assert f"“{label}”" in refusals(player)["file"]
     player.edit(f"file.{key}", answer)
     assert not refusals(player)
-    assert player.session.scenario.game.matrix[0].tolist() == first_row
+    assert player.session.scenario.game.two_player.matrix[0].tolist() == first_row
 
 
 def test_any_failure_of_an_upload_is_a_message(monkeypatch):

@@ -1,12 +1,14 @@
 """Overrides by bare name and in any order, on a document that is read once."""
 
 import json
+import pickle
 
 import pytest
 import rtoml
 
 import popsim
 from popsim import ScenarioError
+from popsim.population.load import load_scenario
 from popsim.scenario import document
 from popsim.scenario.document import read_document
 
@@ -78,3 +80,54 @@ def test_export_refuses_an_override_that_it_would_ignore(tmp_path):
     assert '"-5"' in popsim.export("hawk-dove", tmp_path / "a.csv", {"cost": 8}).read_text()
     with pytest.raises(ScenarioError, match=r"population\.size has no effect"):
         popsim.export("hawk-dove", tmp_path / "b.csv", {"population.size": 8})
+
+
+@pytest.mark.parametrize(
+    ("overrides", "counts"),
+    [
+        ({"counts": None}, (18, 18)),
+        ({"size": 72}, (18, 54)),
+        ({"size": 72, "hawks": 18}, (36, 36)),
+        ({"shape": [8, 8], "population.counts.B": 4}, (60, 4)),
+    ],
+)
+def test_a_start_gives_way_only_to_what_contradicts_it(overrides, counts):
+    source = {
+        "game": {"payoffs": [[0, 3], [1, 2]], "parameters": {"hawks": 9}},
+        "population": {"structure": "lattice", "size": 36, "counts": {"A": "hawks"}},
+    }
+    if "size" in overrides:
+        source["population"]["structure"] = "ring"
+    assert load_scenario(source, overrides).populations[0].counts == counts
+
+
+def test_setting_a_key_of_a_model_reads_its_network_no_more(tmp_path):
+    (tmp_path / "links.csv").write_text("a,b\nb,c\nc,d\n")
+    model = popsim.PopulationModel(
+        "hawk-dove", {"population.file": tmp_path / "links.csv", "shares": None}
+    )
+    (tmp_path / "links.csv").unlink()
+    model.set({"mutation": 0.5})
+    assert model.engine.setup.phases[-1].revision.mutation == 0.5
+
+
+@pytest.mark.parametrize(
+    ("overrides", "key", "code", "remedy"),
+    [
+        ({"size": 1}, "population.size", "invalid", "Use at least 2."),
+        ({"ties": "first"}, "revision.ties", "no-effect", "Remove it."),
+        ({"population.degree": 4}, "population.degree", "no-effect", "Remove it, or set"),
+        ({"run.durashun": 1}, "run.durashun", "unknown-key", "Did you mean 'duration'"),
+        ({"rule": "fermy"}, "revision.rule", "unknown-name", "Did you mean 'fermi'"),
+        ({"environment.n.start": 1}, "environment.n.rate", "missing", "Add it."),
+        ({"events": [{"time": 1, "invaders": {"Hauk": 1}}]}, "events[1]", "unknown-name", "Did"),
+        ({"game.payoffs": [[0, "x"], [1, 2]]}, "game.payoffs[1][2]", "invalid", ""),
+    ],
+)
+def test_a_refusal_has_a_key_a_code_and_a_remedy(overrides, key, code, remedy):
+    with pytest.raises(ScenarioError) as caught:
+        load_scenario("hawk-dove", overrides)
+    error = pickle.loads(pickle.dumps(caught.value))
+    assert (error.key, error.code, str(error)) == (key, code, str(caught.value))
+    assert error.remedy.startswith(remedy)
+    assert str(error).endswith(error.remedy)
