@@ -139,7 +139,9 @@ def _write_out_network(data: Data, path: KeyPath) -> None:
     del table["graph"]
     table |= OwnNetwork.model_validate({"graph": graph}).fit(None, "population").settings() | table
     table |= {"directed": table["directed"] or False}
-    for name in table_at(data, ("agents",)) if path == NETWORKS[0] else ():
+    if path != NETWORKS[0]:
+        return
+    for name in table_at(data, ("agents",)):
         start = str(at(data, ("agents", name, "start"))).strip()
         for column, values in graph.data.items():
             named = start in (f"node.{column}", f"node['{column}']", f'node["{column}"]')

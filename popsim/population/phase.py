@@ -53,13 +53,13 @@ def _game_as_played(
         degree = round(network.mean_degree) if keys.game.kind else network.usual_degree
         neighborhood = max(degree + 1, 2)
     game = build_played_game(keys.game, scope, neighborhood, two_roles=bool(keys.column_population))
-    two, members = len(game.roles) == 2, game.seats + 1
-    if network and two:
+    several, members = len(game.roles) > 1, game.seats + 1
+    if network and several:
         raise ScenarioError(
             "population.structure: a network holds one population, but this game has two. "
             "Use 'mixed', or a symmetric game."
         )
-    if keys.column_population and not two:
+    if keys.column_population and not several:
         raise ScenarioError("column_population: only a matrix has two roles. Remove it.")
     if not network and keys.game.threshold and read_number(keys.game.threshold, "") > members:
         raise ScenarioError(f"game.threshold: a group has only {members} members. Lower it.")

@@ -30,8 +30,9 @@ def add_learners(form: Form) -> None:
     elif scenario and scenario.has_states:
         _add_states(form, scenario)
         skip = set()
-    for player in scenario.players if scenario else ():
-        _add_player(form, player)
+    if scenario:
+        for player in scenario.players:
+            _add_player(form, player)
     form.section("Run")
     add_keys(form, ("run",), RoundsKeys.declared(), skip=skip)
 

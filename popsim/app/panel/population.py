@@ -208,6 +208,7 @@ def _add_rule(form: Form, strategies: Colored) -> None:
     if kind == "copy":
         field = form.entry((*_RULE, kind), "Chance to copy", read=read_scalar)
         form.row(label=field["label"], hint="A formula, for a drawn peer", field=field, wide=True)
-    for name_, color in strategies if kind == "choose" else ():
-        field = form.entry((*_RULE, "choose", name_), f"Weight of {name_}", 0, read_scalar)
-        form.row(label=field["label"], color=color, field=field)
+    if kind == "choose":
+        for strategy, color in strategies:
+            field = form.entry((*_RULE, kind, strategy), f"Weight of {strategy}", 0, read_scalar)
+            form.row(label=field["label"], color=color, field=field)
