@@ -4,11 +4,10 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.finite import describe, from_log
-from popsim.results.result import Result, aligned
+from popsim.results.result import Result, Table, aligned
 from popsim.results.tables import finite_or_none
 
 if TYPE_CHECKING:
@@ -24,35 +23,31 @@ class FixationResult(Result):
     kind = "fixation"
     scenario: PopulationScenario
 
-    @property
-    def chain(self) -> pd.DataFrame:
+    chain = Table(
         """A row for each number of mutants, up to about 2,000, if mixed or side by side on a ring.
 
         Columns: `mutants`, the chances `up` and `down` of one event, the `gradient` of selection,
         and the `probability` and `log_probability` of fixation from there.
         """
-        return self._part("chain")
-
-    @property
-    def nodes(self) -> pd.DataFrame:
+    )
+    nodes = Table(
         """A row for each node of a network, with the chance of one mutant that starts there.
 
         Columns: `node`; where it is exact, `probability` and `log_probability`; and from agents,
         `trials`, `fixed`, `unfinished`, `estimate` and the 95% interval from `low` to `high`.
         """
-        return self._part("nodes")
+    )
 
     def figures(self) -> dict[str, Callable[[], "Figure"]]:
         from popsim.population.studies.fixation.figures import fixation_figure, nodes_figure
 
-        scenario, summary = self.scenario, self.summary
-        title, chain = f"{scenario.title}: {self._invasion()}", getattr(self, "chain", None)
-        figures = {"fixation": lambda: fixation_figure(title, summary, chain)}
-        if "nodes" in self._parts:
-            of_one = f"{scenario.title}: one {summary['mutant']} among {summary['resident']}"
-            by_node = {"nodes": lambda: nodes_figure(of_one, scenario, self.nodes)}
-            figures = by_node | figures if chain is None else figures | by_node
-        return figures
+        title = f"{self.scenario.title}: {self._invasion()}"
+        overall = {"fixation": lambda: fixation_figure(self, title)}
+        if "nodes" not in self._parts:
+            return overall
+        by_node = {"nodes": lambda: nodes_figure(self)}
+        # Without a chain, the mutant's place matters, and so its figure is the main one.
+        return overall | by_node if "chain" in self._parts else by_node | overall
 
     def _invasion(self) -> str:
         summary, at = self.summary, self.summary.get("at", [])
@@ -113,5 +108,7 @@ class FixationResult(Result):
 
 
 def _listed(nodes: Sequence[object]) -> str:
-    more = f" and {len(nodes) - _MOST_NAMED:,} more" * (len(nodes) > _MOST_NAMED)
-    return f"node{'s' * (len(nodes) > 1)} {', '.join(map(str, nodes[:_MOST_NAMED]))}{more}"
+    named = ", ".join(map(str, nodes[:_MOST_NAMED]))
+    if len(nodes) > _MOST_NAMED:
+        named += f" and {len(nodes) - _MOST_NAMED:,} more"
+    return f"nodes {named}" if len(nodes) > 1 else f"node {named}"
