@@ -12,6 +12,11 @@ def key_of(path: KeyPath) -> str:
     return "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in path)[1:]
 
 
+def enclosing_keys(key: str) -> list[str]:
+    """The key, and then those that hold it: `events[1].time`, `events[1]` and `events`."""
+    return [key, *(key[:end] for end in range(len(key) - 1, 0, -1) if key[end] in ".[")]
+
+
 def at(data: Any, path: KeyPath) -> Any:
     for part in path:
         if isinstance(data, list) and isinstance(part, int) and part < len(data):
@@ -21,7 +26,7 @@ def at(data: Any, path: KeyPath) -> Any:
     return data
 
 
-def table_at(data: Any, path: KeyPath) -> Data:
+def table_at(data: object, path: KeyPath) -> Data:
     return found if isinstance(found := at(data, path), dict) else {}
 
 
@@ -29,7 +34,7 @@ def list_at(data: Any, path: KeyPath) -> list[Any]:
     return found if isinstance(found := at(data, path), list) else []
 
 
-def put(data: Data, path: KeyPath, value: Any) -> None:
+def put(data: Data, path: KeyPath, value: object) -> None:
     """None removes the key, which restores its default."""
     parent = at(data, path[:-1])
     if value is None and at(data, path) is None:
@@ -50,7 +55,7 @@ def rename_key(table: Data, old: str, new: str) -> None:
     table.update(renamed)
 
 
-def walk(data: Any, path: KeyPath = ()) -> Iterator[tuple[KeyPath, Any]]:
+def walk(data: object, path: KeyPath = ()) -> Iterator[tuple[KeyPath, object]]:
     """Every value, after those inside it. The links of a network count as one."""
     if isinstance(data, dict | list) and path[-1:] not in (("edges",), ("nodes",)):
         for part, value in list(data.items() if isinstance(data, dict) else enumerate(data)):

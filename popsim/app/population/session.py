@@ -4,18 +4,17 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from io import BytesIO
-from typing import Any
 
 import pandas as pd
 
 from popsim.app.panel.entries import read_amount
 from popsim.app.paths import KeyPath
-from popsim.app.population import record, views
+from popsim.app.population import history, views
 from popsim.app.population.limits import load_within_limits
 from popsim.app.population.scenes import portrait_scene, shares_scene
-from popsim.app.population.watched import RECORDS, WatchedModel
 from popsim.app.session import Action, Session, described_toml
 from popsim.core.errors import ScenarioError, index_of
+from popsim.population.model import PopulationModel
 from popsim.population.scenario import PopulationScenario
 from popsim.results.folder import write_csv
 from popsim.scenario.document import Document, read_document
@@ -26,15 +25,11 @@ _MOST_REVISIONS_A_SECOND = 10  # of one agent at speed 1, so that a long run is 
 
 class PopulationSession(Session):
     scenario: PopulationScenario
-    model: WatchedModel
+    model: PopulationModel
 
     def __init__(self, document: Document) -> None:
         self._start(load_within_limits(document))
         self.views = views.views_for(self.scenario)
-
-    def step(self) -> None:
-        self.model.step()
-        self.model.note()
 
     def reset(self) -> None:
         self._start(self.scenario)
@@ -57,8 +52,8 @@ class PopulationSession(Session):
                 "The payoffs grow with time, so a longer run needs a smaller revision.beta. "
                 "Raise run.duration, which starts it again."
             )
-        if clock.steps >= RECORDS * model.collect_every // 2:
-            model.thin()
+        if clock.steps >= history.RECORDS * model.collect_every // 2:
+            history.thin(model)
         clock = replace(clock, duration=duration, record_every=model.collect_every)
         self.scenario, model.spec, model.running = longer, replace(model.spec, clock=clock), True
         return ("run", "duration"), duration
@@ -67,7 +62,7 @@ class PopulationSession(Session):
         if len(self.scenario.strategies) == 1:
             return None
         labels, size = self.scenario.labels, min(self.scenario.size_of)
-        fields: list[dict[str, Any]] = [
+        fields: list[dict[str, object]] = [
             {"key": "count", "label": "Number of invaders", "value": str(max(size // 10, 1))},
             {"key": "strategy", "label": "Strategy of the invaders", "value": labels[0]}
             | {"options": list(labels)},
@@ -77,12 +72,12 @@ class PopulationSession(Session):
     def downloads(self) -> Mapping[str, tuple[str, Callable[[], bytes]]]:
         model, more = self.model, {}
         if model.spec.environment.names:
-            more["Environment"] = "-environment.csv", lambda: _csv(record.environment(model))
+            more["Environment"] = "-environment.csv", lambda: _csv(history.environment(model))
         if model.spec.attributes:
-            more["Agents"] = "-agents.csv", lambda: _csv(record.agents(model))
+            more["Agents"] = "-agents.csv", lambda: _csv(history.agents(model))
         return more | {
-            "Data": (".csv", lambda: _csv(record.trajectory(model))),
-            "Scenario": (".toml", lambda: described_toml(record.so_far(self.model))),
+            "Data": (".csv", lambda: _csv(history.trajectory(model))),
+            "Scenario": (".toml", lambda: described_toml(history.so_far(self.model))),
         }
 
     def warm_up(self) -> None:
@@ -92,8 +87,8 @@ class PopulationSession(Session):
         portrait_scene(self.scenario, 0)
 
     def _start(self, scenario: PopulationScenario) -> None:
-        clock, model = scenario.clock, WatchedModel(scenario)
-        model.engine.setup.makers(0)  # may refuse the game, which must not wait for a drawing
+        clock, model = scenario.clock, history.watched_model(scenario)
+        model.engine.setup.parts(0)  # may refuse the game, which must not wait for a drawing
         model.track_switches()
         fastest = _MOST_REVISIONS_A_SECOND / (scenario.revision.alpha * clock.dt)
         if scenario.attributes:  # they drift over many revisions, so a long run is no blur anyway
@@ -107,19 +102,15 @@ class PopulationSession(Session):
         if not isinstance(count, int | float) or count < 1 or count % 1:
             raise ScenarioError("Send a whole number of invaders, from 1.")
         code = index_of(entries["strategy"], scenario.labels, "invaders")
-        side = "column_invaders" if scenario.population_of[code] else "invaders"
+        key = scenario.populations[scenario.population_of[code]].role.invaders
         if count > scenario.size_of[code]:
             raise ScenarioError(
                 f"Invaders replace agents. Send at most {scenario.size_of[code]:,}."
             )
-        invasion = {side: {scenario.strategies[code]: int(count)}}
-        load_within_limits(record.with_invasions(model, {"time": 0, **invasion}))
+        invasion = {key: {scenario.strategies[code]: int(count)}}
+        load_within_limits(history.with_invasions(model, {"time": 0, **invasion}))
         model.invade(**invasion)
-        if model.engine.step % model.collect_every == 0:  # a step's record follows its events
-            for column in model.datacollector.model_vars.values():
-                column.pop()
-            model.datacollector.collect(model)
-        model.note()
+        history.collect_again(model)
 
 
 def _csv(table: pd.DataFrame) -> bytes:
