@@ -57,11 +57,7 @@ class Participant:
 
     def notes(self) -> list[str]:
         """What a reader of its results has to know."""
-        note = (
-            f"The {self.seat.name}'s hypotheses allow more beliefs than can be listed, so it plans "
-            "for the likeliest, and its best response is approximate."
-        )
-        return [] if getattr(self.learner, "exact", True) else [note]
+        return self.learner.notes(self.seat) if self.learner else []
 
     def settings(self) -> dict[str, Any]:
         return dict(self.keys) | {"learner": self.learner_name}

@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from popsim.core.compiled import Floats
+from popsim.core.compiled import Compiled, Floats
 from popsim.core.errors import ScenarioError
 from popsim.core.stream import Stream
 from popsim.games.matrix import Game
@@ -74,17 +74,14 @@ class Feedback(NamedTuple):
 
 
 class Learning:
-    """`act` and `learn` are compiled. The other methods run in Python, between rounds."""
-
-    def act(self, turn: Turn) -> int:
-        """The action to play, or -1 to stop the run, in which case `check` says why."""
-        raise NotImplementedError
-
-    def learn(self, outcome: Feedback) -> None:
-        """Take in a round."""
+    """What Python asks of any learner, between rounds."""
 
     def check(self, seat: Seat, played: int) -> None:
         """Raise an error if the learner cannot go on."""
+
+    def notes(self, seat: Seat) -> list[str]:
+        """What a reader of its results has to know."""
+        return []
 
     def beliefs(self) -> Floats | None:
         """Weights on what `LearnerKeys.believed` names."""
@@ -103,6 +100,17 @@ class Learning:
         return None
 
 
+class CompiledLearner(Learning, Compiled):
+    """A record of arrays and numbers, whose `act` and `learn` Numba compiles."""
+
+    def act(self, turn: Turn) -> int:
+        """The action to play, or -1 to stop the run, in which case `check` says why."""
+        raise NotImplementedError
+
+    def learn(self, outcome: Feedback) -> None:
+        """Take in a round."""
+
+
 class LearnerKeys(PlayerKeys):
     """The scenario keys of a learner."""
 
@@ -110,7 +118,7 @@ class LearnerKeys(PlayerKeys):
     any_players: ClassVar[bool] = False
     myopic: ClassVar[bool] = False  # against one repeated action, it comes to play a best reply
 
-    def build(self, seat: Seat) -> Any:
+    def build(self, seat: Seat) -> Learning:
         """The learner before its first round. Defaults that depend on the game are filled in."""
         raise NotImplementedError
 

@@ -1,24 +1,22 @@
 """Bayesian learning over the other's repeated-game strategies."""
 
 import math
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from popsim.core.compiled import Floats, Integers, implements
+from popsim.core.compiled import Floats, Integers
 from popsim.core.errors import ScenarioError
 from popsim.core.numbers import read_number
 from popsim.games.arrays import is_list
 from popsim.learning.learners.planning import MOST_PATIENT, Hypotheses, plan_against
-from popsim.learning.protocol import Feedback, LearnerKeys, Learning, Seat, Turn
+from popsim.learning.protocol import CompiledLearner, Feedback, LearnerKeys, Seat, Turn
 from popsim.scenario.machines import Entry, read_entries, read_machine
 from popsim.scenario.schema import Probability, key
 
 _TIE = 1e-14  # rounding, in plans' values that are scaled to [0, 1]
 
 
-@implements(Learning)
-class Bayesian(NamedTuple):
+class Bayesian(CompiledLearner):
     log_chances: Floats  # by hidden state and the other's action
     following: Integers  # by hidden state, own action and the other's
     plans: Floats  # by plan and hidden state: its value
@@ -58,11 +56,19 @@ class Bayesian(NamedTuple):
                 f"{seat.name}.assumed_errors above 0."
             )
 
+    def notes(self, seat: Seat) -> list[str]:
+        if self.exact:
+            return []
+        return [
+            f"The {seat.name}'s hypotheses allow more beliefs than can be listed, so it plans "
+            "for the likeliest, and its best response is approximate."
+        ]
+
     def beliefs(self) -> Floats:
         return self.weights / self.weights.sum()
 
 
-def _with_lists(entry: Any) -> Any:
+def _with_lists(entry: object) -> object:
     """A saved scenario cannot hold a family that was given as a range."""
     if not isinstance(entry, dict):
         return entry
@@ -75,7 +81,7 @@ class BayesianKeys(LearnerKeys):
     After the other plays `b`, each hypothesis `h` gets `P(h) <- P(h) P(b | h, history) / P(b)`.
     """
 
-    hypotheses: Any = key(
+    hypotheses: object = key(
         None, "Hypotheses", 'What the opponent may be, such as ["tit-for-tat", "grim-trigger"].'
     )
     assumed_errors: Probability = key(
@@ -88,16 +94,18 @@ class BayesianKeys(LearnerKeys):
     def _entries(self, seat: Seat) -> list[Entry]:
         other_side = seat.stage.swapped()
         if self.hypotheses is None:  # the uniform mix keeps every observation possible
-            self.hypotheses = [*other_side.strategies, {"learner": "stationary", "name": "uniform"}]
+            usual = [*other_side.strategies, {"learner": "stationary", "name": "uniform"}]
             if len(other_side.strategies) == 2:
-                self.hypotheses += ["tit-for-tat", "grim-trigger"]
+                usual += ["tit-for-tat", "grim-trigger"]
+            self.hypotheses = usual
         typed = self.hypotheses
         if isinstance(typed, dict):
             typed = [{"learner": name, "weight": weight} for name, weight in typed.items()]
         return read_entries(typed, other_side, f"{seat.name}.hypotheses")
 
     def build(self, seat: Seat) -> Bayesian:
-        key, entries = f"{seat.name}.hypotheses", self._entries(seat)
+        key = f"{seat.name}.hypotheses"
+        entries = self._entries(seat)
         if is_list(self.hypotheses):
             self.hypotheses = list(map(_with_lists, self.hypotheses))
         prior = np.array([read_number(e.keys.pop("weight", 1), key) for e in entries], float)
@@ -108,7 +116,8 @@ class BayesianKeys(LearnerKeys):
             )
         if seat.game.discount > MOST_PATIENT:
             raise ScenarioError(f"game.discount: a Bayesian plans for at most {MOST_PATIENT}.")
-        other_side, errors = seat.stage.swapped(), {"errors": self.assumed_errors}
+        other_side = seat.stage.swapped()
+        errors = {"errors": self.assumed_errors}
         machines = [read_machine(errors | entry.keys, other_side, key) for entry in entries]
         hypotheses = Hypotheses.of(machines, seat.stage.matrix.shape, key)
         prior /= prior.max()
@@ -119,5 +128,13 @@ class BayesianKeys(LearnerKeys):
         )
         with np.errstate(divide="ignore"):
             log_chances, log_prior = np.log(hypotheses.chances), np.log(prior)
-        following, hidden = hypotheses.following, hypotheses.starts
-        return Bayesian(log_chances, following, plans, openings, hidden, log_prior, prior, exact)
+        return Bayesian(
+            log_chances=log_chances,
+            following=hypotheses.following,
+            plans=plans,
+            openings=openings,
+            hidden=hypotheses.starts,
+            log_weights=log_prior,
+            weights=prior,
+            exact=exact,
+        )

@@ -1,11 +1,11 @@
 """Rates that fall with experience."""
 
 import math
-from typing import Annotated, NamedTuple
+from typing import Annotated
 
 from pydantic import Field
 
-from popsim.core.compiled import with_methods
+from popsim.core.compiled import Compiled
 from popsim.scenario.schema import Positive, Probability, Real, Section, check_keys, key
 
 
@@ -17,8 +17,7 @@ class DecayKeys(Section):
     power: Annotated[Real, Field(ge=0, le=10)] = key(..., "Power", "How steeply it falls.")
 
 
-@with_methods
-class Decay(NamedTuple):
+class Decay(Compiled):
     start: float
     scale: float
     power: float
@@ -39,4 +38,4 @@ def read_decay(keys: Section, key: str, player: str, default: Decay) -> Decay:
         typed = {"start": typed, "power": 0}
     checked = check_keys(DecayKeys, default._asdict() | (typed or {}), f"{player}.{key}")
     setattr(keys, key, checked.model_dump())
-    return Decay(float(checked.start), float(checked.scale), float(checked.power))
+    return Decay(start=float(checked.start), scale=float(checked.scale), power=float(checked.power))

@@ -1,25 +1,24 @@
 """Fictitious play, exact and smooth: respond to how often the other has played each action."""
 
 import math
-from typing import Annotated, Any, Literal, NamedTuple, get_args
+from typing import Annotated, Literal, get_args
 
 import numpy as np
 from pydantic import Field
 
-from popsim.core.compiled import Floats, Integers, implements, unsigned, with_methods
+from popsim.core.compiled import Compiled, Floats, Integers, unsigned
 from popsim.core.errors import ScenarioError, index_of
 from popsim.core.numbers import read_number
 from popsim.core.stream import below, weighted
 from popsim.games.ties import in_whole_units
-from popsim.learning.protocol import Feedback, LearnerKeys, Learning, Seat, Turn
+from popsim.learning.protocol import CompiledLearner, Feedback, LearnerKeys, Seat, Turn
 from popsim.scenario.schema import AnyCase, Listed, Positive, Real, key
 
 Ties = Literal["first", "last", "random", "keep"]
 _FIRST, _LAST, _RANDOM, _KEEP = range(4)
 
 
-@with_methods
-class EmpiricalBelief(NamedTuple):
+class EmpiricalBelief(Compiled):
     """Weights on the other's actions, and what each own action earns against them."""
 
     prior: Floats
@@ -33,8 +32,7 @@ class EmpiricalBelief(NamedTuple):
             self.scores[action] += self.gains[unsigned(other), action]
 
 
-@implements(Learning)
-class FictitiousPlay(NamedTuple):
+class FictitiousPlay(CompiledLearner):
     belief: EmpiricalBelief
     ties: int
     last: Integers  # its one item is the last action
@@ -63,8 +61,7 @@ class FictitiousPlay(NamedTuple):
         return self.belief.prior + self.belief.seen
 
 
-@implements(Learning)
-class SmoothPlay(NamedTuple):
+class SmoothPlay(CompiledLearner):
     belief: EmpiricalBelief
     prior_weight: float
     temperature: float  # in the units of the scores
@@ -104,7 +101,7 @@ class SmoothPlay(NamedTuple):
 class _CountingKeys(LearnerKeys):
     myopic = True
 
-    prior: Annotated[Any, Listed] = key(
+    prior: Annotated[object, Listed] = key(
         None, "Prior", "Weights on the opponent's actions, such as [1, 2]. Default: 1 for each."
     )
 
@@ -114,7 +111,9 @@ class _CountingKeys(LearnerKeys):
     def _belief(self, seat: Seat) -> tuple[EmpiricalBelief, float]:
         """Also how many units of score make a payoff of 1."""
         names, key = self.believed(seat), f"{seat.name}.prior"
-        typed = self.prior = [1] * len(names) if self.prior is None else self.prior
+        if self.prior is None:
+            self.prior = [1] * len(names)
+        typed = self.prior
         if isinstance(typed, dict):
             by_place = {index_of(name, names, key): weight for name, weight in typed.items()}
             typed = [by_place.get(place, 0) for place in range(len(names))]
@@ -128,13 +127,17 @@ class _CountingKeys(LearnerKeys):
                 f"{key}: weights that are negative or all zero are no belief to respond to. "
                 "Use weights from 0 up, at least one of them positive."
             )
-        (gains, units), (weights, per_round) = seat.whole_payoffs, in_whole_units((prior,), 1)
+        gains, units = seat.whole_payoffs
+        (weights,), per_round = in_whole_units((prior,), 1)
         shrink = 2.0 ** -math.frexp(per_round)[1]  # exact, and keeps the scores from overflowing
-        scores, per_round = (weights[0] * shrink) @ gains, per_round * shrink
-        seen = np.zeros(len(names), np.int64)
-        return EmpiricalBelief(
-            np.array(prior, float), seen, gains * per_round, scores
-        ), units * per_round
+        per_round *= shrink
+        belief = EmpiricalBelief(
+            prior=np.array(prior, float),
+            seen=np.zeros(len(names), np.int64),
+            gains=gains * per_round,
+            scores=(weights * shrink) @ gains,
+        )
+        return belief, units * per_round
 
 
 class FictitiousPlayKeys(_CountingKeys):
@@ -150,8 +153,9 @@ class FictitiousPlayKeys(_CountingKeys):
     )
 
     def build(self, seat: Seat) -> FictitiousPlay:
+        belief, _ = self._belief(seat)
         ties = get_args(Ties).index(self.ties)
-        return FictitiousPlay(self._belief(seat)[0], ties, np.zeros(1, np.int64))
+        return FictitiousPlay(belief=belief, ties=ties, last=np.zeros(1, np.int64))
 
 
 class SmoothPlayKeys(_CountingKeys):
@@ -173,7 +177,10 @@ class SmoothPlayKeys(_CountingKeys):
     def build(self, seat: Seat) -> SmoothPlay:
         belief, units = self._belief(seat)
         self.temperature = self.temperature or float(np.ptp(seat.stage.matrix)) / 20 or 1.0
-        weights = np.ones(len(belief.scores))
         return SmoothPlay(
-            belief, belief.prior.sum(), self.temperature * units, self.cooling, weights
+            belief=belief,
+            prior_weight=belief.prior.sum(),
+            temperature=self.temperature * units,
+            cooling=self.cooling,
+            weights=np.ones(len(belief.scores)),
         )

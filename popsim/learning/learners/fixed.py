@@ -1,28 +1,28 @@
 """Players that do not learn: finite-state strategies, and the teacher."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from popsim.core.compiled import Floats, Integers, implements
+from popsim.core.compiled import Floats, Integers
 from popsim.core.stream import weighted
 from popsim.games.machines import Machine, always
 from popsim.games.matrix import Game
-from popsim.learning.protocol import Feedback, Learning, Seat, Turn
+from popsim.learning.protocol import CompiledLearner, Feedback, Seat, Turn
 from popsim.learning.theory.commitment import pure_commitment
 from popsim.scenario.machines import Fixed
 
 
-@implements(Learning)
-class RunningMachine(NamedTuple):
+class RunningMachine(CompiledLearner):
     mixes: Floats
     following: Integers
     state: Integers  # its one item is the machine's state
 
     @classmethod
     def of(cls, machine: Machine) -> "RunningMachine":
-        following = np.ascontiguousarray(machine.following, np.int64)
-        return cls(np.array(machine.mixes, float), following, np.zeros(1, np.int64))
+        return cls(
+            mixes=np.array(machine.mixes, float),
+            following=np.ascontiguousarray(machine.following, np.int64),
+            state=np.zeros(1, np.int64),
+        )
 
     def act(self, turn: Turn) -> int:
         return weighted(turn.stream, self.mixes[self.state[0]], 1.0)

@@ -3,25 +3,22 @@
 They differ only in how they value a state from its Q values.
 """
 
-from typing import ClassVar, NamedTuple
+from typing import ClassVar
 
 import numpy as np
 
-from popsim.core.compiled import Floats, Integers, implements
+from popsim.core.compiled import Floats, Integers
 from popsim.core.errors import ScenarioError
 from popsim.core.stream import below, uniform, weighted
 from popsim.learning.learners.decay import Decay
 from popsim.learning.learners.q_learning import ValueKeys
-from popsim.learning.protocol import Feedback, Learning, Seat, Turn
+from popsim.learning.protocol import CompiledLearner, Feedback, Seat, Turn
 from popsim.learning.theory.simplex import Tableau
-from popsim.learning.theory.stage_solvers import Correlated, Foe, Friend, Nash, Stage
-
-Solver = Foe | Friend | Nash | Correlated
+from popsim.learning.theory.stage_solvers import Correlated, Foe, Friend, Nash, Stage, StageSolver
 
 
-@implements(Learning)
-class JointQ(NamedTuple):
-    solver: Solver
+class JointQ(CompiledLearner):
+    solver: StageSolver
     side: int  # 0 if its own actions are the rows of its tables
     slot_starts: Integers  # by side and state
     cell_starts: Integers
@@ -53,7 +50,8 @@ class JointQ(NamedTuple):
         return cell % width if self.side else cell // width
 
     def learn(self, outcome: Feedback) -> None:
-        state, (row, column) = outcome.state, (outcome.own, outcome.other)
+        state = outcome.state
+        row, column = outcome.own, outcome.other
         if self.side:
             row, column = column, row
         rows = self.mixes[0][self.slots_on(0, state)]
@@ -68,7 +66,11 @@ class JointQ(NamedTuple):
         self.tries[cell] += 1
         self.visits[state] += 1
         stage = Stage(
-            self.q[0][first:end], self.q[1][first:end], rows, columns, self.joint[first:end]
+            row_payoffs=self.q[0][first:end],
+            column_payoffs=self.q[1][first:end],
+            row_mix=rows,
+            column_mix=columns,
+            joint=self.joint[first:end],
         )
         self.worth[0, state], self.worth[1, state] = self.solver.solve_stage(stage)
 
@@ -86,7 +88,7 @@ class JointQ(NamedTuple):
 class _JointKeys(ValueKeys):
     most_actions: ClassVar[int] = 1_024  # keeps the solving after each round to milliseconds
 
-    def _solver(self, seat: Seat, height: int, width: int) -> Solver:
+    def _solver(self, seat: Seat, height: int, width: int) -> StageSolver:
         raise NotImplementedError
 
     def _side(self, seat: Seat) -> int:
@@ -102,23 +104,25 @@ class _JointKeys(ValueKeys):
             )
         order = [0, 1] if side == seat.index else [1, 0]
         solver = self._solver(seat, *game.counts.max(axis=1)[order].tolist())
-        cells, correlates = len(game.rewards), isinstance(solver, Correlated)
+        rate, exploration = self._schedules(seat)
+        cells = len(game.rewards)
         q = np.zeros((2, cells))
         if self.initial_value:  # untouched zeros take no memory
             q += self.initial_value
         return JointQ(
-            solver,
-            side,
-            game.slot_starts[order],
-            game.cell_starts,
-            q,
-            np.where(game.counts > 0, float(self.initial_value), 0.0),
-            np.zeros((2, game.slot_starts.max())),
-            np.zeros(cells * correlates),
-            np.zeros(cells, np.int64),
-            np.zeros(len(game.states), np.int64),
-            float(game.discount),
-            *self._schedules(seat),
+            solver=solver,
+            side=side,
+            slot_starts=game.slot_starts[order],
+            cell_starts=game.cell_starts,
+            q=q,
+            worth=np.where(game.counts > 0, float(self.initial_value), 0.0),
+            mixes=np.zeros((2, game.slot_starts.max())),
+            joint=np.zeros(cells if isinstance(solver, Correlated) else 0),
+            tries=np.zeros(cells, np.int64),
+            visits=np.zeros(len(game.states), np.int64),
+            discount=float(game.discount),
+            rate=rate,
+            exploration=exploration,
         )
 
 
@@ -134,14 +138,14 @@ class MinimaxQKeys(_JointKeys):
         return 0
 
     def _solver(self, seat: Seat, height: int, width: int) -> Foe:
-        return Foe(Tableau.of_size(height, width))
+        return Foe(tableau=Tableau.of_size(height, width))
 
 
 class FriendQKeys(_JointKeys):
     """Friend-Q (Littman 2001): minimax-Q's update, with `V(s) = max_(a, b) Q(s, a, b)`."""
 
     def _solver(self, seat: Seat, height: int, width: int) -> Friend:
-        return Friend(seat.index)
+        return Friend(side=seat.index)
 
 
 class NashQKeys(_JointKeys):
@@ -153,7 +157,7 @@ class NashQKeys(_JointKeys):
     most_actions = 50
 
     def _solver(self, seat: Seat, height: int, width: int) -> Nash:
-        return Nash(Tableau.of_size(width, height), Tableau.of_size(height, width))
+        return Nash(rows=Tableau.of_size(width, height), columns=Tableau.of_size(height, width))
 
 
 class CorrelatedQKeys(_JointKeys):

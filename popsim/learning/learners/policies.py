@@ -2,26 +2,24 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import rtoml
 
-from popsim.core.compiled import Floats, Integers, implements
+from popsim.core.compiled import Floats, Integers
 from popsim.core.errors import ScenarioError
 from popsim.core.stream import weighted
 from popsim.files.text import read_text
 from popsim.games.arrays import state_number
-from popsim.learning.protocol import LearnerKeys, Learning, Seat, Turn
+from popsim.learning.protocol import CompiledLearner, LearnerKeys, Seat, Turn
 from popsim.learning.theory.markov import solve
 from popsim.scenario.document import parse_toml
 from popsim.scenario.mixes import read_mix
 from popsim.scenario.schema import key
 
 
-@implements(Learning)
-class Policy(NamedTuple):
+class Policy(CompiledLearner):
     starts: Integers  # by state: its first slot
     chances: Floats  # by slot
 
@@ -48,7 +46,9 @@ class OptimalKeys(LearnerKeys):
                 f"{seat.name}.learner: only an MDP or a zero-sum game has an optimal policy. "
                 "Choose a learner, such as q-learning."
             )
-        return Policy(seat.game.slot_starts[seat.index].copy(), solution.policies[seat.index])
+        return Policy(
+            starts=seat.game.slot_starts[seat.index].copy(), chances=solution.policies[seat.index]
+        )
 
 
 class PolicyKeys(LearnerKeys):
@@ -57,7 +57,7 @@ class PolicyKeys(LearnerKeys):
     any_states = True
     any_players = True
 
-    policy: Any = key(
+    policy: object = key(
         None, "Policy", "Mixes by state, a table of policies, or a saved policy. Default: uniform."
     )
 
@@ -77,7 +77,7 @@ class PolicyKeys(LearnerKeys):
                 chances[starts[state] : starts[state + 1]] = mix
             if missing := [game.states[k] for k in game.live if game.states[k] not in self.policy]:
                 raise ScenarioError(f"{key} has no mix for the state {missing[0]!r}. Add one.")
-        return Policy(starts, game.normalized(chances, seat.index))
+        return Policy(starts=starts, chances=game.normalized(chances, seat.index))
 
 
 def policy_by_state(table: pd.DataFrame, player: str) -> dict[str, dict[str, float]]:
@@ -89,7 +89,8 @@ def policy_by_state(table: pd.DataFrame, player: str) -> dict[str, dict[str, flo
     for column, pick in (("replicate", "min"), ("round", "max")):
         if column in table:
             table = table[table[column] == table[column].agg(pick)]
-    table, mixes = table[table["probability"] != 0], dict[str, dict[str, float]]()
+    table = table[table["probability"] != 0]
+    mixes: dict[str, dict[str, float]] = {}
     states = table["state"].tolist() if "state" in table else ["stage"] * len(table)
     chosen = zip(states, table["action"].tolist(), table["probability"].tolist(), strict=True)
     for state, action, chance in chosen:
@@ -102,7 +103,7 @@ def save_policy(table: pd.DataFrame, player: str, path: Path) -> None:
     path.write_text(text, encoding="utf-8")
 
 
-def load_policy(path: Path, player: str) -> Any:
+def load_policy(path: Path, player: str) -> object:
     """From a policy's file, or from the folder of a result."""
     path = path / policy_file(player) if path.is_dir() else path
     saved = parse_toml(read_text(path), str(path))

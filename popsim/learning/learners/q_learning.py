@@ -1,24 +1,24 @@
 """Learners that need only their own reward: Q-learning, and WoLF-PHC on top of it."""
 
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
 
-from popsim.core.compiled import Floats, Integers, implements, unsigned
+from popsim.core.compiled import Floats, Integers, unsigned
 from popsim.core.errors import ScenarioError
 from popsim.core.stream import below, uniform, weighted
 from popsim.learning.learners.decay import Decay, read_decay
-from popsim.learning.protocol import Feedback, LearnerKeys, Learning, Seat, Turn
+from popsim.learning.protocol import CompiledLearner, Feedback, LearnerKeys, Seat, Turn
 from popsim.scenario.mixes import read_mix
 from popsim.scenario.schema import Real, key
 
 # Their squares have infinite sums, so two explorers keep trying every pair of actions.
-_SHORT_EXPLORATION, _LONG_EXPLORATION = Decay(1.0, 10.0, 0.5), Decay(1.0, 1_000.0, 0.5)
+_SHORT_EXPLORATION = Decay(start=1.0, scale=10.0, power=0.5)
+_LONG_EXPLORATION = Decay(start=1.0, scale=1_000.0, power=0.5)
 
 
-@implements(Learning)
-class QLearning(NamedTuple):
+class QLearning(CompiledLearner):
     starts: Integers  # by state: its first slot
     q: Floats  # by slot
     tries: Integers  # by slot
@@ -67,8 +67,7 @@ class QLearning(NamedTuple):
         return seat.game.greatest(self.q, seat.index)
 
 
-@implements(Learning)
-class WolfPhc(NamedTuple):
+class WolfPhc(CompiledLearner):
     critic: QLearning
     mix: Floats  # by slot
     mean_mix: Floats
@@ -109,17 +108,17 @@ class ValueKeys(LearnerKeys):
 
     any_states = True
 
-    rate: Any = key(
+    rate: object = key(
         None, "Rate", "How far a value moves toward what was seen: a number or a schedule."
     )
-    exploration: Any = key(
+    exploration: object = key(
         None, "Exploration", "The chance to try any action: a number or a schedule."
     )
     initial_value: Real = key(0.0, "Initial value", "The first guess at every value.")
 
     def _default_schedules(self, seat: Seat) -> tuple[Decay, Decay]:
         # Under a plain 1/n, the first guess would fade only like `n ** -(1 - discount)`.
-        rate = Decay(1.0, round(2 / (1 - seat.game.discount), 6), 1.0)
+        rate = Decay(start=1.0, scale=round(2 / (1 - seat.game.discount), 6), power=1.0)
         return rate, _SHORT_EXPLORATION if seat.game.stage else _LONG_EXPLORATION
 
     def _schedules(self, seat: Seat) -> tuple[Decay, Decay]:
@@ -138,12 +137,21 @@ class QLearningKeys(ValueKeys):
 
     any_players = True
 
-    def build(self, seat: Seat) -> Any:
+    def build(self, seat: Seat) -> CompiledLearner:
+        return self._q_learning(seat)
+
+    def _q_learning(self, seat: Seat) -> QLearning:
         rate, exploration = self._schedules(seat)
         starts = seat.game.slot_starts[seat.index].copy()
-        q, tries = np.full(starts[-1], float(self.initial_value)), np.zeros(starts[-1], np.int64)
-        visits = np.zeros(len(seat.game.states), np.int64)
-        return QLearning(starts, q, tries, visits, float(seat.game.discount), rate, exploration)
+        return QLearning(
+            starts=starts,
+            q=np.full(starts[-1], float(self.initial_value)),
+            tries=np.zeros(starts[-1], np.int64),
+            visits=np.zeros(len(seat.game.states), np.int64),
+            discount=float(seat.game.discount),
+            rate=rate,
+            exploration=exploration,
+        )
 
 
 class WolfKeys(QLearningKeys):
@@ -154,24 +162,30 @@ class WolfKeys(QLearningKeys):
     otherwise `step * losing_factor`.
     """
 
-    mix: Any = key(
+    mix: object = key(
         None, "Mix", "Its first mix in a repeated game, such as [0.3, 0.7]. Default: uniform."
     )
-    step: Any = key(None, "Step", "How far the mix moves when winning: a number or a schedule.")
+    step: object = key(None, "Step", "How far the mix moves when winning: a number or a schedule.")
     losing_factor: Annotated[Real, Field(ge=1)] = key(
         4.0, "Losing factor", "How much faster the mix moves when losing."
     )
 
     def _default_schedules(self, seat: Seat) -> tuple[Decay, Decay]:
         """The values must follow a moving opponent, so their rate falls slower than the step."""
-        return Decay(1.0, 10.0, 0.5), _LONG_EXPLORATION
+        return Decay(start=1.0, scale=10.0, power=0.5), _LONG_EXPLORATION
 
     def build(self, seat: Seat) -> WolfPhc:
-        step = read_decay(self, "step", seat.name, Decay(0.001, 1_000.0, 1.0))
-        critic = super().build(seat)
+        step = read_decay(self, "step", seat.name, Decay(start=0.001, scale=1_000.0, power=1.0))
+        critic = self._q_learning(seat)
         mix = seat.game.normalized(np.zeros(len(critic.q)), seat.index)
         if self.mix is not None:
             if not seat.game.stage:
                 raise ScenarioError(f"{seat.name}.mix is for a repeated game. Remove it.")
             mix[:] = read_mix(self.mix, seat.stage.strategies, f"{seat.name}.mix")
-        return WolfPhc(critic, mix, mix.copy(), step, float(self.losing_factor))
+        return WolfPhc(
+            critic=critic,
+            mix=mix,
+            mean_mix=mix.copy(),
+            winning_step=step,
+            losing_factor=float(self.losing_factor),
+        )

@@ -1,18 +1,15 @@
 """Regret matching, unconditional and conditional."""
 
-from typing import NamedTuple
-
 import numpy as np
 
-from popsim.core.compiled import Floats, implements, unsigned
+from popsim.core.compiled import Floats, unsigned
 from popsim.core.stream import below, uniform, weighted
-from popsim.learning.protocol import Feedback, LearnerKeys, Learning, Seat, Turn
+from popsim.learning.protocol import CompiledLearner, Feedback, LearnerKeys, Seat, Turn
 
 _LEAK = 1e-12  # as a share of the greatest regret; it gives the chain one stationary distribution
 
 
-@implements(Learning)
-class RegretMatching(NamedTuple):
+class RegretMatching(CompiledLearner):
     gains: Floats  # by the other's action and one's own
     regrets: Floats  # summed over rounds
 
@@ -39,8 +36,7 @@ class RegretMatching(NamedTuple):
         return seat.game.normalized(np.maximum(self.regrets, 0), seat.index)
 
 
-@implements(Learning)
-class ConditionalRegretMatching(NamedTuple):
+class ConditionalRegretMatching(CompiledLearner):
     gains: Floats
     regrets: Floats  # by the action played and its alternative
     rates: Floats  # scratch
@@ -95,7 +91,7 @@ class RegretMatchingKeys(LearnerKeys):
 
     def build(self, seat: Seat) -> RegretMatching:
         gains, _ = seat.whole_payoffs
-        return RegretMatching(gains, np.zeros(gains.shape[1]))
+        return RegretMatching(gains=gains, regrets=np.zeros(gains.shape[1]))
 
 
 class ConditionalRegretKeys(LearnerKeys):
@@ -109,7 +105,10 @@ class ConditionalRegretKeys(LearnerKeys):
 
     def build(self, seat: Seat) -> ConditionalRegretMatching:
         gains, _ = seat.whole_payoffs
-        square = gains.shape[1], gains.shape[1]
+        actions = gains.shape[1]
         return ConditionalRegretMatching(
-            gains, np.zeros(square), np.zeros(square), np.ones(square[0])
+            gains=gains,
+            regrets=np.zeros((actions, actions)),
+            rates=np.zeros((actions, actions)),
+            weights=np.ones(actions),
         )

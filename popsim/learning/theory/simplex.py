@@ -4,15 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from popsim.core.compiled import Floats, Integers, inlined, kernel, unsigned, with_methods
+from popsim.core.compiled import Compiled, Floats, Integers, inlined, kernel, unsigned
 
 # Callers scale their numbers to about 1, so these hold for payoffs of any size.
 _LEAST_GAIN = 1e-13
 _LEAST_PIVOT = 1e-9
 
 
-@with_methods
-class Tableau(NamedTuple):
+class Tableau(Compiled):
     """Maximize `gains.x` over `x >= 0` with `matrix x <= bounds`, where `bounds >= 0`.
 
     A problem fills the top left of `table`: the matrix, then the bounds to its right and the
@@ -25,8 +24,11 @@ class Tableau(NamedTuple):
 
     @classmethod
     def of_size(cls, height: int, width: int) -> "Tableau":
-        basis, outside = np.zeros(height, np.int64), np.zeros(width, np.int64)
-        return cls(np.zeros((height + 1, width + 1)), basis, outside)
+        return cls(
+            table=np.zeros((height + 1, width + 1)),
+            basis=np.zeros(height, np.int64),
+            outside=np.zeros(width, np.int64),
+        )
 
     def number_variables(self, height: int, width: int) -> None:
         for i in range(height):

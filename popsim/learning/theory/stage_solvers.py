@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from popsim.core.compiled import Floats, inlined, with_methods
+from popsim.core.compiled import Compiled, Floats, inlined
 from popsim.learning.theory.simplex import Tableau, extremes, maximin
 
 _GOLDEN = 0.6180339887498949
@@ -12,13 +12,19 @@ _NUDGE = 1e-8  # uneven bounds keep the simplex method from circling at a degene
 
 
 class Stage(NamedTuple):
-    """A solver reads the payoffs, writes the mixes, and returns both players' values."""
+    """One state's game, and room for its solution."""
 
     row_payoffs: Floats  # by cell
     column_payoffs: Floats
     row_mix: Floats
     column_mix: Floats
     joint: Floats  # by cell; only a solver that correlates the players writes it
+
+
+class StageSolver(Compiled):
+    def solve_stage(self, stage: Stage) -> tuple[float, float]:
+        """Read the payoffs, write the mixes, and return both players' values."""
+        raise NotImplementedError
 
 
 @inlined
@@ -41,8 +47,19 @@ def _play_cell(stage: Stage, cell: int) -> tuple[float, float]:
     return stage.row_payoffs[cell], stage.column_payoffs[cell]
 
 
-@with_methods
-class Foe(NamedTuple):
+@inlined
+def _is_equilibrium(stage: Stage, cell: int) -> bool:
+    width = len(stage.column_mix)
+    column = cell % width
+    stable = True
+    for rival in range(column, len(stage.row_payoffs), width):
+        stable &= stage.row_payoffs[rival] <= stage.row_payoffs[cell]
+    for rival in range(cell - column, cell - column + width):
+        stable &= stage.column_payoffs[rival] <= stage.column_payoffs[cell]
+    return stable
+
+
+class Foe(StageSolver):
     """The column is out to hurt the row."""
 
     tableau: Tableau
@@ -52,21 +69,20 @@ class Foe(NamedTuple):
         return value, -value
 
 
-@with_methods
-class Friend(NamedTuple):
+class Friend(StageSolver):
     """The other player is out to help `side`."""
 
     side: int
 
     def solve_stage(self, stage: Stage) -> tuple[float, float]:
-        payoffs, best = stage.column_payoffs if self.side else stage.row_payoffs, 0
+        payoffs = stage.column_payoffs if self.side else stage.row_payoffs
+        best = 0
         for cell in range(len(payoffs)):
             best = cell if payoffs[cell] > payoffs[best] else best
         return _play_cell(stage, best)
 
 
-@with_methods
-class Nash(NamedTuple):
+class Nash(StageSolver):
     """The pure equilibrium with the greatest total, or else the end of a Lemke-Howson path."""
 
     rows: Tableau  # the row's weights, bounded by the column's replies
@@ -77,12 +93,7 @@ class Nash(NamedTuple):
         own, other = stage.row_payoffs, stage.column_payoffs
         best, greatest = -1, -np.inf
         for cell in range(height * width):
-            stable = own[cell] + other[cell] > greatest
-            for rival in range(cell % width, height * width if stable else 0, width):
-                stable &= own[rival] <= own[cell]
-            for rival in range(width if stable else 0):
-                stable &= other[cell - cell % width + rival] <= other[cell]
-            if stable:
+            if own[cell] + other[cell] > greatest and _is_equilibrium(stage, cell):
                 best, greatest = cell, own[cell] + other[cell]
         if best >= 0:
             return _play_cell(stage, best)
@@ -102,10 +113,11 @@ class Nash(NamedTuple):
         _fill_polytope(self.columns, stage.row_payoffs, height, width, width, 1)
         label, labels = 0, height + width
         for turn in range(1_000 * labels):
-            tableau, tall, wide = (
-                (self.columns, height, width) if turn % 2 else (self.rows, width, height)
-            )
-            shift, column = height if turn % 2 else 0, 0
+            if turn % 2:
+                tableau, tall, wide, shift = self.columns, height, width, height
+            else:
+                tableau, tall, wide, shift = self.rows, width, height, 0
+            column = 0
             for j in range(wide):
                 column = j if (tableau.outside[j] + shift) % labels == label else column
             row = tableau.limiting_row(tall, wide, column)
@@ -133,8 +145,7 @@ def _fill_polytope(
     tableau.number_variables(height, width)
 
 
-@with_methods
-class Correlated(NamedTuple):
+class Correlated(StageSolver):
     """The correlated equilibrium with the greatest total payoff."""
 
     tableau: Tableau
@@ -142,7 +153,7 @@ class Correlated(NamedTuple):
     @classmethod
     def of_size(cls, height: int, width: int) -> "Correlated":
         limits = height * (height - 1) + width * (width - 1) + 1
-        return cls(Tableau.of_size(limits, height * width))
+        return cls(tableau=Tableau.of_size(limits, height * width))
 
     def solve_stage(self, stage: Stage) -> tuple[float, float]:
         height, width = len(stage.row_mix), len(stage.column_mix)
@@ -150,7 +161,8 @@ class Correlated(NamedTuple):
         table, cells = self.tableau.table, height * width
         limits = _add_obedience(table, 0, own, height, width, width, 1)
         limits = _add_obedience(table, limits, other, width, height, 1, width)
-        (own_least, own_span), (least, span) = _floor_and_span(own), _floor_and_span(other)
+        own_least, own_span = _floor_and_span(own)
+        least, span = _floor_and_span(other)
         # Gains are positive, so the chances add up to their bound of 1.
         table[limits, : cells + 1] = 1.0
         for cell in range(cells):
