@@ -21,8 +21,8 @@ from popsim.learning.catalog import LEARNERS
 from popsim.learning.cournot import MarketKeys
 from popsim.learning.entrants import TournamentKeys
 from popsim.learning.keys import DiscountKeys, RoundsKeys
-from popsim.learning.learners.decay import DecayKeys
-from popsim.learning.learners.policies import PolicyKeys
+from popsim.learning.learners.fixed import PolicyKeys
+from popsim.learning.learners.q_learning import DecayKeys
 from popsim.population import keys
 from popsim.population.structures.catalog import STRUCTURES
 from popsim.rules.catalog import RULES

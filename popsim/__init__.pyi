@@ -7,13 +7,13 @@ from .api import run as run
 from .core.errors import ScenarioError as ScenarioError
 from .games.arrays import stochastic_game as stochastic_game
 from .games.matrix import Game as Game
+from .learner_analysis import RepeatedAnalysis as RepeatedAnalysis
 from .learning.model import LearningAgent as LearningAgent
 from .learning.model import LearningModel as LearningModel
 from .learning.python_learner import Learner as Learner
-from .learning.studies.analysis.repeated import RepeatedAnalysis as RepeatedAnalysis
-from .learning.studies.analysis.stochastic import StochasticAnalysis as StochasticAnalysis
+from .learning.studies.analysis import StochasticAnalysis as StochasticAnalysis
 from .learning.studies.cournot import CournotResult as CournotResult
-from .learning.studies.run.result import LearningResult as LearningResult
+from .learning.studies.run import LearningResult as LearningResult
 from .learning.studies.tournament import TournamentResult as TournamentResult
 from .learning.studies.tournament import tournament as tournament
 from .population.agent import PopulationAgent as PopulationAgent

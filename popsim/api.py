@@ -117,7 +117,7 @@ def run(
 
         check_model(document if isinstance(document, Document) else document.document, model)
     if learners:
-        from popsim.learning.studies.run.call import run_learners
+        from popsim.learning.studies.run import run_learners
 
         return cast(RunResult, run_learners(document))
     from popsim.population.studies.run.call import run_population
@@ -163,7 +163,7 @@ def analyze(
     document, learners = route(source, overrides)
     options: dict[str, Any] = {"strategy": strategy, "starts": starts, "agents": agents}
     if learners:
-        from popsim.learning.studies.analysis.call import analyze_learners
+        from popsim.learner_analysis import analyze_learners
 
         return cast(AnalysisResult, analyze_learners(document, dynamics=dynamics, **options))
     from popsim.population.studies.analysis.result import analyze_game

@@ -9,9 +9,14 @@ from popsim.core.errors import ScenarioError, suggest
 from popsim.games.machines import Machine
 from popsim.learning.learners.bayesian import BayesianKeys
 from popsim.learning.learners.fictitious import FictitiousPlayKeys, SmoothPlayKeys
-from popsim.learning.learners.fixed import RunningMachine, Teacher
+from popsim.learning.learners.fixed import (
+    OptimalKeys,
+    PolicyKeys,
+    RunningMachine,
+    Teacher,
+    load_policy,
+)
 from popsim.learning.learners.joint_q import CorrelatedQKeys, FriendQKeys, MinimaxQKeys, NashQKeys
-from popsim.learning.learners.policies import OptimalKeys, PolicyKeys, load_policy
 from popsim.learning.learners.q_learning import QLearningKeys, WolfKeys
 from popsim.learning.learners.regret import ConditionalRegretKeys, RegretMatchingKeys
 from popsim.learning.protocol import LearnerKeys, Seat

@@ -8,9 +8,9 @@ from popsim.core.compiled import Floats
 from popsim.learning.cournot import RULES, CournotScenario
 from popsim.learning.scenario import LearningScenario
 from popsim.learning.studies.cournot import run_cournot
-from popsim.learning.studies.run.history import History
-from popsim.learning.studies.run.repeated import RepeatedPlay
-from popsim.learning.studies.run.stochastic import StochasticPlay
+from popsim.learning.studies.history import History
+from popsim.learning.studies.repeated_play import RepeatedPlay
+from popsim.learning.studies.stochastic_play import StochasticPlay
 
 Sample = tuple[str, str, str | None, Floats]  # the measure, player and action, and its numbers
 _PLOTTED_FIRST = ("exploitability", "regret")

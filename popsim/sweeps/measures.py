@@ -13,7 +13,7 @@ from popsim.core.intervals import mean_interval
 from popsim.learning.cournot import CournotScenario
 from popsim.learning.load import load_learning
 from popsim.learning.scenario import LearningScenario
-from popsim.learning.studies.run.call import run_learners
+from popsim.learning.studies.run import run_learners
 from popsim.population.load import load_scenario
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.finite import Typed, load_finite

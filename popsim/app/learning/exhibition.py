@@ -8,7 +8,7 @@ from popsim.app.learning.live import LiveStochastic
 from popsim.core.compiled import Floats
 from popsim.core.stream import Purpose, new_generator
 from popsim.games.stochastic import StochasticGame
-from popsim.learning.studies.text import number
+from popsim.learning.studies.report import number
 from popsim.plots.style import strategy_colors
 
 _MOVES = 60

@@ -10,8 +10,8 @@ from popsim.core.pace import Pace
 from popsim.learning.cournot import RULES, Competition, CournotScenario
 from popsim.learning.model import LearningModel
 from popsim.learning.scenario import LearningScenario, RoundsScenario
-from popsim.learning.studies.run.report import DISTANCES
-from popsim.learning.studies.run.stochastic import measure
+from popsim.learning.studies.report import DISTANCES
+from popsim.learning.studies.stochastic_play import measure
 from popsim.learning.theory.empirical import classify_play, distances, standings
 from popsim.learning.theory.evaluation import PolicyEvaluator
 

@@ -8,7 +8,7 @@ from popsim.app.learning.live import LiveStochastic
 from popsim.app.widgets import floats
 from popsim.games.boards import MOVES
 from popsim.games.stochastic import StochasticGame
-from popsim.learning.studies.text import number, shares_text
+from popsim.learning.studies.report import number, shares_text
 
 _MOST_STATES_LISTED = 50  # every frame sends them
 

@@ -10,8 +10,7 @@ from popsim.app.learning.exhibition import exhibition_frame, exhibition_scene
 from popsim.app.learning.live import Live, LiveCournot, LiveRepeated, LiveStochastic, Point
 from popsim.app.learning.states import board_frame, board_options, states_table
 from popsim.app.widgets import CanvasCard, TablesCard, floats, painter
-from popsim.learning.studies.run.report import BEHAVIORS, STOCHASTIC_LABELS
-from popsim.learning.studies.text import number, weight_text
+from popsim.learning.studies.report import BEHAVIORS, STOCHASTIC_LABELS, number, weight_text
 from popsim.plots.style import strategy_colors
 
 _BY_NAME = ("frequencies", "minds")  # the charts whose lines are actions or hypotheses

@@ -10,7 +10,7 @@ from popsim.app.paths import at, is_matrix, list_at, table_at
 from popsim.learning.catalog import LEARNERS, Participant, learners_for
 from popsim.learning.cournot import MarketKeys
 from popsim.learning.keys import DiscountKeys, RoundsKeys
-from popsim.learning.learners.decay import DecayKeys
+from popsim.learning.learners.q_learning import DecayKeys
 from popsim.learning.protocol import Seat
 from popsim.learning.scenario import LearningScenario
 from popsim.learning.states import StateKeys

@@ -10,8 +10,7 @@ import numpy as np
 from popsim.core.compiled import Floats, Integers
 from popsim.core.errors import ScenarioError
 from popsim.core.stream import below, uniform, weighted
-from popsim.learning.learners.decay import Decay
-from popsim.learning.learners.q_learning import ValueKeys
+from popsim.learning.learners.q_learning import Decay, ValueKeys
 from popsim.learning.protocol import CompiledLearner, Feedback, Seat, Turn
 from popsim.learning.theory.simplex import Tableau
 from popsim.learning.theory.stage_solvers import Correlated, Foe, Friend, Nash, Stage, StageSolver

@@ -12,7 +12,7 @@ from popsim.core.memory import check_memory
 from popsim.core.pace import Pace
 from popsim.core.workers import Progress, run_tasks
 from popsim.learning.cournot import RULES, Competition, CournotScenario
-from popsim.learning.studies.text import number
+from popsim.learning.studies.report import number
 from popsim.results.interruption import Interrupted
 from popsim.results.result import Result, aligned
 from popsim.results.tables import tidy
@@ -107,7 +107,7 @@ class CournotResult(Result):
         return self._part("rounds")
 
     def figures(self) -> dict[str, Callable[[], "Figure"]]:
-        from popsim.learning.studies.cournot_figure import cournot_figure
+        from popsim.learning.studies.figures import cournot_figure
 
         title, equilibrium = self.scenario.title, self.summary["equilibrium"]
         return {"quantities": lambda: cournot_figure(title, self.rounds, equilibrium)}

@@ -17,7 +17,7 @@ from popsim.games.matrix import Game
 from popsim.learning.engine.match import Match
 from popsim.learning.load import load_learning
 from popsim.learning.scenario import LearningScenario, TournamentScenario
-from popsim.learning.studies.text import number
+from popsim.learning.studies.report import number
 from popsim.results.interruption import Interrupted
 from popsim.results.result import Result, aligned
 from popsim.results.tables import tidy
@@ -139,7 +139,7 @@ class TournamentResult(Result):
         return {"strategies": self.summary["learners"], **payoffs}
 
     def figures(self) -> dict[str, Callable[[], "Figure"]]:
-        from popsim.learning.studies.tournament_figure import tournament_figure
+        from popsim.learning.studies.figures import tournament_figure
 
         return {"tournament": lambda: tournament_figure(self.scenario.title, self.game)}
 

@@ -11,9 +11,10 @@ import pandas as pd
 from popsim.core.compiled import Floats
 from popsim.games.stochastic import StochasticGame
 from popsim.learning.catalog import Participant
-from popsim.learning.learners.policies import Policy
+from popsim.learning.learners.fixed import Policy
 from popsim.learning.scenario import LearningScenario
-from popsim.learning.studies.state_values import policies_table, state_lines, values_table
+from popsim.learning.studies.report import state_lines
+from popsim.learning.studies.tables import policies_table, values_table
 from popsim.learning.theory import markov
 from popsim.learning.theory.evaluation import PolicyEvaluator
 from popsim.results.result import Result
@@ -123,7 +124,7 @@ class StochasticAnalysis(Result):
         return self.policies if "policies" in self._parts else None
 
     def figures(self) -> dict[str, Callable[[], "Figure"]]:
-        from popsim.learning.studies.values_figure import values_figure
+        from popsim.learning.studies.figures import values_figure
 
         title, game = self.scenario.title, self.scenario.game
         return {"values": lambda: values_figure(title, game, self.values, self._policies())}

@@ -1,4 +1,8 @@
-"""What repetition adds to the analysis of a matrix game, as plain data and in words."""
+"""`popsim.analyze` for a scenario of learners.
+
+The analysis of a repeated game begins with that of a population which plays its stage game. This
+module therefore stands above `learning` and `population`, neither of which imports the other.
+"""
 
 from collections.abc import Callable, Iterator
 from fractions import Fraction
@@ -6,24 +10,58 @@ from functools import cached_property
 from html import escape
 from typing import TYPE_CHECKING, Any
 
+from popsim.core.errors import ScenarioError
 from popsim.core.numbers import exact
 from popsim.games.matrix import Game
 from popsim.games.repeated import LONGEST_RANDOM_HORIZON, Encounter
+from popsim.learning.cournot import CournotScenario
+from popsim.learning.load import load_learning
 from popsim.learning.scenario import LearningScenario
+from popsim.learning.studies.analysis import StochasticAnalysis, analyze_states
+from popsim.learning.studies.cournot import CournotResult, run_cournot
 from popsim.learning.theory import incentives
 from popsim.learning.theory.commitment import Commitment, mixed_commitment, pure_commitment
 from popsim.population.load import load_scenario
 from popsim.population.studies.analysis.equilibria import Summary
-from popsim.population.studies.analysis.result import Analysis
+from popsim.population.studies.analysis.result import Analysis, analyze_game
 from popsim.results.result import Result, aligned
+from popsim.scenario.document import Source
 from popsim.theory.equilibria.limits import MOST_DOMINANCE_PAYOFFS
 from popsim.theory.equilibria.text import exact_text, exact_texts, mix_text, readable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-
+_USUAL_STARTS = 1_000  # the default of `popsim.analyze`
 _TESTS = {"nash": incentives.nash_test, "subgame_perfect": incentives.perfection_test}
+
+
+def analyze_learners(
+    source: Source,
+    *,
+    strategy: Any = None,
+    dynamics: bool | None = None,
+    starts: int = _USUAL_STARTS,
+    agents: bool = False,
+) -> "RepeatedAnalysis | StochasticAnalysis | CournotResult":
+    """The options are those of `popsim.analyze`, for a population that plays the stage game."""
+    scenario = load_learning(source, learners_needed=False)
+    if isinstance(scenario, LearningScenario) and not scenario.has_states:
+        alone = stage_alone(scenario) | ({"run": {"seed": scenario.seed}} if agents else {})
+        stage = analyze_game(
+            alone, strategy=strategy, dynamics=dynamics, starts=starts, agents=agents
+        )
+        summary = stage.summary | describe_repetition(scenario, stage.summary)
+        return RepeatedAnalysis(scenario, {**stage._parts, "summary": lambda: summary})
+    if strategy is not None or dynamics or starts != _USUAL_STARTS or agents:
+        remedy = " To test a policy, set row.policy." * isinstance(scenario, LearningScenario)
+        raise ScenarioError(
+            "strategy, dynamics, starts and agents are for populations, which need one payoff "
+            f"table. Leave them out.{remedy}"
+        )
+    return (
+        run_cournot(scenario) if isinstance(scenario, CournotScenario) else analyze_states(scenario)
+    )
 
 
 def describe_repetition(scenario: LearningScenario, stage_summary: Summary) -> Summary:

@@ -1,4 +1,4 @@
-"""The result of a run of learners."""
+"""`popsim.run` for a scenario of learners, and its result."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,13 +7,40 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from popsim.learning.learners.policies import policy_file, save_policy
-from popsim.learning.scenario import LearningScenario
-from popsim.learning.studies.run import report
+from popsim.core.workers import Progress
+from popsim.learning.cournot import CournotScenario
+from popsim.learning.learners.fixed import policy_file, save_policy
+from popsim.learning.load import load_learning
+from popsim.learning.scenario import LearningScenario, TournamentScenario
+from popsim.learning.studies import report
+from popsim.learning.studies.cournot import CournotResult, run_cournot
+from popsim.learning.studies.history import History
+from popsim.learning.studies.repeated_play import RepeatedPlay
+from popsim.learning.studies.stochastic_play import StochasticPlay
+from popsim.learning.studies.tournament import TournamentResult, play_tournament
+from popsim.results.interruption import run_or_keep_part
 from popsim.results.result import Result
+from popsim.scenario.document import Source
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+
+def run_learners(
+    source: Source, progress: Progress | None = None
+) -> "LearningResult | CournotResult | TournamentResult":
+    scenario = load_learning(source, tournaments=True)
+    if isinstance(scenario, TournamentScenario):
+        return play_tournament(scenario)
+    if isinstance(scenario, CournotScenario):
+        return run_cournot(scenario, progress)
+    play = StochasticPlay if scenario.has_states else RepeatedPlay
+    history = History(scenario, progress)
+    return run_or_keep_part(
+        history.run,
+        history.cut_short,
+        lambda: LearningResult(history.scenario, play(history).parts()),
+    )
 
 
 class LearningResult(Result):
@@ -101,14 +128,13 @@ class LearningResult(Result):
         return self._part("values")
 
     def figures(self) -> dict[str, Callable[[], "Figure"]]:
-        from popsim.learning.studies.run import figures as plots
-        from popsim.learning.studies.values_figure import values_figure
+        from popsim.learning.studies import figures as plots
 
         title, game = f"{self.scenario.title}: {self.scenario.describe()}", self.scenario.game
         if self.scenario.has_states:
             return {
                 "learning": lambda: plots.curves_figure(title, self.curves),
-                "values": lambda: values_figure(title, game, self.values, self.policies),
+                "values": lambda: plots.values_figure(title, game, self.values, self.policies),
             }
         figures = {
             "learning": lambda: plots.learning_figure(title, self.frequencies, self.curves),

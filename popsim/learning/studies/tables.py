@@ -1,4 +1,4 @@
-"""The tables that every run of learners has."""
+"""The tables of learners' results, and the part of a summary that every run has."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -9,7 +9,7 @@ import pandas as pd
 
 from popsim.core.compiled import Floats, Integers
 from popsim.games.stochastic import StochasticGame
-from popsim.learning.studies.run.history import History
+from popsim.learning.studies.history import History
 from popsim.results.tables import Column, tidy
 
 
@@ -97,3 +97,31 @@ def common_summary(history: History) -> dict[str, Any]:
             weights = history.seen["beliefs", index][:, -1]
             summary[player.seat.name]["beliefs"] = by_name(player.believed, weights)
     return summary | {"notes": [note for player in scenario.players for note in player.notes()]}
+
+
+def values_table(
+    game: StochasticGame, heading: Mapping[str, Column], **columns: Floats | None
+) -> pd.DataFrame:
+    """From arrays whose last axes are player and state. One that is None gives an empty column."""
+    where = {
+        "player": (game.players, np.arange(len(game.players))[:, None]),
+        "state": (game.states, np.arange(len(game.states))),
+    }
+    filled = {name: np.nan if array is None else array for name, array in columns.items()}
+    return tidy({**heading, **where, **filled})
+
+
+def policies_table(
+    game: StochasticGame, heading: Mapping[str, Column], policies: Mapping[int, Floats]
+) -> pd.DataFrame:
+    """From each player's array, whose last axis is the slot."""
+
+    def own(player: int) -> pd.DataFrame:
+        slots: dict[str, Column] = {
+            "player": (game.players, player),
+            "state": (game.states, game.state_of_slot[player]),
+            "action": (game.actions[player], game.labels[player]),
+        }
+        return tidy({**heading, **slots, "probability": policies[player]})
+
+    return pd.concat(map(own, policies), ignore_index=True)

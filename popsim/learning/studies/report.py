@@ -1,16 +1,16 @@
-"""A run of learners in plain text."""
+"""Learners' results in plain text."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from popsim.games.stochastic import StochasticGame
 from popsim.learning.scenario import LearningScenario
-from popsim.learning.studies.state_values import state_lines
-from popsim.learning.studies.text import number, shares_text
 from popsim.results.result import aligned
 
+_MOST_ACTIONS_LISTED = 6  # what fits on a line
 _ROUNDS_PRINTED = 10  # keeps the report on one screen
 DISTANCES = {
     "nash_distance": "Nash",
@@ -33,6 +33,23 @@ STOCHASTIC_LABELS = {
     "against_best_reply": "Value against its best reply",
     "exploitability": "Exploitability",
 }
+_MOST_STATES_LISTED = 8  # keeps a report on one screen
+
+
+def number(value: float | None) -> str:
+    return "-" if value is None else f"{value + 0.0:.4g}"
+
+
+def shares_text(shares: Mapping[str, float]) -> str:
+    """The largest, in their own order."""
+    largest = sorted(shares, key=lambda name: -shares[name])[:_MOST_ACTIONS_LISTED]
+    listed = ", ".join(f"{name} {shares[name]:.4f}" for name in shares if name in largest)
+    return listed + ", ..." * (len(shares) > len(largest))
+
+
+def weight_text(weight: float) -> str:
+    """A belief's weight. A count keeps every digit, and the fraction that its prior added."""
+    return f"{round(weight, 4):.15g}" if weight >= 1 else number(weight)
 
 
 def measures(
@@ -113,3 +130,27 @@ def stochastic_lines(
     )
     heading = ["The first replicate:"] * (summary["replicates"] > 1)
     return [*lines, "", *heading, *state_lines(game, *first)]
+
+
+def state_lines(
+    game: StochasticGame, values: pd.DataFrame, policies: pd.DataFrame | None, digits: int = 4
+) -> list[str]:
+    """A line for each player in the starting states, and in a small game in all the others."""
+    listed = game.live if len(game.live) <= _MOST_STATES_LISTED else np.flatnonzero(game.start)
+    names = [game.states[state] for state in listed[:_MOST_STATES_LISTED]]
+    columns = list(values.drop(columns=["player", "state"]).dropna(axis=1, how="all"))
+    rows = [["State", "player", *(column.replace("_", " ") for column in columns)]]
+    mixes = ["policy" * (policies is not None)]
+    for row in values[values["state"].isin(names)].sort_values("state", kind="stable").itertuples():
+        numbers = (getattr(row, column) for column in columns)
+        rows.append(
+            [row.state, row.player, *(f"{n:.{digits}g}" if n == n else "-" for n in numbers)]
+        )
+        mix = {}
+        if policies is not None:
+            own = policies[(policies["state"] == row.state) & (policies["player"] == row.player)]
+            mix = own[own["probability"] > 0].set_index("action")["probability"].to_dict()
+        mixes.append(shares_text(mix))
+    lines = [f"{line}   {mix}".rstrip() for line, mix in zip(aligned(rows), mixes, strict=True)]
+    more = len(game.live) - len(names)
+    return lines + [f"... and {more:,} more states: see the tables."] * (more > 0)

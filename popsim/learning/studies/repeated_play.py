@@ -11,9 +11,9 @@ from numpy.typing import NDArray
 
 from popsim.core.compiled import Floats
 from popsim.games.matrix import Game
-from popsim.learning.studies.run import tables
-from popsim.learning.studies.run.history import TEXTBOOK_ROUNDS, History
-from popsim.learning.studies.text import weight_text
+from popsim.learning.studies import tables
+from popsim.learning.studies.history import TEXTBOOK_ROUNDS, History
+from popsim.learning.studies.report import weight_text
 from popsim.learning.theory.empirical import (
     Standing,
     classify_play,

@@ -9,9 +9,8 @@ import pandas as pd
 from popsim.core.compiled import Floats
 from popsim.learning.engine.match import Name
 from popsim.learning.scenario import LearningScenario
-from popsim.learning.studies.run import tables
-from popsim.learning.studies.run.history import History
-from popsim.learning.studies.state_values import policies_table, values_table
+from popsim.learning.studies import tables
+from popsim.learning.studies.history import History
 from popsim.learning.theory.evaluation import PolicyEvaluator, joint_chances
 
 
@@ -80,8 +79,8 @@ class StochasticPlay:
             list(map(self.evaluator.exact_values, range(len(self.game.players))))
         )
         heading = {"replicate": self._replicates[:, None, None]}
-        return values_table(self.game, heading, value=learned, exact=exact)
+        return tables.values_table(self.game, heading, value=learned, exact=exact)
 
     def policies(self) -> pd.DataFrame:
         last = {k: policy[:, -1] for k, policy in self.history.shown("policy").items()}
-        return policies_table(self.game, {"replicate": self._replicates[:, None]}, last)
+        return tables.policies_table(self.game, {"replicate": self._replicates[:, None]}, last)

@@ -1,1 +1,0 @@
-"""`popsim.run` for learners: the call, what it records, its tables, report and figures."""
