@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 from functools import cached_property
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from popsim.core.errors import ScenarioError
 from popsim.core.numbers import exact
@@ -24,6 +24,7 @@ from popsim.learning.theory.commitment import Commitment, mixed_commitment, pure
 from popsim.population.load import load_scenario
 from popsim.population.studies.analysis.equilibria import Summary
 from popsim.population.studies.analysis.result import Analysis, analyze_game
+from popsim.population.studies.named_mixes import NamedMix
 from popsim.results.result import Result, aligned
 from popsim.scenario.document import Source
 from popsim.theory.equilibria.limits import MOST_DOMINANCE_PAYOFFS
@@ -39,7 +40,7 @@ _TESTS = {"nash": incentives.nash_test, "subgame_perfect": incentives.perfection
 def analyze_learners(
     source: Source,
     *,
-    strategy: Any = None,
+    strategy: NamedMix | None = None,
     dynamics: bool | None = None,
     starts: int = _USUAL_STARTS,
     agents: bool = False,
@@ -47,21 +48,25 @@ def analyze_learners(
     """The options are those of `popsim.analyze`, for a population that plays the stage game."""
     scenario = load_learning(source, learners_needed=False)
     if isinstance(scenario, LearningScenario) and not scenario.has_states:
-        alone = stage_alone(scenario) | ({"run": {"seed": scenario.seed}} if agents else {})
+        alone = stage_alone(scenario)
+        if agents:
+            alone["run"] = {"seed": scenario.seed}
         stage = analyze_game(
             alone, strategy=strategy, dynamics=dynamics, starts=starts, agents=agents
         )
         summary = stage.summary | describe_repetition(scenario, stage.summary)
         return RepeatedAnalysis(scenario, {**stage._parts, "summary": lambda: summary})
     if strategy is not None or dynamics or starts != _USUAL_STARTS or agents:
-        remedy = " To test a policy, set row.policy." * isinstance(scenario, LearningScenario)
+        remedy = "Leave them out."
+        if isinstance(scenario, LearningScenario):
+            remedy += " To test a policy, set row.policy."
         raise ScenarioError(
             "strategy, dynamics, starts and agents are for populations, which need one payoff "
-            f"table. Leave them out.{remedy}"
+            f"table. {remedy}"
         )
-    return (
-        run_cournot(scenario) if isinstance(scenario, CournotScenario) else analyze_states(scenario)
-    )
+    if isinstance(scenario, CournotScenario):
+        return run_cournot(scenario)
+    return analyze_states(scenario)
 
 
 def describe_repetition(scenario: LearningScenario, stage_summary: Summary) -> Summary:
@@ -180,7 +185,7 @@ def _stretch_text(stretch: list[str | float]) -> str:
     return f"from {low} up" if high == "1" else f"from {low} to {high}"
 
 
-def stage_alone(scenario: LearningScenario) -> dict[str, Any]:
+def stage_alone(scenario: LearningScenario) -> dict[str, object]:
     return {"title": scenario.title, "game": scenario.game.stage}
 
 

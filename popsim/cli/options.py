@@ -36,7 +36,7 @@ Settings = Annotated[
         help="Override a key or parameter, such as population.size=1e5 or cost=4. Repeatable.",
     ),
 ]
-Overrides = dict[str, Any]
+Overrides = dict[str, object]
 Out = Annotated[
     Path | None,
     Option(
@@ -50,7 +50,7 @@ Figures = Annotated[str, Option(metavar="FORMATS", help="png, svg, pdf, or sever
 Tables = Annotated[str, Option(metavar="FORMAT", help="csv or parquet.")]
 
 
-def read_value(text: str) -> Any:
+def read_value(text: str) -> object:
     """A TOML value, or else the text itself. An empty value restores the key's default."""
     try:
         return tomllib.loads(f"value = {text}")["value"]
@@ -58,7 +58,7 @@ def read_value(text: str) -> Any:
         return {"": None, "true": True, "false": False}.get(text.strip().lower(), text.strip())
 
 
-def read_settings(settings: list[str] | None) -> dict[str, Any]:
+def read_settings(settings: list[str] | None) -> Overrides:
     overrides = {}
     for setting in settings or []:
         key, equals, value = setting.partition("=")

@@ -102,8 +102,15 @@ def run_resumably(
     folder = output.out or Path("outputs", f"{request.plan.document.name}-{command}-{digest[:8]}")
     options.check_writable(folder)
     logging.getLogger("distributed.client").disabled = True  # it logs a lost scheduler's traceback
+    execution = Execution(
+        workers=workers,
+        scheduler=scheduler,
+        out=folder,
+        figures=output.figures,
+        tables=output.tables,
+    )
     try:
-        result = request.run(Execution(workers, scheduler, folder, output.figures, output.tables))
+        result = request.run(execution)
     except KeyboardInterrupt:
         print(f"\nStopped. The same command resumes from {folder}.", file=sys.stderr)
         raise Exit(options.INTERRUPTED) from None
@@ -114,8 +121,8 @@ def run_resumably(
     return result.summary
 
 
-def read_vary(typed: list[str], option: str = "--vary") -> dict[str, Any]:
-    vary: dict[str, Any] = {}
+def read_vary(typed: list[str], option: str = "--vary") -> dict[str, str | list[object]]:
+    vary: dict[str, str | list[object]] = {}
     for each in typed:
         key, _, text = (part.strip() for part in each.partition("="))
         if not key or not text:

@@ -25,10 +25,8 @@ _GROUP_FILES = {
 
 def check_memory(needs: Mapping[str, float]) -> float:
     """`needs` holds bytes, by the keys that would lower them. Returns the bytes left over."""
-    needed, (available, where) = (
-        sum(needs.values()),
-        _least_free(time.monotonic() // _FRESH_SECONDS),
-    )
+    needed = sum(needs.values())
+    available, where = _least_free(time.monotonic() // _FRESH_SECONDS)
     if needed > available:
         raise ScenarioError(
             f"This run needs about {needed / 1e9:,.1f} GB of memory, and "

@@ -25,7 +25,8 @@ class _Notice(logging.Handler):
 @contextmanager
 def as_command() -> Iterator[None]:
     """Say once that code is being compiled, and spend little time on garbage."""
-    notice, level, thresholds = _Notice(), compilations.level, gc.get_threshold()
+    level, thresholds = compilations.level, gc.get_threshold()
+    notice = _Notice()
     compilations.addHandler(notice)
     compilations.setLevel(logging.INFO)
     gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)

@@ -29,7 +29,9 @@ class Progress:
     """
 
     def __init__(self, total: float, within: "Progress | None" = None) -> None:
-        self.total, self.done, self.stopped = total, 0.0, False
+        self.total = total
+        self.done = 0.0
+        self.stopped = False
         self.within = within or _enclosing.get()
         self.threads: set[threading.Thread] = set()  # those that took on its tasks
         self._lock = threading.Lock()

@@ -26,7 +26,7 @@ _GAMBIT_SUFFIXES = (".nfg", ".game")  # the second is GAMUT's
 GAME_SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm", ".xls", *_GAMBIT_SUFFIXES)
 UNREAD_GAME_SUFFIXES = (".xlsb", ".ods", ".numbers", ".efg")
 
-Keys = dict[str, Any]
+Keys = dict[str, object]
 
 
 class GameFileKeys(TableKeys):
@@ -47,7 +47,7 @@ class GameFileKeys(TableKeys):
     )
 
 
-def read_game_file(path: Path, given: MutableMapping[str, Any], groups: bool = False) -> Keys:
+def read_game_file(path: Path, given: MutableMapping[str, object], groups: bool = False) -> Keys:
     """The keys that give the file's game, and under "source" an account of what was read.
 
     `given` is the [game] table, which loses its `GameFileKeys`. `groups` asks for a heuristic
@@ -72,9 +72,10 @@ def read_game_file(path: Path, given: MutableMapping[str, Any], groups: bool = F
         return _from_sheet(sheet, keys, given, groups)
 
 
-def _take_keys(given: MutableMapping[str, Any]) -> GameFileKeys:
+def _take_keys(given: MutableMapping[str, object]) -> GameFileKeys:
+    taken = {key: given.pop(key, None) for key in GameFileKeys.model_fields}
     try:
-        return GameFileKeys(**{key: given.pop(key, None) for key in GameFileKeys.model_fields})
+        return GameFileKeys.model_validate(taken)
     except ValidationError as error:
         problem = error.errors()[0]
         raise ScenarioError(f"game.{problem['loc'][0]}: {problem['msg']}.") from None
@@ -96,7 +97,7 @@ def _from_sheet(sheet: Sheet, keys: GameFileKeys, given: Mapping[str, Any], grou
             names = [names[k] for k in order]
         else:
             names = given.get("strategies") or names
-        found = {"strategies": names, "table": group_rows(table)}
+        found: Keys = {"strategies": names, "table": group_rows(table)}
     elif layout == "pairs":
         found = _two_player_keys(*pair_payoffs(table), given)
     else:
@@ -113,7 +114,7 @@ def game_file_text(played: PopulationGame, suffix: str, title: str) -> str:
         return nfg_text(game, title)
     if suffix != ".csv":
         raise ScenarioError("Name a file that ends in .csv or, for a two-player game, in .nfg.")
-    rows: list[list[Any]]
+    rows: list[list[object]]
     if not game:
         rows = [[f"{kind} {name}" for kind in ("count", "payoff") for name in played.strategies]]
         rows += _group_rows(played)
@@ -126,11 +127,11 @@ def game_file_text(played: PopulationGame, suffix: str, title: str) -> str:
     return text.getvalue()
 
 
-def _group_rows(game: PopulationGame) -> list[list[Any]]:
+def _group_rows(game: PopulationGame) -> list[list[object]]:
     strategies = range(len(game.strategies))
     column_of = {rest: k for k, rest in enumerate(compositions(len(strategies), game.seats))}
 
-    def payoff(own: int, group: tuple[int, ...]) -> Any:
+    def payoff(own: int, group: tuple[int, ...]) -> object:
         seat = group.index(own)
         return game.table[own][column_of[group[:seat] + group[seat + 1 :]]]
 
@@ -152,7 +153,7 @@ def _order(found: Sequence[str], wanted: Sequence[str]) -> list[int] | None:
     return None
 
 
-def _wanted_order(found: Sequence[str], wanted: Any, key: str) -> list[int]:
+def _wanted_order(found: Sequence[str], wanted: object, key: str) -> list[int]:
     order = _order(found, wanted) if isinstance(wanted, list | tuple) else None
     if order is None:
         raise ScenarioError(
@@ -162,7 +163,10 @@ def _wanted_order(found: Sequence[str], wanted: Any, key: str) -> list[int]:
 
 
 def _two_player_keys(
-    rows: list[str] | None, columns: list[str] | None, matrices: list[Any], given: Mapping[str, Any]
+    rows: list[str] | None,
+    columns: list[str] | None,
+    matrices: Sequence[Sequence[Sequence[object]]],
+    given: Mapping[str, Any],
 ) -> Keys:
     height, width = len(matrices[0]), len(matrices[0][0])
     two_roles = len(matrices) == 2 or given.get("zero_sum") or "column_payoffs" in given

@@ -65,7 +65,8 @@ class _Shape:
 
     def _typical_record(self, rows: list[Row]) -> Row:
         """The first of the rows that have values in the same columns, and most values in all."""
-        width, middle = median_low(len(row.filled) for row in rows), rows[len(rows) // 2]
+        width = median_low(len(row.filled) for row in rows)
+        middle = rows[len(rows) // 2]
         wide = [row for row in rows if len(row.filled) >= width]
         wide = [row for row in wide if not _is_prose(self.sheet, row, middle)] or wide
         patterns = [self._columns_with_values(row) for row in wide]
@@ -97,7 +98,8 @@ class _Shape:
 
     def is_note(self, row: Row) -> bool:
         """A sentence, which may hold a year. Mere words could be a record with gaps."""
-        values, is_full = self._values_in(row), all(map(row.at, self.record.filled))
+        values = self._values_in(row)
+        is_full = all(map(row.at, self.record.filled))
         is_complete = is_full and values == len(self.value_columns)
         if values > 1 or is_complete or any(map(is_gap, row.cells)):
             return False

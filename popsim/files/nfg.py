@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from fractions import Fraction
-from typing import Any
+from typing import TypeAlias
 
 from popsim.core.errors import ScenarioError
 from popsim.games.matrix import MOST_STRATEGIES, Game
@@ -12,21 +12,19 @@ _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}]|[^\s,{}"]+|"', re.DOTALL)
 _NUMBER = re.compile(
     r"[-+]?(\d{1,200}/0*[1-9]\d{0,200}|(\d{1,200}\.?\d{0,200}|\.\d{1,200})([eE][-+]?\d{1,3})?)"
 )
+_Item: TypeAlias = "str | list[_Item]"  # a token, or what stands between braces
 _DEEPEST = 2  # a list of lists, such as the players' strategies
 
 
 def read_nfg(text: str) -> tuple[list[list[str]], list[list[list[Fraction]]]]:
     """Both players' strategies, and both payoff matrices."""
     items = _nested(text)
-    if (
-        len(items) < 6
-        or items[:2] != ["NFG", "1"]
-        or not all(isinstance(i, list) for i in items[4:6])
-    ):
+    players, sizes = items[4:6] if len(items) >= 6 else ("", "")
+    if items[:2] != ["NFG", "1"] or not isinstance(players, list) or not isinstance(sizes, list):
         raise ScenarioError(
             "this is no Gambit game. It should begin with NFG 1 R, a title and the players."
         )
-    players, sizes, *body = items[4:]
+    body = items[6:]
     if len(players) != 2 or len(sizes) != 2:
         raise ScenarioError(f"the game has {len(players)} players, and popsim reads games of two.")
     rows, columns = names = [_strategies(entry) for entry in sizes]
@@ -75,12 +73,13 @@ def _quoted(text: str) -> str:
     return '"' + re.sub(r'["\\]', r"\\\g<0>", text) + '"'
 
 
-def _nested(text: str) -> list[Any]:
-    open_lists: list[list[Any]] = [[]]
+def _nested(text: str) -> list[_Item]:
+    open_lists: list[list[_Item]] = [[]]
     for token in map(re.Match.group, _TOKEN.finditer(text)):
         if token == "{" and len(open_lists) <= _DEEPEST:
-            open_lists[-1].append([])
-            open_lists.append(open_lists[-1][-1])
+            inner: list[_Item] = []
+            open_lists[-1].append(inner)
+            open_lists.append(inner)
         elif token == "}" and len(open_lists) > 1:
             open_lists.pop()
         elif token in ("{", "}", '"'):
@@ -92,7 +91,7 @@ def _nested(text: str) -> list[Any]:
     return open_lists[0]
 
 
-def _strategies(entry: Any) -> list[str]:
+def _strategies(entry: _Item) -> list[str]:
     """From a count or from labels. Gambit lets labels be empty or repeat, so those get numbers."""
     if not isinstance(entry, list):
         entry = ['""'] * _whole(entry, 1, MOST_STRATEGIES, "number of strategies")
@@ -107,19 +106,20 @@ def _strategies(entry: Any) -> list[str]:
     return labels
 
 
-def _outcome(entry: Any) -> list[Fraction]:
+def _outcome(entry: _Item) -> list[Fraction]:
     if not isinstance(entry, list) or len(entry) != 3:
         raise ScenarioError(f"the outcome {str(entry)[:60]} needs a name and two payoffs.")
     return list(map(_number, entry[1:]))
 
 
-def _number(token: Any) -> Fraction:
+def _number(token: _Item) -> Fraction:
     if not isinstance(token, str) or not _NUMBER.fullmatch(token):
         raise ScenarioError(f"{str(token)[:40]} is no payoff. Write a number, such as 2.5 or 5/2.")
     return Fraction(token)
 
 
-def _whole(token: Any, least: int, most: int, meaning: str) -> int:
-    if not re.fullmatch(r"[0-9]{1,9}", str(token)) or not least <= int(token) <= most:
-        raise ScenarioError(f"{str(token)[:40]} is no valid {meaning}. Use {least} to {most:,}.")
-    return int(token)
+def _whole(token: _Item, least: int, most: int, meaning: str) -> int:
+    text = str(token)
+    if not re.fullmatch(r"[0-9]{1,9}", text) or not least <= int(text) <= most:
+        raise ScenarioError(f"{text[:40]} is no valid {meaning}. Use {least} to {most:,}.")
+    return int(text)

@@ -62,7 +62,13 @@ class Sheet:
     @cached_property
     def reader(self) -> ValueReader:
         cells = (cell for row in self.rows for cell in row.cells)
-        return ValueReader(cells, self.separator, self.parameters, self.keys.decimal, self.may_pair)
+        return ValueReader(
+            cells,
+            self.separator,
+            parameters=self.parameters,
+            decimal=self.keys.decimal,
+            may_pair=self.may_pair,
+        )
 
     def line(self, row: Row) -> str:
         return self.lines[row.number - 1] if self.lines else "\t".join(row.cells)
@@ -111,7 +117,9 @@ def read_sheet(path: Path, keys: TableKeys, separators: str = SEPARATORS) -> She
         # A quick bound, before any parsing. A pair and its separator have up to three marks.
         _limit(sum(map(text.count, ",;\t|\n")) // 3)
         rows, separator = split_text(text, separators)
-        return Sheet(path.name, rows, keys, separator, text.split("\n"), notes)
+        return Sheet(
+            path.name, rows, keys, separator=separator, lines=text.split("\n"), notes=notes
+        )
 
 
 def is_workbook(path: Path) -> bool:

@@ -60,7 +60,8 @@ class ValueReader:
         self._commas_separate = separator == ","  # then a point is surely a decimal point
         # "3,5" is a pair only beside cells that can be nothing else, such as "3,-5".
         self._bare_pairs = (may_pair and decimal != ",") and any(
-            _halves(text) and self._number(_halves(text)[0], True) is not None for text in texts
+            _halves(text) and self._number(_halves(text)[0], guess=True) is not None
+            for text in texts
         )
         self.read = lru_cache(maxsize=None, typed=True)(self._read)
 

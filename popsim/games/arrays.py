@@ -3,32 +3,33 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import TypeGuard
 from zipfile import BadZipFile
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike
 from scipy import sparse
 
-from popsim.core.compiled import Floats, Integers
+from popsim.core.compiled import Booleans, Floats, Integers
 from popsim.core.errors import ScenarioError, suggest
 from popsim.core.numbers import LARGEST, read_number
 from popsim.games.matrix import Game, read_names
 from popsim.games.stochastic import StochasticGame
 
+ARRAYS_FILE = "game.npz"  # in the folder of a result
 _ROUNDING = 1e-6  # in a row's sum; float32 probabilities are off by nearly this much
 
 
 def stochastic_game(
-    rewards: Any,
-    transitions: Any,
+    rewards: ArrayLike | Sequence[ArrayLike | None],
+    transitions: ArrayLike | Sequence[ArrayLike | None] | sparse.sparray | sparse.spmatrix,
     discount: float,
     *,
     zero_sum: bool = False,
-    states: Sequence[Any] | None = None,
-    actions: Sequence[Sequence[Any]] | None = None,
-    terminal: Any = None,
-    start: Any = None,
+    states: Sequence[object] | None = None,
+    actions: Sequence[Sequence[object]] | None = None,
+    terminal: object = None,
+    start: object = None,
 ) -> StochasticGame:
     """Build a game with states from arrays.
 
@@ -66,28 +67,44 @@ def stochastic_game(
     ending = _terminal_mask(terminal, numbers)
     if ending.any():
         kept = ~np.repeat(ending, counts.prod(axis=0))
-        counts, paid, moves = counts * ~ending, paid[kept], moves[kept]
-    if actions is not None and not (
-        is_list(actions) and len(actions) == len(counts) and all(map(is_list, actions))
-    ):
-        raise ScenarioError(f"actions: give a list of names for each of {len(counts)} players.")
-    named = tuple(
-        read_names(actions[player] if actions is not None else None, most, "actions")
-        for player, most in enumerate(counts.max(axis=1))
-    )
+        counts = np.where(ending, 0, counts)
+        paid, moves = paid[kept], moves[kept]
+    named = _action_names(actions, counts.max(axis=1).tolist())
     labels = tuple(np.arange(n.sum()) - np.repeat(n.cumsum() - n, n) for n in counts)
-    first = read_start(names[0] if start is None else start, numbers, "start")
-    game = StochasticGame(names, named, counts, labels, paid, moves, first, discount)
+    game = StochasticGame(
+        states=names,
+        actions=named,
+        counts=counts,
+        labels=labels,
+        rewards=paid,
+        transitions=moves,
+        start=read_start(names[0] if start is None else start, numbers, "start"),
+        discount=discount,
+    )
     return checked(game, "transitions[{state}]")
 
 
-def is_list(typed: Any) -> bool:
+def is_list(typed: object) -> TypeGuard[Iterable[object]]:
     return isinstance(typed, Iterable) and not isinstance(typed, str | Mapping)
 
 
-def _terminal_mask(typed: Any, numbers: Mapping[str, int]) -> NDArray[np.bool_]:
+def _action_names(
+    typed: Sequence[Sequence[object]] | None, counts: list[int]
+) -> tuple[tuple[str, ...], ...]:
+    """`counts` has the most actions that each player has in any state."""
+    if typed is None:
+        return tuple(read_names(None, count, "actions") for count in counts)
+    by_player = [*typed] if np.iterable(typed) else []
+    if len(by_player) != len(counts) or not all(map(is_list, by_player)):
+        raise ScenarioError(f"actions: give a list of names for each of {len(counts)} players.")
+    return tuple(read_names(own, n, "actions") for own, n in zip(by_player, counts, strict=True))
+
+
+def _terminal_mask(typed: object, numbers: Mapping[str, int]) -> Booleans:
     """From one state, several, or a truth value for each."""
-    listed = list(typed) if is_list(typed) else [] if typed is None else [typed]
+    if typed is None:
+        return np.zeros(len(numbers), bool)
+    listed = list(typed) if is_list(typed) else [typed]
     if len(listed) == len(numbers) and all(isinstance(each, bool | np.bool_) for each in listed):
         return np.array(listed)
     ending = np.zeros(len(numbers), bool)
@@ -95,14 +112,16 @@ def _terminal_mask(typed: Any, numbers: Mapping[str, int]) -> NDArray[np.bool_]:
     return ending
 
 
-def _floats(typed: Any, key: str) -> Floats:
+def _floats(typed: object, key: str) -> Floats:
     try:
         return np.array(typed, float)
     except (TypeError, ValueError):
         raise ScenarioError(f"{key}: use a rectangular array of numbers.") from None
 
 
-def _flat_rewards(rewards: Any, zero_sum: bool, names: Sequence[str]) -> tuple[Integers, Floats]:
+def _flat_rewards(
+    rewards: Iterable[object], zero_sum: bool, names: Sequence[str]
+) -> tuple[Integers, Floats]:
     """The numbers of actions by player and state, and the rewards by cell and player."""
     if isinstance(rewards, np.ndarray) and rewards.dtype != object:
         blocks = [(slice(None), _floats(rewards, "rewards"))]
@@ -132,9 +151,13 @@ def _flat_rewards(rewards: Any, zero_sum: bool, names: Sequence[str]) -> tuple[I
     return counts, np.concatenate(flat)
 
 
-def _flat_transitions(transitions: Any, counts: Integers, names: Sequence[str]) -> sparse.csr_array:
+def _flat_transitions(
+    transitions: object,
+    counts: Integers,
+    names: Sequence[str],
+) -> sparse.csr_array:
     shape = int(counts.prod(axis=0).sum()), len(names)
-    if sparse.issparse(transitions):
+    if isinstance(transitions, sparse.sparray | sparse.spmatrix):
         if transitions.shape != shape:
             raise ScenarioError(f"transitions has shape {transitions.shape}. Make it {shape}.")
         return sparse.csr_array(transitions, dtype=float, copy=True)
@@ -150,17 +173,20 @@ def _flat_transitions(transitions: Any, counts: Integers, names: Sequence[str]) 
     return sparse.vstack(blocks, "csr")
 
 
-def state_number(state: Any, numbers: Mapping[str, int], key: str) -> int:
+def state_number(state: object, numbers: Mapping[str, int], key: str) -> int:
     """From a state's name, or its position. A number that is a state's name means that state."""
     if str(state) in numbers:
         return numbers[str(state)]
-    whole = isinstance(state, int | np.integer) and not isinstance(state, bool)
-    if whole and 0 <= state < len(numbers):
+    if (
+        isinstance(state, int | np.integer)
+        and not isinstance(state, bool)
+        and 0 <= state < len(numbers)
+    ):
         return int(state)
     raise ScenarioError(f"{key}: there is no state {state!r}. {suggest(str(state), numbers)}")
 
 
-def read_start(typed: Any, numbers: Mapping[str, int], key: str) -> Floats:
+def read_start(typed: object, numbers: Mapping[str, int], key: str) -> Floats:
     """From a state, or from chances by state as a table or list."""
     if isinstance(typed, list | tuple | np.ndarray) and len(typed) == len(numbers):
         return _floats(typed, key)
@@ -218,10 +244,10 @@ def checked(game: StochasticGame, moves_key: str) -> StochasticGame:
     return game
 
 
-def as_arrays(game: StochasticGame) -> dict[str, Any]:
+def as_arrays(game: StochasticGame) -> dict[str, ArrayLike]:
     """All but the discount, as `load_arrays` reads it from a file of NumPy's."""
     moves = game.transitions
-    arrays: dict[str, Any] = {
+    arrays: dict[str, ArrayLike] = {
         name: getattr(game, name) for name in ("states", "counts", "rewards", "start")
     }
     arrays |= {"chances": moves.data, "targets": moves.indices, "move_starts": moves.indptr}
@@ -230,20 +256,24 @@ def as_arrays(game: StochasticGame) -> dict[str, Any]:
     return arrays
 
 
+def save_arrays(game: StochasticGame, path: Path) -> None:
+    np.savez(path, **as_arrays(game))  # type: ignore[arg-type]  # no array is named allow_pickle
+
+
 def load_arrays(path: Path, discount: float) -> StochasticGame:
     try:
         with np.load(path) as saved:
             states, players = tuple(saved["states"].tolist()), range(len(saved["counts"]))
             moves = saved["chances"], saved["targets"], saved["move_starts"]
             game = StochasticGame(
-                states,
-                tuple(tuple(saved[f"actions{player}"].tolist()) for player in players),
-                saved["counts"],
-                tuple(saved[f"labels{player}"] for player in players),
-                saved["rewards"],
-                sparse.csr_array(moves, (len(saved["rewards"]), len(states))),
-                saved["start"],
-                discount,
+                states=states,
+                actions=tuple(tuple(saved[f"actions{player}"].tolist()) for player in players),
+                counts=saved["counts"],
+                labels=tuple(saved[f"labels{player}"] for player in players),
+                rewards=saved["rewards"],
+                transitions=sparse.csr_array(moves, (len(saved["rewards"]), len(states))),
+                start=saved["start"],
+                discount=discount,
             )
         game.transitions.check_format()
         # Kernels do not check their indices.

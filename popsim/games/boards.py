@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 
-from popsim.core.compiled import Floats, Integers
+from popsim.core.compiled import Booleans, Floats, Integers
 from popsim.core.errors import ScenarioError
 from popsim.games.stochastic import Board, StochasticGame
 
@@ -18,7 +18,7 @@ _MOST_CELLS = 20_000_000  # their rewards and moves then take over a gigabyte
 _Branch = tuple[float, Integers, Floats]
 
 
-def _steps(open_: NDArray[np.bool_]) -> Integers:
+def _steps(open_: Booleans) -> Integers:
     """By move and square: where it leads. Walls and edges stop it."""
     height, width = open_.shape
     rows, columns = np.divmod(np.arange(open_.size), width)
@@ -42,9 +42,9 @@ def _check_size(cells: int, key: str) -> None:
 def _assemble(
     board: Board,
     endings: Sequence[str],
-    moves: int,
     branches: Callable[[tuple[int, ...]], Iterable[_Branch]],
-    start: NDArray[np.bool_],
+    moves: int,
+    start: Booleans,
     discount: float,
 ) -> StochasticGame:
     """`branches(joint)` lists what a joint action can lead to. Endings are numbered last."""
@@ -61,16 +61,15 @@ def _assemble(
             chances.append(np.full(live, chance))
     places = np.concatenate(cells), np.concatenate(targets)
     counts = np.tile(np.append(np.full(live, moves), [0] * len(endings)), (players, 1))
-    first = np.append(start / start.sum(), [0] * len(endings))
     return StochasticGame(
-        (*_state_names(board), *endings),
-        (tuple(MOVES)[:moves],) * players,
-        counts,
-        (np.tile(np.arange(moves), live),) * players,
-        rewards.reshape(-1, players),
-        csr_array((np.concatenate(chances), places), shape),
-        first,
-        discount,
+        states=(*_state_names(board), *endings),
+        actions=(tuple(MOVES)[:moves],) * players,
+        counts=counts,
+        labels=(np.tile(np.arange(moves), live),) * players,
+        rewards=rewards.reshape(-1, players),
+        transitions=csr_array((np.concatenate(chances), places), shape),
+        start=np.append(start / start.sum(), [0] * len(endings)),
+        discount=discount,
         board=board,
     )
 
@@ -80,7 +79,10 @@ def _state_names(board: Board) -> Iterable[str]:
     height, width = len(board.rows), len(board.rows[0])
     squares = [f"r{r + 1}c{c + 1}" for r in range(height) for c in range(width)]
     for standing, holder in zip(board.squares.tolist(), board.ball.tolist(), strict=True):
-        yield " ".join(squares[at] + "*" * (k == holder) for k, at in enumerate(standing))
+        names = [squares[at] for at in standing]
+        if holder >= 0:
+            names[holder] += "*"
+        yield " ".join(names)
 
 
 def soccer(height: int, width: int, discount: float) -> StochasticGame:
@@ -92,7 +94,8 @@ def soccer(height: int, width: int, discount: float) -> StochasticGame:
     numbers[tuple(standing.T)] = np.arange(len(standing))
     mouth = range((height - 1) // 2, height // 2 + 1)
     rows = tuple(f"<{'.' * (width - 2)}>" if r in mouth else "." * width for r in range(height))
-    steps, marks = _steps(np.ones((height, width), bool)), np.array(list("".join(rows)))
+    steps = _steps(np.ones((height, width), bool))
+    marks = np.array(list("".join(rows)))
     shots = (("<", _WEST), (">", _EAST))
 
     def branches(joint: tuple[int, ...]) -> Iterable[_Branch]:
@@ -109,10 +112,13 @@ def soccer(height: int, width: int, discount: float) -> StochasticGame:
             target = np.where(scorer < 0, numbers[at[0], at[1], ball], len(standing) + scorer)
             yield 0.5, target, np.array([[1, -1], [-1, 1], [0, 0]])[scorer]
 
-    kickoff = mouth[0] * width + width - 1 - (width > 3), mouth[-1] * width + (width > 3)
+    inset = 1 if width > 3 else 0  # each player starts in front of its own goal, if there is room
+    kickoff = mouth[0] * width + width - 1 - inset, mouth[-1] * width + inset
     start = (standing[:, :2] == kickoff).all(axis=1)
-    board = Board(rows, standing[:, :2], standing[:, 2])
-    return _assemble(board, ("row scores", "column scores"), 5, branches, start, discount)
+    board = Board(rows=rows, squares=standing[:, :2], ball=standing[:, 2])
+    return _assemble(
+        board, ("row scores", "column scores"), branches, moves=5, start=start, discount=discount
+    )
 
 
 def grid(
@@ -122,13 +128,15 @@ def grid(
     marks = _read_map(rows)
     letters = [letter for letter in "AB" if letter in marks]
     goals = np.array([np.isin(marks, ["G", letter.lower()]) for letter in letters])
-    pits, steps = marks == "X", _steps((marks != "#").reshape(len(rows), -1))
+    pits = marks == "X"
+    steps = _steps((marks != "#").reshape(len(rows), -1))
     free = [np.flatnonzero(~goal & ~pits & (marks != "#")) for goal in goals]
     _check_size(int(np.prod([4 * len(squares) for squares in free])), "game.map")
     standing = np.stack(np.meshgrid(*free, indexing="ij"), axis=-1).reshape(-1, len(letters))
     if len(letters) == 2:
         standing = standing[standing[:, 0] != standing[:, 1]]
-    code, who = len(marks) ** np.arange(len(letters))[::-1], np.arange(len(letters))
+    who = np.arange(len(letters))
+    code = len(marks) ** who[::-1]  # reads the players' squares as the digits of one number
     codes = standing @ code
     turns = {0: 1 - slip, 1: slip / 2, 3: slip / 2}
 
@@ -147,8 +155,8 @@ def grid(
             yield float(np.prod([turns[turn] for turn in turned])), target, paid
 
     start = (marks[standing] == letters).all(axis=1)
-    board = Board(tuple(rows), standing, np.full(len(standing), -1))
-    return _assemble(board, ("end",), 4, branches, start, discount)
+    board = Board(rows=tuple(rows), squares=standing, ball=np.full(len(standing), -1))
+    return _assemble(board, ("end",), branches, moves=4, start=start, discount=discount)
 
 
 def _read_map(rows: Sequence[str]) -> NDArray[np.str_]:

@@ -49,7 +49,7 @@ def reachable(start: Node, successors: Callable[[Node], Iterable[Node]]) -> list
     return found
 
 
-def greatest_total(options: Mapping[Any, Sequence[Step]], rounds: int) -> Fraction:
+def greatest_total(options: Mapping[Node, Sequence[Step]], rounds: int) -> Fraction:
     """From the first state, taking the best step in each. Whole numbers need no reducing."""
     steps = [step for listed in options.values() for step in listed]
     unit = math.lcm(*(int(n.q) for step in steps for n in (step.payoff, *step.chances.values())))
@@ -74,8 +74,9 @@ def greatest_total(options: Mapping[Any, Sequence[Step]], rounds: int) -> Fracti
 class Chain:
     """A Markov chain with payoffs. Play starts in the first state."""
 
-    def __init__(self, steps: Mapping[Any, Step]) -> None:
-        self.states, self._steps = list(steps), steps
+    def __init__(self, steps: Mapping[Node, Step]) -> None:
+        self.states: list[Hashable] = list(steps)
+        self._steps = list(steps.values())
         self._payoffs = fmpq_mat([[step.payoff] for step in steps.values()])
         self._moves = fmpq_mat([[s.chances.get(to, 0) for to in steps] for s in steps.values()])
 
@@ -85,7 +86,7 @@ class Chain:
         return fmpq_poly(self._moves.charpoly().coeffs()[::-1])
 
     @cached_property
-    def numerators(self) -> dict[Any, fmpq_poly]:
+    def numerators(self) -> dict[Hashable, fmpq_poly]:
         """By state: the discounted sum of payoffs, times `denominator`.
 
         By Cramer's rule their degree is below the number of states, so that many rounds fix them.
@@ -107,11 +108,13 @@ class Chain:
 
     def total(self, rounds: int) -> Fraction | None:
         """The sum over so many rounds, or None if it would have too many digits."""
-        count, random = len(self.states), any(len(s.chances) > 1 for s in self._steps.values())
+        count = len(self.states)
+        random = any(len(s.chances) > 1 for s in self._steps)
         if rounds > LONGEST_RANDOM_HORIZON and random:
             return None
         if random and count > _MOST_STATES_SQUARED:
-            return greatest_total({state: [step] for state, step in self._steps.items()}, rounds)
+            steps = zip(self.states, self._steps, strict=True)
+            return greatest_total({state: [step] for state, step in steps}, rounds)
         rows = zip(self._moves.tolist(), self._payoffs.entries(), strict=True)
         summing = fmpq_mat([*([*row, payoff] for row, payoff in rows), [0] * count + [1]])
         return fraction((summing**rounds)[0, count])

@@ -24,6 +24,11 @@ def offsets(counts: Integers) -> Integers:
     return np.insert(np.cumsum(counts, axis=-1), 0, 0, axis=-1)
 
 
+def sums_by(groups: Integers, numbers: Floats | Integers, least_groups: int = 0) -> Floats:
+    """By group, the sum of the numbers that belong to it."""
+    return np.asarray(np.bincount(groups, numbers, least_groups), float)
+
+
 def cell_payoffs(stage: Game) -> Floats:
     return np.column_stack([stage.matrix.ravel(), stage.swapped().matrix.T.ravel()])
 
@@ -51,12 +56,17 @@ class StochasticGame:
 
     @classmethod
     def repeating(cls, stage: Game, discount: float) -> "StochasticGame":
-        actions = stage.strategies, stage.column_strategies
-        rewards = cell_payoffs(stage)
-        counts = np.array(stage.matrix.shape).reshape(2, 1)
-        labels = tuple(map(np.arange, stage.matrix.shape))
-        again = csr_array(np.ones((len(rewards), 1)))
-        return cls(("stage",), actions, counts, labels, rewards, again, np.ones(1), discount, stage)
+        return cls(
+            states=("stage",),
+            actions=(stage.strategies, stage.column_strategies),
+            counts=np.array(stage.matrix.shape).reshape(2, 1),
+            labels=tuple(map(np.arange, stage.matrix.shape)),
+            rewards=cell_payoffs(stage),
+            transitions=csr_array(np.ones((stage.matrix.size, 1))),
+            start=np.ones(1),
+            discount=discount,
+            stage=stage,
+        )
 
     @cached_property
     def players(self) -> tuple[str, ...]:
@@ -106,8 +116,8 @@ class StochasticGame:
     def normalized(self, weights: Floats, player: int) -> Floats:
         """A policy from weights by slot. It is uniform in a state where all weights are 0."""
         state = self.state_of_slot[player]
-        weights = weights + (np.bincount(state, weights)[state] == 0)
-        return weights / np.bincount(state, weights)[state]
+        weights = np.where(sums_by(state, weights)[state] == 0, 1.0, weights)
+        return weights / sums_by(state, weights)[state]
 
     def greatest(self, by_slot: Floats, player: int) -> Floats:
         """By state, the greatest of its slots' numbers, or 0 if it is terminal."""
@@ -121,6 +131,6 @@ class StochasticGame:
         return self.normalized(best.astype(float), player)
 
     def __repr__(self) -> str:
-        players = f"{len(self.players)} player{'s' * (len(self.players) > 1)}"
-        states = f"{len(self.states):,} state{'s' * (len(self.states) > 1)}"
+        players = "1 player" if len(self.players) == 1 else f"{len(self.players)} players"
+        states = "1 state" if len(self.states) == 1 else f"{len(self.states):,} states"
         return f"{players}, {states}, discount {self.discount:g}"

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any
 
 from popsim.core.compiled import Floats
 from popsim.core.errors import ScenarioError, suggest
@@ -19,7 +18,7 @@ from popsim.learning.learners.fixed import (
 from popsim.learning.learners.joint_q import CorrelatedQKeys, FriendQKeys, MinimaxQKeys, NashQKeys
 from popsim.learning.learners.q_learning import QLearningKeys, WolfKeys
 from popsim.learning.learners.regret import ConditionalRegretKeys, RegretMatchingKeys
-from popsim.learning.protocol import LearnerKeys, Seat
+from popsim.learning.protocol import LearnerKeys, Learning, Seat
 from popsim.learning.python_learner import PythonKeys
 from popsim.scenario.document import Document
 from popsim.scenario.machines import FIXED, Fixed, PlayerKeys
@@ -50,13 +49,13 @@ class Participant:
     seat: Seat
     learner_name: str
     keys: PlayerKeys
-    learner: Any  # before the first round; None for a user's class that a saved file only names
+    learner: Learning | None  # before the first round; None for a class that a file only names
     believed: tuple[str, ...] = ()
     machine: Machine | None = None  # of a fixed strategy
 
     def as_played(self, policy: Floats) -> Floats:
         """With its errors. Frequencies that stand in for a policy have them already."""
-        if self.keys.errors and self.learner.policy(self.seat) is not None:
+        if self.keys.errors and self.learner and self.learner.policy(self.seat) is not None:
             return self.seat.with_errors(policy, self.keys.errors)
         return policy
 
@@ -64,7 +63,7 @@ class Participant:
         """What a reader of its results has to know."""
         return self.learner.notes(self.seat) if self.learner else []
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, object]:
         return dict(self.keys) | {"learner": self.learner_name}
 
 
@@ -72,7 +71,7 @@ def learners_for(seat: Seat) -> list[str]:
     """The names of those that can play in this seat."""
     if seat.game.stage:
         return list(LEARNERS)
-    with_states: dict[str, Any] = LEARNERS | {"stationary": PolicyKeys}
+    with_states: dict[str, type[PlayerKeys]] = {**LEARNERS, "stationary": PolicyKeys}
     return [
         name
         for name, keys in with_states.items()
@@ -81,14 +80,16 @@ def learners_for(seat: Seat) -> list[str]:
     ]
 
 
-def read_player(typed: dict[str, Any], seat: Seat, document: Document, needed: bool) -> Participant:
+def read_player(
+    typed: dict[str, object], seat: Seat, document: Document, *, needed: bool
+) -> Participant:
     """Unless the learner is `needed`, a user's class may be known by its name alone."""
     learner = typed.get("learner", "")
     name, schema = _identify(learner, seat, needed)
     if name == "stationary" and ("policy" in typed or not seat.game.stage):
         schema = PolicyKeys
-        if isinstance(typed.get("policy"), str | PathLike):
-            path = document.path_of(f"{seat.name}.policy", typed["policy"])
+        if isinstance(policy := typed.get("policy"), str | PathLike):
+            path = document.path_of(f"{seat.name}.policy", policy)
             typed = typed | {"policy": load_policy(path, seat.name)}
     typed = {
         key: value
@@ -96,16 +97,17 @@ def read_player(typed: dict[str, Any], seat: Seat, document: Document, needed: b
         if key in schema.model_fields
         or not document.outdated(f"{seat.name}.{key}", by=f"{seat.name}.learner")
     }
-    keys: Any = check_keys(schema, typed, seat.name)
+    keys = check_keys(schema, typed, seat.name)
     if isinstance(keys, Fixed):
         machine = keys.machine(seat.stage, seat.name)
-        return Participant(seat, name, keys, RunningMachine.of(machine), machine=machine)
+        return Participant(seat, name, keys, learner=RunningMachine.of(machine), machine=machine)
     if schema is PythonKeys and isinstance(learner, str):
-        return Participant(seat, name, keys, None)
-    return Participant(seat, name, keys, keys.build(seat), keys.believed(seat))
+        return Participant(seat, name, keys, learner=None)
+    assert isinstance(keys, LearnerKeys)
+    return Participant(seat, name, keys, learner=keys.build(seat), believed=keys.believed(seat))
 
 
-def _identify(learner: Any, seat: Seat, needed: bool) -> tuple[str, type[PlayerKeys]]:
+def _identify(learner: object, seat: Seat, needed: bool) -> tuple[str, type[PlayerKeys]]:
     key = f"{seat.name}.learner"
     if not isinstance(learner, str):
         return f"python:{getattr(learner, '__name__', type(learner).__name__)}", PythonKeys

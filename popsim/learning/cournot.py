@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
@@ -26,10 +26,10 @@ class MarketKeys(Section):
     firms: Annotated[Whole, Field(ge=1, le=100_000)] = key(2, "Firms", "How many firms compete.")
     intercept: Positive = key(100.0, "Intercept", "The price if nothing is made.")
     slope: Positive = key(1.0, "Slope", "How fast the price falls with output.")
-    cost: Annotated[Any, Listed] = key(
+    cost: Annotated[object, Listed] = key(
         0, "Cost", "The cost of a unit: a number, or a list by firm."
     )
-    start: Annotated[Any, Listed] = key(
+    start: Annotated[object, Listed] = key(
         0, "Start", "The first quantity: a number, or a list by firm."
     )
 
@@ -71,11 +71,11 @@ class CournotScenario(RoundsScenario):
     def describe(self) -> str:
         return f"{len(self.market.costs):,} firms, {self.rounds:,} rounds"
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, object]:
         return {"game": dict(self.market.keys), "run": self._run_settings()}
 
 
-def read_market(typed: Any, run: RoundsKeys) -> Market:
+def read_market(typed: object, run: RoundsKeys) -> Market:
     keys = check_keys(MarketKeys, typed, "game")
     if run.replicates > 1 or run.restarts or run.checkpoint_every:
         raise ScenarioError(
@@ -131,7 +131,9 @@ def _compete(
     for row in range(len(stops)):
         for number in range(max(played + 1, 2), stops[row] + 1):
             for rule in range(2):
-                total, news = 0.0, 1.0 if rule else 1.0 / number
+                # Fictitious play expects the mean of all rounds, and best response the last one.
+                news = 1.0 if rule else 1.0 / number
+                total = 0.0
                 for output in expected[rule]:
                     total += output
                 for firm in range(len(break_even)):

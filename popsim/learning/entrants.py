@@ -1,7 +1,6 @@
 """From the keys under [tournament] to the learners in each seat."""
 
 from pathlib import Path
-from typing import Any
 
 from popsim.core.errors import ScenarioError
 from popsim.games.stochastic import StochasticGame
@@ -18,12 +17,12 @@ _NEEDS_A_MATRIX = "game: a tournament repeats one matrix game. Give game.payoffs
 class TournamentKeys(Section):
     """The entrants of a tournament, in place of [row] and [column]."""
 
-    learners: Any = key(
+    learners: object = key(
         ("fictitious-play", "regret-matching", "q-learning", "wolf-phc", "teacher"),
         "Learners",
         "The entrants: learners' names, actions to play always, or tables of keys with a `name`.",
     )
-    column_learners: Any = key(
+    column_learners: object = key(
         None, "Column learners", "The same entrants with their keys as the column, if those differ."
     )
 
@@ -53,7 +52,7 @@ def read_entrants(
     origin = Document("", {}, Path() if given else document.folder)  # of a policy's file
     outdated = document.outdated("tournament.column_learners", by="tournament.learners")
 
-    def read(seat: Seat, typed: Any) -> dict[str, Participant]:
+    def read(seat: Seat, typed: object) -> dict[str, Participant]:
         entries = read_entries(typed, seat.stage, "tournament.learners")
         found = {name: read_player(own, seat, origin, needed=False) for name, own in entries}
         for name in found:

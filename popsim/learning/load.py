@@ -31,9 +31,9 @@ class _StageKeys(GameKeys, DiscountKeys):
 
 
 class _LearningKeys(ScenarioKeys):
-    game: Any
-    row: Any = None  # players' sections are read apart, and stand here to be suggested
-    column: Any = None
+    game: Any  # its kind decides which keys it has
+    row: object = None  # players' sections are read apart, and stand here to be suggested
+    column: object = None
     tournament: TournamentKeys | None = None
     run: RoundsKeys = Field(default_factory=RoundsKeys)
 
@@ -79,7 +79,8 @@ def _checked(
         game, settings, declared = read_stochastic_game(document)
         usual = "minimax-q" if game.zero_sum else "q-learning"
     else:
-        (game, settings), declared = _read_repeated_game(keys.game), DiscountKeys
+        game, settings = _read_repeated_game(keys.game)
+        declared = DiscountKeys
         usual = "fictitious-play"
     for name, section in sections.items():
         if name not in game.players:
@@ -98,24 +99,31 @@ def _checked(
             {"learner": usual} | sections.get(name, {}),
             Seat(game, index),
             document,
-            learners_needed,
+            needed=learners_needed,
         )
         for index, name in enumerate(game.players)
     )
-    title = keys.title or ("Repeated game" if game.stage else "Stochastic game")
-    parts = document, title, keys.run, seed, game, settings, declared, players
+    scenario = LearningScenario(
+        document=document,
+        title=keys.title or ("Repeated game" if game.stage else "Stochastic game"),
+        run=keys.run,
+        seed=seed,
+        game=game,
+        game_settings=settings,
+        game_keys=declared,
+        players=players,
+    )
     if not keys.tournament:
-        return LearningScenario(*parts)
+        return scenario
     entrants = read_entrants(keys.tournament, game, document, learners_needed)
-    return TournamentScenario(*parts, entrants)
+    return TournamentScenario(**vars(scenario), entrants=entrants)
 
 
 def _leave_populations(document: Document) -> None:
     """An override that seats a learner replaces the population that a file was written for."""
     seated = {key.split(".")[0] for key in document.overridden} & {"row", "column", "tournament"}
     if seated and document.data.keys() & {"population", "revision"}:
-        inherited = ["run.record_every", "run.replicates"]
-        for key in {*inherited} - document.overridden:
+        for key in {"run.record_every", "run.replicates"} - document.overridden:
             _section(document, "run").pop(key.removeprefix("run."), None)
     for key in _OF_POPULATIONS:
         *parent, name = key.split(".")
@@ -130,12 +138,12 @@ def _leave_populations(document: Document) -> None:
         del table[name]
 
 
-def _section(document: Document, name: str) -> dict[str, Any]:
+def _section(document: Document, name: str) -> dict[str, object]:
     section = document.data.get(name)
     return section if isinstance(section, dict) else {}
 
 
-def _read_repeated_game(typed: Any) -> tuple[StochasticGame, dict[str, Any]]:
+def _read_repeated_game(typed: object) -> tuple[StochasticGame, dict[str, object]]:
     """The game, and its keys in full."""
     keys = check_keys(_StageKeys, typed, "game")
     stage_keys = GameKeys(**{key: getattr(keys, key) for key in keys.given() if key != "discount"})

@@ -1,7 +1,6 @@
 """The Mesa model of learners in a game."""
 
 from dataclasses import replace
-from typing import Any
 
 import pandas as pd
 
@@ -121,11 +120,11 @@ class LearningModel(ScenarioModel):
         source: Source = "matching-pennies",
         overrides: Overrides | None = None,
         *,
-        rng: Any = None,
+        rng: object = None,
         replicate: int | None = None,
         model_reporters: Reporters | None = None,
         agent_reporters: Reporters | None = None,
-        **kwargs: Any,
+        **kwargs: object,
     ) -> None:
         super().__init__(load_learning, source, overrides, rng, replicate, kwargs)
         spec = self.spec

@@ -4,7 +4,6 @@ import ctypes
 from copy import deepcopy
 from inspect import signature
 from numbers import Integral
-from typing import Any
 
 import numpy as np
 
@@ -69,7 +68,7 @@ class PythonKeys(LearnerKeys):
     any_states = True
     any_players = True
 
-    def build(self, seat: Seat) -> "PythonLearner":
+    def build(self, seat: Seat) -> "PythonPrototype":
         kind = self.learner if isinstance(self.learner, type) else type(self.learner)
         if not issubclass(kind, Learner) or kind.act is Learner.act:
             raise ScenarioError(
@@ -83,28 +82,37 @@ class PythonKeys(LearnerKeys):
             raise ScenarioError(
                 f"{seat.name}.learner: {kind.__name__} is {error}. Pass an instance of it."
             ) from None
-        return PythonLearner(self.learner, seat)
+        return PythonPrototype(self.learner, seat)
+
+
+class PythonPrototype(Learning):
+    """The user's class or instance, from which each replicate makes a learner of its own."""
+
+    def __init__(self, given: Learner | type[Learner], seat: Seat) -> None:
+        self._given, self._seat = given, seat
+
+    def started(self, rng: np.random.Generator) -> "PythonLearner":
+        game, index = self._seat.game, self._seat.index
+        learner = self._given() if isinstance(self._given, type) else deepcopy(self._given)
+        learner.game = game
+        learner.player = index
+        learner.actions = game.actions_in(game.live[0], index)
+        learner.payoffs = self._seat.stage.matrix.copy() if game.stage else None
+        learner.rng = rng
+        learner.start()
+        return PythonLearner(learner, self._seat)
 
 
 class PythonLearner(Learning):
-    def __init__(self, learner: Any, seat: Seat) -> None:
+    def __init__(self, learner: Learner, seat: Seat) -> None:
         self.learner, self._seat = learner, seat
         self._counts = seat.game.counts[seat.index].tolist()
         self._error: BaseException | None = None
 
-    def started(self, rng: np.random.Generator) -> "PythonLearner":
-        game, index = self._seat.game, self._seat.index
-        learner = self.learner() if isinstance(self.learner, type) else deepcopy(self.learner)
-        learner.game, learner.player, learner.rng = game, index, rng
-        learner.actions = game.actions_in(game.live[0], index)
-        learner.payoffs = self._seat.stage.matrix.copy() if game.stage else None
-        learner.start()
-        return PythonLearner(learner, self._seat)
-
     def bind(self) -> Binding:
         callbacks = _ACT(self._act), _LEARN(self._learn)
         act, learn = (ctypes.cast(each, ctypes.c_void_p).value or 0 for each in callbacks)
-        return Binding(0, act, learn, callbacks)
+        return Binding(learner=0, act=act, learn=learn, keep=callbacks)
 
     def check(self, seat: Seat, played: int) -> None:
         if self._error:
@@ -118,14 +126,16 @@ class PythonLearner(Learning):
             self._error = error
             return -1
 
-    def _learn(self, _: int, *outcome: Any) -> int:
+    def _learn(
+        self, _: int, state: int, own: int, other: int, reward: float, theirs: float, following: int
+    ) -> int:
         try:
-            self.learner.learn(Feedback(*outcome))
+            self.learner.learn(Feedback(state, own, other, reward, theirs, following))
         except BaseException as error:
             self._error = error
         return 0
 
-    def _number(self, action: Any, state: int) -> int:
+    def _number(self, action: object, state: int) -> int:
         if isinstance(action, int | Integral) and 0 <= int(action) < self._counts[state]:
             return int(action)
         key = f"{self._seat.name}.learner"

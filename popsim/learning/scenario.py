@@ -3,18 +3,18 @@
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
 
 from popsim.core.compiled import Integers
 from popsim.core.workers import all_cores
-from popsim.games.arrays import as_arrays
+from popsim.games.arrays import ARRAYS_FILE, save_arrays
 from popsim.games.stochastic import StochasticGame
 from popsim.learning.catalog import Participant
 from popsim.learning.engine.rounds import FlatGame
 from popsim.learning.keys import RoundsKeys
-from popsim.learning.python_learner import PythonLearner
+from popsim.learning.python_learner import PythonPrototype
 from popsim.scenario.document import read_document
 from popsim.scenario.scenario import Scenario
 from popsim.scenario.schema import Section
@@ -56,7 +56,7 @@ class RoundsScenario(Scenario):
         keys = {"replicates": replicates, "rounds": rounds, "record_every": self.record_every}
         return replace(self, document=document, run=self.run.model_copy(update=keys))
 
-    def _run_settings(self) -> dict[str, Any]:
+    def _run_settings(self) -> dict[str, object]:
         filled = {"record_every": self.record_every, "seed": self.seed}
         return self.run.model_dump(exclude={"workers"}) | filled
 
@@ -64,7 +64,7 @@ class RoundsScenario(Scenario):
 @dataclass(frozen=True, eq=False, repr=False)
 class LearningScenario(RoundsScenario):
     game: StochasticGame
-    game_settings: dict[str, Any]
+    game_settings: dict[str, object]
     game_keys: type[Section]  # declares those of the settings that are not the stage game's
     players: tuple[Participant, ...]
 
@@ -75,7 +75,7 @@ class LearningScenario(RoundsScenario):
 
     @property
     def in_python(self) -> bool:
-        return any(isinstance(player.learner, PythonLearner) for player in self.players)
+        return any(isinstance(player.learner, PythonPrototype) for player in self.players)
 
     @property
     def workers(self) -> int:
@@ -94,15 +94,17 @@ class LearningScenario(RoundsScenario):
     def describe(self) -> str:
         """The set-up in one line."""
         who = " against ".join(p.learner_name.removeprefix("python:") for p in self.players)
-        runs = f", {self.replicates:,} replicates" * (self.replicates > 1)
-        return f"{who}, {self.rounds:,} round{'s' * (self.rounds > 1)}{runs}"
+        parts = [who, "1 round" if self.rounds == 1 else f"{self.rounds:,} rounds"]
+        if self.replicates > 1:
+            parts.append(f"{self.replicates:,} replicates")
+        return ", ".join(parts)
 
     def save(self, folder: Path) -> None:
         super().save(folder)
         if "arrays" in self.game_settings:
-            np.savez(folder / self.game_settings["arrays"], **as_arrays(self.game))
+            save_arrays(self.game, folder / ARRAYS_FILE)
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, object]:
         players = {player.seat.name: player.settings() for player in self.players}
         return {"game": self.game_settings, **players, "run": self._run_settings()}
 
@@ -111,7 +113,7 @@ class LearningScenario(RoundsScenario):
 class TournamentScenario(LearningScenario):
     entrants: tuple[dict[str, Participant], ...]  # by seat and name
 
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, object]:
         rows, columns = (
             plain([{"name": name} | entrant.settings() for name, entrant in seat.items()])
             for seat in self.entrants

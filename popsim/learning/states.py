@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Annotated, Any
+from typing import Annotated
 
 import numpy as np
 from pydantic import Field
@@ -12,7 +12,7 @@ from popsim.core.compiled import Floats
 from popsim.core.errors import ScenarioError
 from popsim.core.numbers import Number, read_number
 from popsim.games import boards
-from popsim.games.arrays import checked, is_list, load_arrays, read_start, state_number
+from popsim.games.arrays import ARRAYS_FILE, checked, is_list, load_arrays, read_start, state_number
 from popsim.games.matrix import Game, read_names
 from popsim.games.stochastic import StochasticGame, cell_payoffs
 from popsim.learning.keys import DiscountKeys
@@ -21,19 +21,18 @@ from popsim.scenario.game import read_parameters
 from popsim.scenario.kinds import game_kind
 from popsim.scenario.schema import Listed, Probability, Real, Section, Whole, check_keys, key
 
-ARRAYS_FILE = "game.npz"
-_Names = Annotated[list[Any] | None, Listed]
+_Names = Annotated[list[object] | None, Listed]
 
 
 class StatesKeys(DiscountKeys):
     """A game that lists its states."""
 
-    states: Annotated[dict[str, Any], Field(min_length=1)] = key(
+    states: Annotated[dict[str, object], Field(min_length=1)] = key(
         ..., "States", "Each state's keys, by name."
     )
     zero_sum: bool = key(False, "Zero-sum", "The column loses what the row earns.")
-    parameters: dict[str, Any] = key({}, "Parameters", "Named numbers for payoffs and chances.")
-    start: Any = key(
+    parameters: dict[str, object] = key({}, "Parameters", "Named numbers for payoffs and chances.")
+    start: object = key(
         None, "Start", "The state in which play begins, or a table of chances. Default: the first."
     )
 
@@ -43,11 +42,11 @@ class StateKeys(Section):
 
     strategies: _Names = key(None, "Actions", "The row's actions.")
     column_strategies: _Names = key(None, "Column actions", "The column's actions, if they differ.")
-    payoffs: Annotated[Any, Listed] = key(
+    payoffs: Annotated[object, Listed] = key(
         None, "Payoffs", "The row's matrix, or a list for a lone player."
     )
-    column_payoffs: Any = key(None, "Column payoffs", "The column's matrix.")
-    next: Annotated[Any, Listed] = key(
+    column_payoffs: object = key(None, "Column payoffs", "The column's matrix.")
+    next: Annotated[object, Listed] = key(
         None,
         "Next",
         "For each payoff, a state or a table of chances. One entry may stand for a row, or for "
@@ -61,7 +60,7 @@ class StateKeys(Section):
 class ArraysKeys(DiscountKeys):
     """A game from `popsim.stochastic_game`."""
 
-    arrays: Any = key(..., "Arrays", "The game, or a game.npz that popsim saved.")
+    arrays: object = key(..., "Arrays", "The game, or a game.npz that popsim saved.")
 
 
 class SoccerKeys(DiscountKeys):
@@ -96,16 +95,13 @@ class GridKeys(DiscountKeys):
 
 def read_stochastic_game(
     document: Document,
-) -> tuple[StochasticGame, dict[str, Any], type[Section]]:
+) -> tuple[StochasticGame, dict[str, object], type[Section]]:
     """The game, its keys in full, and the class that declares them."""
     typed, kind = document.data["game"], game_kind(document)
     if kind == "soccer":
         pitch = check_keys(SoccerKeys, typed, "game")
-        return (
-            boards.soccer(pitch.shape[0], pitch.shape[1], pitch.discount),
-            dict(pitch),
-            SoccerKeys,
-        )
+        height, width = pitch.shape
+        return boards.soccer(height, width, pitch.discount), dict(pitch), SoccerKeys
     if kind == "grid":
         grid = check_keys(GridKeys, typed, "game")
         return boards.grid(grid.map, dict(grid), grid.slip, grid.discount), dict(grid), GridKeys
@@ -127,11 +123,14 @@ def _from_arrays(keys: ArraysKeys, document: Document) -> StochasticGame:
 
 def _from_states(keys: StatesKeys) -> StochasticGame:
     names = read_names(list(keys.states), len(keys.states), "game.states")
-    numbers, parameters = {name: k for k, name in enumerate(names)}, read_parameters(keys)
+    numbers = {name: k for k, name in enumerate(names)}
+    parameters = read_parameters(keys)
     actions: list[dict[str, int]] = []  # by player: each name's label
     labels: list[list[int]] = [[], []]
     counts = np.zeros((2, len(names)), np.int64)
-    rewards, targets, chances, move_starts = [], [], [], [0]
+    rewards = []
+    targets, chances = [], []  # by move
+    move_starts = [0]  # by cell
     for number, (name, typed) in enumerate(keys.states.items()):
         place = f"game.states.{name}"
         state = check_keys(StateKeys, typed, place)
@@ -157,16 +156,17 @@ def _from_states(keys: StatesKeys) -> StochasticGame:
             move_starts.append(len(targets))
     if not actions:
         raise ScenarioError("game.states: every state is terminal. Give one of them payoffs.")
+    shape = len(move_starts) - 1, len(names)
     game = StochasticGame(
-        names,
-        tuple(map(tuple, actions)),
-        counts[: len(actions)],
-        tuple(map(np.array, labels[: len(actions)])),
-        np.concatenate(rewards),
-        csr_array((chances, targets, move_starts), (len(move_starts) - 1, len(names)), float),
-        read_start(names[0] if keys.start is None else keys.start, numbers, "game.start"),
-        keys.discount,
-        stage if len(names) == 1 else None,
+        states=names,
+        actions=tuple(map(tuple, actions)),
+        counts=counts[: len(actions)],
+        labels=tuple(map(np.array, labels[: len(actions)])),
+        rewards=np.concatenate(rewards),
+        transitions=csr_array((chances, targets, move_starts), shape, float),
+        start=read_start(names[0] if keys.start is None else keys.start, numbers, "game.start"),
+        discount=keys.discount,
+        stage=stage if len(names) == 1 else None,
     )
     return checked(game, "game.states.{state}.next")
 
@@ -196,7 +196,7 @@ def _read_stage(
     return (stage.strategies, stage.column_strategies), cell_payoffs(stage), stage
 
 
-def _cells(typed: Any, shape: list[int], key: str) -> list[Any]:
+def _cells(typed: object, shape: list[int], key: str) -> list[object]:
     """The entry of each cell. One given in place of a list stands for all of its entries."""
     if isinstance(typed, str | int | Mapping):
         return [typed] * int(np.prod(shape))

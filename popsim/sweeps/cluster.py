@@ -72,7 +72,9 @@ class Cluster:
         self._out: dict[distributed.Future, list[int]] = {}
         self._ended: SimpleQueue[distributed.Future] = SimpleQueue()
         self._on_trial = False
-        self._points_per_task, self._threads, self._counted_at = 1, -1, -1.0
+        self._points_per_task = 1
+        self._threads = -1  # not yet counted
+        self._counted_at = -1.0
         self._staffed_at: float | None = None  # when it last had a worker
 
     def run(
@@ -105,7 +107,10 @@ class Cluster:
         for future, own in self._out.items():
             future.release()
             numbers += own
-        self._waiting, self._suspects, self._out, self._ended = deque(), deque(), {}, SimpleQueue()
+        self._waiting.clear()
+        self._suspects.clear()
+        self._out.clear()
+        self._ended = SimpleQueue()  # released tasks may still report to the old one
         return numbers
 
     def _is_deserted(self) -> bool:

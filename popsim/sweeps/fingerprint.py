@@ -2,6 +2,10 @@
 
 Pickle walks the values. It would record a function, class or module by its name alone, so those
 of users are replaced by all that they consist of and refer to.
+
+No library's hash does this. `joblib.hash` records a function by its name, and so misses a changed
+global or helper. cloudpickle, and Dask's `tokenize` which is built on it, miss what a function
+imports in its body, and give a user's class a new random number in each process.
 """
 
 import dis
@@ -13,7 +17,6 @@ from collections.abc import Iterator
 from dataclasses import fields
 from functools import cached_property
 from types import CellType, CodeType, FunctionType, MappingProxyType, ModuleType
-from typing import Any
 
 from popsim.games.arrays import as_arrays
 from popsim.games.stochastic import StochasticGame
@@ -51,7 +54,7 @@ class _Describer(pickle.Pickler):
         self.fast = True  # or else equal values would differ by whether they are one object
         self._seen: dict[object, int] = {}
 
-    def persistent_id(self, value: Any) -> object:
+    def persistent_id(self, value: object) -> object:
         """What to pickle in place of `value`; None for the value itself."""
         if type(value) in (str, int, float, list, tuple, dict):
             return None
@@ -62,7 +65,7 @@ class _Describer(pickle.Pickler):
             return _definition(value)
         if isinstance(value, CodeType):
             return [getattr(value, f"co_{part}") for part in _PARTS_OF_CODE]
-        if type(value) in (set, frozenset):
+        if type(value) is set or type(value) is frozenset:
             return sorted(value, key=repr)
         if isinstance(value, CellType):
             return [value.cell_contents]
@@ -79,7 +82,7 @@ class _Describer(pickle.Pickler):
             return [getattr(value, field.name) for field in fields(value) if field.name != "token"]
         if isinstance(value, StochasticGame):
             return [as_arrays(value), value.discount]
-        if hasattr(value, "is_directed"):
+        if hasattr(value, "nodes") and hasattr(value, "edges") and hasattr(value, "is_directed"):
             return [type(value), list(value.nodes(data=True)), list(value.edges(data=True))]
         return None
 

@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Iterable, Mapping
 from numbers import Real
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -16,9 +16,9 @@ from popsim.core.numbers import exact, read_number
 from popsim.population.studies.finite import read_count
 from popsim.scenario.adjustments import POPULATIONS
 
-Point: TypeAlias = Mapping[str, Any]  # a value for each key; None keeps the scenario's
+Point: TypeAlias = Mapping[str, object]  # a value for each key; None keeps the scenario's
 Rows: TypeAlias = pd.DataFrame | Iterable[Point]
-Axes: TypeAlias = Mapping[str, str | Iterable[Any]]  # for each key, a range or its values
+Axes: TypeAlias = Mapping[str, str | Iterable[object]]  # for each key, a range or its values
 
 MOST_POINTS = 1_000_000
 # A range over one of these keys is rounded to whole numbers.
@@ -54,14 +54,14 @@ class Grid:
     def __len__(self) -> int:
         return math.prod(self.shape)
 
-    def __getitem__(self, number: int) -> dict[str, Any]:
-        point: dict[str, Any] = {}
+    def __getitem__(self, number: int) -> dict[str, object]:
+        point: dict[str, object] = {}
         for factor, length in zip(self._factors[::-1], self.shape[::-1], strict=True):
             number, place = divmod(number, length)
             point = {key: values[place] for key, values in factor.items()} | point
         return point
 
-    def columns(self, numbers: Integers) -> dict[str, NDArray[Any]]:
+    def columns(self, numbers: Integers) -> dict[str, NDArray[np.generic]]:
         """For a table: the value of each key at these points."""
         places = np.unravel_index(numbers, self.shape)
         return {
@@ -75,9 +75,9 @@ def describe(point: Point) -> str:
     return ", ".join(f"{key} = {_text(value)}" for key, value in point.items())
 
 
-def _read_values(key: str, typed: object) -> list[Any]:
+def _read_values(key: str, typed: object) -> list[object]:
     if isinstance(typed, str) and ":" in typed:
-        return _read_range(key, typed)
+        return list(read_range(key, typed))
     if isinstance(typed, str | Mapping) or not isinstance(typed, Iterable):
         raise ScenarioError(f"{key}: give a list of values, or a range such as '0:1:11'.")
     if isinstance(typed, range) and len(typed) > MOST_POINTS:
@@ -90,7 +90,7 @@ def _read_values(key: str, typed: object) -> list[Any]:
     return values
 
 
-def _read_range(key: str, text: str) -> list[float]:
+def read_range(key: str, text: str) -> list[float]:
     """FIRST:LAST:COUNT, with both ends included; and :log after it for equal ratios."""
     parts = [part.strip() for part in text.split(":")]
     if len(parts) < 3 or parts[3:] not in ([], ["log"]):
@@ -122,7 +122,7 @@ def is_a_count(key: str) -> bool:
     return path[-1] in _COUNTS
 
 
-def _read_rows(rows: Rows) -> dict[str, list[Any]]:
+def _read_rows(rows: Rows) -> dict[str, list[object]]:
     """A key that a row leaves out keeps the scenario's value there."""
     if isinstance(rows, pd.DataFrame):
         rows = rows.astype(object).where(rows.notna(), None).to_dict("records")
@@ -133,13 +133,13 @@ def _read_rows(rows: Rows) -> dict[str, list[Any]]:
     return {str(key): [_plain(row.get(key)) for row in rows] for key in keys}
 
 
-def _plain(value: Any) -> Any:
+def _plain(value: object) -> object:
     return value.tolist() if isinstance(value, np.ndarray | np.generic) else value
 
 
-def _column(values: list[Any]) -> NDArray[Any]:
+def _column(values: list[object]) -> NDArray[np.generic]:
     """Numbers if all values are, and else text."""
-    if all(type(value) in (int, bool) and abs(value) < 2**63 for value in values):
+    if all(isinstance(value, int) and abs(value) < 2**63 for value in values):
         return np.array(values)
     if all(isinstance(value, Real | str) and not isinstance(value, bool) for value in values):
         try:

@@ -26,7 +26,8 @@ class Journal:
     """A line of JSON for each point. Failed points count as not done, and so are tried again."""
 
     def __init__(self, file: BinaryIO, folder: Path | None = None) -> None:
-        self._file, self._folder, self._lock = file, folder, threading.Lock()
+        self._file, self._folder = file, folder
+        self._lock = threading.Lock()
         self._places: dict[int, int] = {}  # where the last line of each point begins
         self.done: set[int] = set()
         end = file.seek(0)
@@ -128,7 +129,9 @@ def _seed_to_resume_with(plan: Plan, path: Path) -> int:
     folder, now = path.parent.parent, plan.identity
     try:
         record = json.loads(path.read_bytes())
-        version, began, seed = record["popsim"], dict(record["identity"]), int(record["seed"])
+        version = record["popsim"]
+        began = dict(record["identity"])
+        seed = int(record["seed"])
     except (FileNotFoundError, ValueError, KeyError, TypeError):
         raise ScenarioError(
             f"{path} is missing or damaged, so it is unknown which sweep the folder holds. "

@@ -1,10 +1,12 @@
 """What is measured at a point, and what comes of it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from dataclasses import dataclass, field, replace
+from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
 
+from popsim.core.compiled import Floats
 from popsim.core.errors import ScenarioError
+from popsim.core.intervals import mean_interval
 from popsim.core.workers import Progress, StoppedError
 from popsim.population.studies.run.subclass import ModelClass
 from popsim.scenario.document import Document
@@ -25,6 +27,16 @@ class Estimate(NamedTuple):
     samples: int = 0  # the replicates, trials or runs behind the mean; 0 if it is exact
     theory: float | None = None
 
+    @classmethod
+    def of_samples(
+        cls, measure: str, samples: Floats, role: str = "row", strategy: str | None = None
+    ) -> "Estimate":
+        """Their mean, with its interval."""
+        if not len(samples):
+            return cls(measure, role, strategy, mean=None)
+        mean, low, high = map(float, mean_interval(samples))
+        return cls(measure, role, strategy, mean=mean, low=low, high=high, samples=len(samples))
+
 
 class Measurement(NamedTuple):
     """A point's estimates, of which the first is plotted, and what holds for them all."""
@@ -38,7 +50,7 @@ class Measurement(NamedTuple):
 
     @classmethod
     def failed(cls, error: str) -> "Measurement":
-        return cls([Estimate("failed", "row", None, None)], error)
+        return cls([Estimate("failed", role="row", strategy=None, mean=None)], error=error)
 
 
 @dataclass(frozen=True)
@@ -53,7 +65,10 @@ class Measure(Generic[Measured]):
     def options(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "model"}
 
-    def load(self, document: Document, overrides: Mapping[str, Any]) -> Measured:
+    def with_options(self, options: Mapping[str, Any]) -> Self:
+        return replace(self, **options)
+
+    def load(self, document: Document, overrides: Mapping[str, object]) -> Measured:
         """A point's scenario."""
         raise NotImplementedError
 

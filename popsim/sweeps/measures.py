@@ -7,9 +7,9 @@ from numbers import Real
 from typing import Any, ClassVar, SupportsFloat
 
 import numpy as np
+import pandas as pd
 
 from popsim.core.errors import ScenarioError, suggest
-from popsim.core.intervals import mean_interval
 from popsim.learning.cournot import CournotScenario
 from popsim.learning.load import load_learning
 from popsim.learning.scenario import LearningScenario
@@ -24,13 +24,13 @@ from popsim.population.studies.stationary.call import Stationary
 from popsim.scenario.adjustments import POPULATIONS
 from popsim.scenario.document import Document
 from popsim.scenario.kinds import has_learners
-from popsim.scenario.scenario import Scenario
-from popsim.sweeps.learners import samples
+from popsim.sweeps.learners import LearningRuns
 from popsim.sweeps.measurement import Estimate, Measure, Measurement
 from popsim.sweeps.runs import PopulationRuns, roles_and_strategies
 
 # Takes the result of a run, whose class depends on the scenario.
 MeasureFunction = Callable[[Any], SupportsFloat | Mapping[str, SupportsFloat | None] | None]
+_Runnable = PopulationScenario | LearningScenario | CournotScenario
 
 _ANOTHER = "Vary another key."
 _STARTS = [f"{section}.{key}" for section in POPULATIONS for key in ("shares", "counts")]
@@ -54,7 +54,7 @@ class Fixations(Measure[PopulationScenario]):
     max_time: Typed | None = None
     at: Nodes | None = None
 
-    def load(self, document: Document, overrides: Mapping[str, Any]) -> PopulationScenario:
+    def load(self, document: Document, overrides: Mapping[str, object]) -> PopulationScenario:
         return load_finite(document, overrides)
 
     def check(self, scenario: PopulationScenario) -> None:
@@ -96,7 +96,7 @@ class StationaryShares(Measure[PopulationScenario]):
     method: str = "auto"
     duration: Typed | None = None
 
-    def load(self, document: Document, overrides: Mapping[str, Any]) -> PopulationScenario:
+    def load(self, document: Document, overrides: Mapping[str, object]) -> PopulationScenario:
         return load_finite(document, overrides)
 
     def check(self, scenario: PopulationScenario) -> None:
@@ -122,28 +122,13 @@ class StationaryShares(Measure[PopulationScenario]):
 
 
 @dataclass(frozen=True)
-class LearningRuns(Measure[LearningScenario | CournotScenario]):
-    def load(
-        self, document: Document, overrides: Mapping[str, Any]
-    ) -> LearningScenario | CournotScenario:
-        return load_learning(document, overrides)
-
-    def take(self, scenario: LearningScenario | CournotScenario) -> Measurement:
-        estimates = []
-        for measure, player, action, numbers in samples(scenario):
-            mean, low, high = map(float, mean_interval(numbers))
-            estimates.append(Estimate(measure, player, action, mean, low, high, len(numbers)))
-        return Measurement(estimates)
-
-
-@dataclass(frozen=True)
-class OwnMeasure(Measure[Scenario]):
+class OwnMeasure(Measure[_Runnable]):
     """A user's function of the result of `popsim.run`."""
 
     function: MeasureFunction
 
     @property
-    def options(self) -> dict[str, Any]:
+    def options(self) -> dict[str, object]:
         return {}
 
     @property
@@ -151,15 +136,19 @@ class OwnMeasure(Measure[Scenario]):
         name = getattr(self.function, "__name__", "")
         return name if name.isidentifier() else "value"
 
-    def load(self, document: Document, overrides: Mapping[str, Any]) -> Scenario:
-        return (load_learning if has_learners(document) else load_scenario)(document, overrides)
+    def load(self, document: Document, overrides: Mapping[str, object]) -> _Runnable:
+        if has_learners(document):
+            return load_learning(document, overrides)
+        return load_scenario(document, overrides)
 
-    def take(self, scenario: Any) -> Measurement:
-        learners = has_learners(scenario.document)
-        found: Any = self.function(
-            run_learners(scenario) if learners else run_population(scenario, self.model)
-        )
-        named = dict(found) if hasattr(found, "keys") else {self.name: found}
+    def take(self, scenario: _Runnable) -> Measurement:
+        if isinstance(scenario, PopulationScenario):
+            found = self.function(run_population(scenario, self.model))
+            beta = scenario.revision.beta
+        else:
+            found = self.function(run_learners(scenario))
+            beta = None
+        named = dict(found) if isinstance(found, Mapping | pd.Series) else {self.name: found}
         if not named or not all(isinstance(x, Real | np.bool_ | None) for x in named.values()):
             raise ScenarioError(
                 f"measure: the function returned {found!r:.80}. "
@@ -171,7 +160,7 @@ class OwnMeasure(Measure[Scenario]):
             )
             for name, x in named.items()
         ]
-        return Measurement(estimates, beta=None if learners else scenario.revision.beta)
+        return Measurement(estimates, beta=beta)
 
 
 _OF_POPULATIONS: dict[str, type[Measure[Any]]] = {

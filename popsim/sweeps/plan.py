@@ -92,7 +92,8 @@ class Plan:
         if invalid:
             first = {message: k for k, message in sorted(invalid.items(), reverse=True)}
             shown = sorted(first.values())[:_MOST_PROBLEMS_SHOWN]
-            count = f"{'at least ' * (progress.done < len(self.grid))}{len(invalid)}"
+            all_checked = progress.done == len(self.grid)
+            count = len(invalid) if all_checked else f"at least {len(invalid)}"
             lines = [f"At {describe(self.grid[k])}: {invalid[k]}" for k in shown]
             heading = f"Invalid points: {count} of {len(self.grid):,}. Nothing was run."
             raise ScenarioError("\n".join([heading, *lines]))
@@ -114,7 +115,7 @@ class Plan:
         for path in self._files.keys() & set(self._files_of(given)):
             if _digest(path) != self._files[path]:
                 raise ScenarioError(f"{path} changed during the sweep. Restore it, or start anew.")
-        return Job(replace(self.measure, **options), scenario)
+        return Job(self.measure.with_options(options), scenario)
 
     @property
     def unvaried(self) -> Scenario:
@@ -126,7 +127,7 @@ class Plan:
         model = self.measure.model
         return scenario.run_by(model.__name__) if model else scenario
 
-    def remarks(self, notes: list[str]) -> dict[str, Any]:
+    def remarks(self, notes: list[str]) -> dict[str, object]:
         """For a summary: these `notes`, after those on what was read, and any `model`."""
         varied = [key.lower() for key in self.dotted.values()]
         alike = not any(
@@ -149,7 +150,7 @@ class Plan:
         }
         return {name: fingerprint(part) for name, part in parts.items()}
 
-    def _compiled_once(self, rule: Any) -> object:
+    def _compiled_once(self, rule: object) -> object:
         return self._rules.setdefault(rule, Rule.of(rule)) if callable(rule) else rule
 
     def _other_files(self) -> Iterator[Path]:
@@ -160,7 +161,7 @@ class Plan:
                 for value in values:
                     yield from self._files_of({self.dotted[key]: value})
 
-    def _files_of(self, given: Mapping[str, Any]) -> Iterator[Path]:
+    def _files_of(self, given: Mapping[str, object]) -> Iterator[Path]:
         document = replace(self.document, overridden=self.document.overridden | set(given))
         written = {
             f"{section}.{key}": value
@@ -183,8 +184,8 @@ def _with_networks(document: Document) -> Document:
 
 def _digest(path: Path) -> list[str]:
     """Of a file, or of the policies in a result's folder."""
-    files = sorted(path.glob("policy-*.toml")) if path.is_dir() else [path] * path.is_file()
-    return [hashlib.sha256(file.read_bytes()).hexdigest() for file in files]
+    files = sorted(path.glob("policy-*.toml")) if path.is_dir() else [path]
+    return [hashlib.sha256(file.read_bytes()).hexdigest() for file in files if file.is_file()]
 
 
 def _spread_out(count: int) -> Iterator[int]:

@@ -4,7 +4,6 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -30,7 +29,7 @@ class PopulationRuns(Measure[PopulationScenario]):
     burn_in: Typed | None = None  # model time that the average leaves out; by default half
     theory: bool = False
 
-    def load(self, document: Document, overrides: Mapping[str, Any]) -> PopulationScenario:
+    def load(self, document: Document, overrides: Mapping[str, object]) -> PopulationScenario:
         return load_scenario(document, {**overrides, "run.record_agents": False})
 
     def check(self, scenario: PopulationScenario) -> None:
@@ -46,11 +45,10 @@ class PopulationRuns(Measure[PopulationScenario]):
 
     def take(self, scenario: PopulationScenario) -> Measurement:
         recording = Recording(scenario, counts_only=True, model=self.model).run()
-        counts, first = recording.counts, recording.steps.searchsorted(self._first_step(scenario))
-        ode, variables = (
-            np.full(counts.shape[1:], np.nan),
-            np.full(recording.variables.shape[2], np.nan),
-        )
+        counts = recording.counts
+        first = recording.steps.searchsorted(self._first_step(scenario))
+        ode = np.full(counts.shape[1:], np.nan)
+        variables = np.full(recording.variables.shape[2], np.nan)
         if self.theory and not scenario.network:
             theory = Prediction(scenario)
             ode, variables = theory.ode, theory.variables[-1]
@@ -78,7 +76,9 @@ def _shares(recording: Recording, first: int, ode: Floats) -> list[Estimate]:
         shares = recording.counts[:, kept].mean(axis=1) / scenario.size_of
         columns = np.clip([*mean_interval(shares), ode[kept].mean(axis=0)], 0, 1).T.tolist()
         estimates += [
-            Estimate(name, role, strategy, mean, low, high, scenario.replicates, theory)
+            Estimate(
+                name, role, strategy, mean, low, high, samples=scenario.replicates, theory=theory
+            )
             for (role, strategy), (mean, low, high, theory) in zip(
                 roles_and_strategies(scenario), columns, strict=True
             )
@@ -92,9 +92,12 @@ def _state(recording: Recording, ode: Floats) -> list[Estimate]:
     if recording.attributes:
         last = recording.attributes.statistics[:, -1]
         for k, name in enumerate(scenario.attributes.names):
-            estimates += [_mean(f"mean.{name}", last[:, k, 0]), _mean(f"sd.{name}", last[:, k, 1])]
+            estimates += [
+                Estimate.of_samples(f"mean.{name}", last[:, k, 0]),
+                Estimate.of_samples(f"sd.{name}", last[:, k, 1]),
+            ]
     for k, name in enumerate(scenario.environment.names):
-        found = _mean(f"environment.{name}", recording.variables[:, -1, k])
+        found = Estimate.of_samples(f"environment.{name}", recording.variables[:, -1, k])
         estimates.append(found._replace(theory=float(ode[k])))
     return estimates
 
@@ -102,20 +105,11 @@ def _state(recording: Recording, ode: Floats) -> list[Estimate]:
 def _extinctions(recording: Recording) -> list[Estimate]:
     scenario = recording.scenario
     return [
-        _mean("extinction_time", scenario.clock.times(steps[steps >= 0]), *subject)
+        Estimate.of_samples("extinction_time", scenario.clock.times(steps[steps >= 0]), *subject)
         for subject, steps in zip(
             roles_and_strategies(scenario), recording.extinction.T, strict=True
         )
     ]
-
-
-def _mean(
-    measure: str, samples: Floats, role: str = "row", strategy: str | None = None
-) -> Estimate:
-    if not len(samples):
-        return Estimate(measure, role, strategy, None)
-    mean, low, high = map(float, mean_interval(samples))
-    return Estimate(measure, role, strategy, mean, low, high, len(samples))
 
 
 def _scaled(paths: Floats, limits: Sequence[tuple[float, float]]) -> Floats:

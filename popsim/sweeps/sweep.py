@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from os import PathLike
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -41,7 +40,7 @@ def sweep(
     scheduler: "Scheduler | None" = None,
     out: str | PathLike[str] | None = None,
     model: "ModelClass | None" = None,
-    **options: Any,
+    **options: object,
 ) -> SweepResult:
     """Measure a scenario at every combination of some keys' values.
 
@@ -74,7 +73,7 @@ def sweep(
         ```
     """
     request = Sweep.of(source, Grid(vary, rows), overrides, measure, replicates, options, model)
-    return request.run(Execution(workers, scheduler, out))
+    return request.run(Execution(workers=workers, scheduler=scheduler, out=out))
 
 
 @dataclass(frozen=True)
@@ -92,7 +91,7 @@ class Sweep:
         overrides: Overrides | None,
         measure: str | MeasureFunction,
         replicates: int | str | None,
-        options: Mapping[str, Any],
+        options: Mapping[str, object],
         model: "ModelClass | None" = None,
     ) -> "Sweep":
         if replicates is not None:
@@ -126,17 +125,15 @@ class Sweep:
             journal.publish(result, execution.figures, execution.tables)
         return result
 
-    def _summary(self, table: pd.DataFrame, remarks: Counter[str]) -> dict[str, Any]:
+    def _summary(self, table: pd.DataFrame, remarks: Counter[str]) -> dict[str, object]:
         plan, points = self.plan, table.drop_duplicates("point")
         failures = points[points["error"].notna()]
         notes = [
             f"At {describe(plan.grid[number])}: {error}"
             for number, error in failures[["point", "error"]].values[:_MOST_LISTED]
         ]
-        notes += [
-            f"At {count:,} of the points: " * (count < len(points)) + note
-            for note, count in remarks.most_common(_MOST_LISTED)
-        ]
+        for note, count in remarks.most_common(_MOST_LISTED):
+            notes.append(f"At {count:,} of the points: {note}" if count < len(points) else note)
         asked = [
             key for key in ("record_agents", "animation") if plan.document.data["run"].get(key)
         ]
@@ -184,16 +181,20 @@ def _beta_column(grid: Grid) -> str:
 
 def _read(grid: Grid, journal: Journal) -> tuple[pd.DataFrame, Counter[str]]:
     """The table, and the points' notes. Flat arrays take a tenth of the memory of objects."""
-    points, values, codes = array("q"), array("d"), array("q")
+    points = array("q")
+    values = array("d")  # each row's `_NUMBERS`, and its beta
+    codes = array("q")  # each row's `_WORDS`, as a place in `distinct`
     distinct: dict[tuple[object, ...], int] = {}
     remarks: Counter[str] = Counter()
     for number in range(len(grid)):
-        estimates, error, beta, settled, survivors, notes = journal[number]
-        remarks.update(notes)
-        for row in estimates:
+        found = journal[number]
+        remarks.update(found.notes)
+        for row in found.estimates:
             points.append(number)
-            values.extend(np.nan if x is None else x for x in (*row[3:], beta))
-            codes.append(distinct.setdefault((*row[:3], error, survivors, settled), len(distinct)))
+            figures = row.mean, row.low, row.high, row.samples, row.theory, found.beta
+            values.extend(np.nan if x is None else x for x in figures)
+            texts = row.measure, row.role, row.strategy, found.error, found.survivors, found.settled
+            codes.append(distinct.setdefault(texts, len(distinct)))
     numbers, beta_column = np.array(points), _beta_column(grid)
     words = pd.DataFrame(list(distinct), columns=list(_WORDS)).astype(_WORDS).iloc[np.array(codes)]
     columns = {"point": numbers} | grid.columns(numbers)

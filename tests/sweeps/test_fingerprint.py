@@ -1,4 +1,6 @@
+import os
 import re
+import subprocess
 import sys
 import threading
 from types import ModuleType
@@ -59,3 +61,19 @@ def test_what_cannot_be_followed_has_no_fingerprint():
     assert fingerprint(lambda: lock) is None
     assert fingerprint(lambda: globals()["K"]) is None
     assert fingerprint(lambda: popsim.load("earlier")) is None
+
+
+def test_a_fresh_process_gives_the_same_fingerprint():
+    program = (
+        "from popsim.sweeps.fingerprint import fingerprint\n"
+        "NAMES = {'a', 'b', 'c', 'd'}\n"
+        "class Mine:\n def act(self): return len(NAMES)\n"
+        "print(fingerprint([Mine, Mine()]))"
+    )
+    first, second = (
+        subprocess.check_output(
+            [sys.executable, "-c", program], env=os.environ | {"PYTHONHASHSEED": seed}, text=True
+        ).strip()
+        for seed in ("1", "2")
+    )
+    assert first == second != "None"

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -53,7 +52,7 @@ def _from_file(path: Path, place: str, keys: NetworkKeys) -> GivenGraph:
         return tidy(links.noting(*notes), keys)
 
 
-def _from_object(source: Any, nodes: Sequence[Node]) -> Links:
+def _from_object(source: object, nodes: Sequence[Node]) -> Links:
     if isinstance(source, GivenGraph):
         return Links(*source)
     if isinstance(source, list | tuple):

@@ -2,14 +2,14 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from popsim.core.compiled import Floats, Integers
 from popsim.core.errors import ScenarioError, suggest
-from popsim.files.graphs.links import Links, NetworkKeys, counted, with_directions
+from popsim.files.graphs.links import Links, NetworkKeys, Node, counted, with_directions
 from popsim.files.graphs.objects import check_names, from_matrix
 from popsim.files.values import AmbiguousError, ValueReader
 
@@ -177,7 +177,7 @@ def from_columns(
     return links if kinds is None else with_directions(links, kinds == "directed")
 
 
-def _factorize(left: pd.Series, right: pd.Series) -> tuple[Integers, tuple[Any, ...]]:
+def _factorize(left: pd.Series, right: pd.Series) -> tuple[Integers, tuple[Node, ...]]:
     if left.dtype.kind == right.dtype.kind == "i":
         # There are far fewer nodes than ends, and a small hash table is twice as fast.
         ends = np.column_stack([left, right]).ravel()

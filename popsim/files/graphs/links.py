@@ -1,7 +1,7 @@
 """Links as a source lists them, and the network that they make."""
 
-from collections.abc import Hashable
-from typing import Any, NamedTuple
+from collections.abc import Hashable, Mapping, Sequence
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -31,7 +31,7 @@ class GivenGraph(NamedTuple):
     edges: Integers  # source and target, as positions in `nodes`; sorted
     weights: Floats | None = None  # by edge, all above 0; None if all are 1
     directed: bool = False
-    data: dict[str, list[Any]] = {}
+    data: Mapping[str, Sequence[object]] = {}
     notes: tuple[str, ...] = ()  # what was read, merged or dropped
 
 
@@ -42,7 +42,7 @@ class Links(NamedTuple):
     edges: Integers
     weights: Floats | None = None  # NaN for what is no number
     directed: bool | None = None  # None if the source does not say
-    data: dict[str, list[Any]] | None = None
+    data: Mapping[str, Sequence[object]] | None = None
     notes: tuple[str, ...] = ()
 
     def noting(self, *notes: str) -> "Links":
@@ -79,7 +79,8 @@ def _both_ways(links: Links, back: Integers) -> Links:
 
 def tidy(links: Links, keys: NetworkKeys) -> GivenGraph:
     """Apply the user's `weighted` and `directed`, drop loops, and merge repeats."""
-    notes, weighted, directed = list(links.notes), keys.weighted, keys.directed
+    notes = list(links.notes)
+    weighted, directed = keys.weighted, keys.directed
     limit_size(len(links.nodes), len(links.edges))
     if len(links.nodes) < 2:
         raise ScenarioError(
@@ -113,7 +114,14 @@ def tidy(links: Links, keys: NetworkKeys) -> GivenGraph:
     edges, weights, merged = _merge(source[keep], target[keep], weights, directed)
     if weights is not None and (weights == 1).all():
         weights = None
-    return GivenGraph(links.nodes, edges, weights, directed, links.data or {}, (*notes, *merged))
+    return GivenGraph(
+        nodes=links.nodes,
+        edges=edges,
+        weights=weights,
+        directed=directed,
+        data=links.data or {},
+        notes=(*notes, *merged),
+    )
 
 
 def _check_weights(links: Links, weights: Floats) -> None:

@@ -3,13 +3,17 @@
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import chain
 from numbers import Integral
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from popsim.core.compiled import Floats, Integers
 from popsim.core.errors import ScenarioError
 from popsim.files.graphs.links import Links, Node, counted, limit_size, with_directions
+
+if TYPE_CHECKING:
+    import networkx
+    from scipy.sparse import sparray
 
 Data = dict[str, object]  # of a node or a link
 
@@ -29,7 +33,7 @@ def from_list(links: Sequence[Any], nodes: Sequence[Node]) -> Links:
     return Links(names, _positions(names, ends), weights, notes=notes)
 
 
-def from_networkx(graph: Any) -> Links:
+def from_networkx(graph: "networkx.Graph") -> Links:
     # networkx's GraphML reader keeps the file's defaults apart.
     usual_node, usual_link = (graph.graph.get(f"{kind}_default", {}) for kind in ("node", "edge"))
     nodes = {
@@ -69,7 +73,7 @@ def named_by_labels(links: Links) -> Links:
     return links._replace(nodes=tuple(labels), data=data)
 
 
-def from_matrix(matrix: Any, nodes: Sequence[Node] | None = None) -> Links:
+def from_matrix(matrix: "Floats | sparray", nodes: Sequence[Node] | None = None) -> Links:
     """A dense or sparse adjacency matrix, whose row `i` says whom `i` reaches."""
     from scipy import sparse
 
@@ -78,7 +82,8 @@ def from_matrix(matrix: Any, nodes: Sequence[Node] | None = None) -> Links:
         raise ScenarioError(f"the matrix is {shape}. Give a square adjacency matrix.")
     if matrix.dtype.kind not in "biuf":
         raise ScenarioError(f"the matrix holds {matrix.dtype}. Give real numbers.")
-    limit_size(matrix.shape[0], matrix.nnz if sparse.issparse(matrix) else np.count_nonzero(matrix))
+    links = np.count_nonzero(matrix) if isinstance(matrix, np.ndarray) else matrix.nnz
+    limit_size(matrix.shape[0], links)
     matrix = sparse.csr_array(matrix, dtype=float, copy=True)
     matrix.eliminate_zeros()
     directed = bool((matrix != matrix.T).nnz)
@@ -103,7 +108,7 @@ def _positions(nodes: Sequence[Node], ends: Iterable[Node]) -> Integers:
     return np.fromiter(map(position.__getitem__, ends), np.int64).reshape(-1, 2)
 
 
-def _weights(given: list[Any]) -> tuple[Floats | None, tuple[str, ...]]:
+def _weights(given: Sequence[object]) -> tuple[Floats | None, tuple[str, ...]]:
     """As in networkx, a link without a weight weighs 1."""
     missing = sum(weight is None for weight in given)
     if missing == len(given):

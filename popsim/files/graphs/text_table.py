@@ -43,7 +43,9 @@ class TextTable:
         if not rows:
             raise ScenarioError("there are no links in it. A network needs at least 2 nodes.")
         self.text, self.keys = shielded(text, self.separator), keys
-        self.heading = _heading(Sheet("", rows, keys, self.separator, lines), keys)
+        self.heading = _heading(
+            Sheet(name="", rows=rows, keys=keys, separator=self.separator, lines=lines), keys
+        )
         top = self.heading.number if self.heading else 0
         self.body = [row for row in rows if row.number > top]  # as far as the sample goes
         self.titles = sum(row.number < top for row in rows)
@@ -58,7 +60,8 @@ class TextTable:
 
     def read(self, as_text: Collection[int] = ()) -> pd.DataFrame:
         """All below the heading, without empty rows and columns. An empty cell is ""."""
-        content, start = self.text.encode(), self.heading.number if self.heading else 0
+        content = self.text.encode()
+        start = self.heading.number if self.heading else 0
         if self.heading:
             *above, content = content.split(b"\n", start)
             # Joined files repeat the heading. A letter is sought much faster than a line.

@@ -5,16 +5,21 @@ class of learner is compiled once, into two C functions, and the loop calls thes
 """
 
 from functools import cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numba
 import numpy as np
+from llvmlite import ir
 from numba import types
+from numba.core.base import BaseContext
+from numba.core.typing import Context, Signature
 from numba.extending import intrinsic
 
 from popsim.core.compiled import CFunction, Integers, c_function, kernel
+from popsim.core.intrinsics import Generated, Values
 from popsim.core.numba_internals import size_in_memory
-from popsim.learning.protocol import Feedback, Turn
+from popsim.core.stream import Stream
+from popsim.learning.protocol import Feedback, Learning, Turn
 
 _WHOLE, _REAL = types.int64, types.float64
 _TURN = _WHOLE, _WHOLE, _REAL, types.CPointer(types.uint64)
@@ -30,12 +35,12 @@ class Binding(NamedTuple):
     keep: object
 
 
-def bind(learner: Any) -> Binding:
+def bind(learner: Learning) -> Binding:
     kind = numba.typeof(learner)
     act, learn, size = _compiled(kind)
     memory = np.zeros(size // 8 + 1, np.int64)
     _pack(learner, memory)
-    return Binding(memory.ctypes.data, act.address, learn.address, memory)
+    return Binding(learner=memory.ctypes.data, act=act.address, learn=learn.address, keep=memory)
 
 
 @cache
@@ -45,26 +50,28 @@ def _compiled(kind: types.Type) -> tuple[CFunction, CFunction, int]:
     return act, learn, size_in_memory(kind)
 
 
-def _act(learner: Any, state: int, played: int, signal: float, stream: Any) -> int:
-    return _load(learner).act(Turn(state, played, signal, stream))
+def _act(pointer: object, state: int, played: int, signal: float, stream: Stream) -> int:
+    return _load(pointer).act(Turn(state, played, signal, stream))
 
 
 def _learn(
-    learner: Any, state: int, own: int, other: int, reward: float, theirs: float, following: int
+    pointer: object, state: int, own: int, other: int, reward: float, theirs: float, following: int
 ) -> int:
-    _load(learner).learn(Feedback(state, own, other, reward, theirs, following))
+    _load(pointer).learn(Feedback(state, own, other, reward, theirs, following))
     return 0
 
 
 @kernel
-def _pack(learner: Any, memory: Integers) -> None:
+def _pack(learner: Learning, memory: Integers) -> None:
     """Write the learner's numbers, and the places of its arrays, as compiled code reads them."""
     _store(learner, memory.ctypes.data)
 
 
 @intrinsic
-def _store(typing_context: Any, value: Any, address: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+def _store(typing: Context, value: types.Type, address: types.Type) -> Generated:
+    def generate(
+        context: BaseContext, builder: ir.IRBuilder, _: Signature, values: Values
+    ) -> ir.Value:
         place = builder.inttoptr(values[1], context.get_data_type(value).as_pointer())
         context.pack_value(builder, value, values[0], place)
         return context.get_dummy_value()
@@ -73,10 +80,12 @@ def _store(typing_context: Any, value: Any, address: Any) -> Any:
 
 
 @intrinsic
-def _load(typing_context: Any, pointer: Any) -> Any:
+def _load(typing: Context, pointer: types.CPointer) -> Generated:
     """Unlike `pointer[0]`, this also reads booleans."""
 
-    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+    def generate(
+        context: BaseContext, builder: ir.IRBuilder, _: Signature, values: Values
+    ) -> ir.Value:
         return context.unpack_value(builder, pointer.dtype, values[0])
 
     return pointer.dtype(pointer), generate

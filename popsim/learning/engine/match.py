@@ -2,21 +2,21 @@
 
 from contextlib import suppress
 from copy import deepcopy
-from typing import Any
 
 import numpy as np
 
 from popsim.core.compiled import Floats, Integers
 from popsim.core.errors import ScenarioError
 from popsim.core.stream import Purpose, new_generator, new_stream
+from popsim.games.stochastic import sums_by
 from popsim.learning.engine.binding import bind
 from popsim.learning.engine.rounds import CLOCK, SEAT, FlatGame, play
-from popsim.learning.python_learner import PythonLearner
+from popsim.learning.protocol import LearnerKeys, Learning
+from popsim.learning.python_learner import PythonLearner, PythonPrototype
 from popsim.learning.scenario import LearningScenario
 from popsim.learning.theory.empirical import FEWEST_ROUNDS_JUDGED
 
-# What a player shows is named by text and the player's number, and anything else by text alone.
-Name = str | tuple[str, int]
+Look = dict[tuple[str, int], Floats]  # by the name of what is shown, and the player
 _ROUNDS_AHEAD = 1_000  # outlasts a short script or a wait for a defection, and takes no time
 
 
@@ -37,15 +37,18 @@ class Match:
         self._flat_game = flat_game or scenario.flat_game()
         self.log = np.empty(0, np.int64) if log is None else log
         self.visits = np.zeros(len(self.game.rewards), np.int64)  # by cell
-        key, places = (scenario.seed, replicate, Purpose.STEPS), range(len(scenario.players))
-        self.learners = [
-            player.learner.started(new_generator(*key, place))
-            if isinstance(player.learner, PythonLearner)
-            else deepcopy(player.learner)
-            for place, player in enumerate(scenario.players)
-        ]
+        key = scenario.seed, replicate, Purpose.STEPS
+        places = range(len(scenario.players))
+        self.learners: list[Learning] = []
+        for place, player in enumerate(scenario.players):
+            assert player.learner is not None  # loading refuses a class that a file only names
+            if isinstance(player.learner, PythonPrototype):
+                self.learners.append(player.learner.started(new_generator(*key, place)))
+            else:
+                self.learners.append(deepcopy(player.learner))
         self._streams = np.concatenate([new_stream(*key, place) for place in places])
-        self._seats, self._clock = np.zeros(len(places), SEAT), np.zeros(1, CLOCK)
+        self._seats = np.zeros(len(places), SEAT)
+        self._clock = np.zeros(1, CLOCK)
         self._seats["errors"] = [player.keys.errors for player in scenario.players]
         first = {"state": -1, "cell": -1, "next_log": 1, "weight": 1, "stream": new_stream(*key)}
         for field, value in first.items():
@@ -69,10 +72,10 @@ class Match:
             self._seats[field] = [getattr(binding, field) for binding in self._bindings]
         self._seats["stream"] = self._streams.ctypes.data + 8 * np.arange(len(self._streams))
 
-    def __getstate__(self) -> dict[str, Any]:
+    def __getstate__(self) -> dict[str, object]:
         return {name: value for name, value in vars(self).items() if name != "_bindings"}
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
+    def __setstate__(self, state: dict[str, object]) -> None:
         vars(self).update(state)
         self._bind()  # a copy's arrays lie elsewhere
 
@@ -115,22 +118,20 @@ class Match:
     def action_counts(self, player: int) -> Floats:
         """By the player's action names, over all states."""
         labels = self.game.labels[player][self.game.slot_of_cell[player]]
-        return np.bincount(labels, self.visits, len(self.game.actions[player]))
+        return sums_by(labels, self.visits, len(self.game.actions[player]))
 
     def policy(self, player: int) -> Floats:
         """The learner's own policy, or else how often it has played each action in each state."""
         policy = self.learners[player].policy(self.scenario.players[player].seat)
         if policy is not None:
             return policy
-        played = np.bincount(self.game.slot_of_cell[player], self.visits)
+        played = sums_by(self.game.slot_of_cell[player], self.visits)
         return self.game.normalized(played, player)
 
-    def look(self) -> dict[Name, Any]:
+    def look(self) -> Look:
         """Everything that the learners show. The arrays change as play goes on."""
         has_states = self.scenario.has_states
-        look: dict[Name, Any] = {"cell": self.cell}
-        if not has_states:
-            look["visits"] = self.visits
+        look: Look = {}
         for index, player in enumerate(self.scenario.players):
             learner = self.learners[index]
             shown = {
@@ -148,8 +149,9 @@ class Match:
             return False
         # One stretch of a cycle can fill most of a run, but someone is not best responding in it.
         replies = zip(self.scenario.players, self.scenario.best_replies(self.cell), strict=True)
-        if any(getattr(player.keys, "myopic", False) and not best for player, best in replies):
-            return False
+        for player, is_best_reply in replies:
+            if isinstance(player.keys, LearnerKeys) and player.keys.myopic and not is_best_reply:
+                return False
         if self.scenario.in_python:  # a user's class must see no rounds but those of the run
             return self.played >= FEWEST_ROUNDS_JUDGED
         shared = {id(part): part for part in (self.scenario, self.game, self._flat_game)}

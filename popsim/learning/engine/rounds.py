@@ -3,10 +3,11 @@
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from popsim.core.compiled import Floats, Integers, call_address, inlined, kernel, unsigned
 from popsim.core.stream import Stream, below, local_stream, uniform
-from popsim.games.stochastic import StochasticGame, offsets
+from popsim.games.stochastic import StochasticGame
 
 SEAT = np.dtype(
     [(name, np.int64) for name in ("learner", "act", "learn", "stream", "action")]
@@ -36,15 +37,15 @@ class FlatGame(NamedTuple):
     def of(cls, game: StochasticGame, restarts: float) -> "FlatGame":
         moves, first = game.transitions, np.flatnonzero(game.start)
         return cls(
-            np.ascontiguousarray(game.counts),
-            game.cell_starts,
-            np.ascontiguousarray(game.rewards),
-            np.append(moves.indptr, moves.nnz + len(first)).astype(np.int64),
-            np.append(moves.indices, first).astype(np.int64),
-            offsets(np.append(moves.data, game.start[first])),
-            game.live,
-            float(game.discount),
-            float(restarts),
+            counts=np.ascontiguousarray(game.counts),
+            cell_starts=game.cell_starts,
+            rewards=np.ascontiguousarray(game.rewards),
+            move_starts=np.append(moves.indptr, moves.nnz + len(first)).astype(np.int64),
+            targets=np.append(moves.indices, first).astype(np.int64),
+            cumulative=np.concatenate([[0.0], moves.data, game.start[first]]).cumsum(),
+            live=game.live,
+            discount=float(game.discount),
+            restarts=float(restarts),
         )
 
 
@@ -66,8 +67,8 @@ def _move(game: FlatGame, cell: int, stream: Stream) -> int:
 @kernel
 def play(
     game: FlatGame,
-    seats: Integers,
-    clocks: Integers,
+    seats: NDArray[np.void],
+    clocks: NDArray[np.void],
     visits: Integers,
     log: Integers,
     log_every: int,
@@ -95,9 +96,11 @@ def play(
             seat.action = action
             cell = cell * count + action
         cell += game.cell_starts[unsigned(state)]
-        following, rewards = _move(game, cell, stream), game.rewards[unsigned(cell)]
+        following = _move(game, cell, stream)
+        rewards = game.rewards[unsigned(cell)]
         for player in range(players):
-            seat, other, theirs = seats[player], -1, 0.0
+            seat = seats[player]
+            other, theirs = -1, 0.0
             if players == 2:
                 other, theirs = seats[unsigned(1 - player)].action, rewards[unsigned(1 - player)]
             outcome = seat.learner, state, seat.action, other, rewards[player], theirs, following
@@ -114,7 +117,10 @@ def play(
         if played + 1 == clock.next_log and clock.logged < len(log):
             log[clock.logged] = cell
             clock.logged += 1
-            clock.next_log += log_every - (played == 0 and log_every > 1)
+            if played == 0:
+                clock.next_log = max(log_every, 2)
+            else:
+                clock.next_log += log_every
 
         state = following
         if game.counts[0, unsigned(state)] == 0:

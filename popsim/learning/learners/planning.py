@@ -74,7 +74,8 @@ def plan_against(
         worth = beliefs @ plans.T
         kept = np.unique(worth.argmax(axis=1))
         kept = kept[np.argsort(openings[kept], kind="stable")]
-        plans, openings, before, values = plans[kept], openings[kept], values, worth.max(axis=1)
+        plans, openings = plans[kept], openings[kept]
+        before, values = values, worth.max(axis=1)
         if (values - before).max() <= _SETTLED * (1 - discount):
             return plans, openings, exact
 

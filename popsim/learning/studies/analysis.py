@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -11,7 +11,7 @@ import pandas as pd
 from popsim.core.compiled import Floats
 from popsim.games.stochastic import StochasticGame
 from popsim.learning.catalog import Participant
-from popsim.learning.learners.fixed import Policy
+from popsim.learning.learners.fixed import Policy, RunningMachine
 from popsim.learning.scenario import LearningScenario
 from popsim.learning.studies.report import state_lines
 from popsim.learning.studies.tables import policies_table, values_table
@@ -42,20 +42,20 @@ def analyze_states(scenario: LearningScenario) -> "StochasticAnalysis":
         return dict(zip(game.states, (values + 0.0).tolist(), strict=True))
 
     solved = [each for group in found.values() for each in group.values()] + [solution]
-    summary: dict[str, Any] = {
+    summary: dict[str, object] = {
         "discount": game.discount,
         "values": solution and by_state(solution.values),
         "game_value": evaluator.game_value,
         "error_bound": max((float(each.error_bound) for each in solved if each), default=None),
     }
-    columns: dict[str, Any] = {
-        "value": solution and np.array([evaluator.exact_values(k) for k in players])
-    }
+    columns: dict[str, Floats | None] = {"value": None}
+    if solution:
+        columns["value"] = np.array([evaluator.exact_values(k) for k in players])
     for key, group in found.items():
         summary[key] = {game.players[k]: by_state(each.values) for k, each in group.items()}
         blank = np.full(len(game.states), np.nan)
         columns[key[:-1]] = np.array([group[k].values if k in group else blank for k in players])
-    parts: dict[str, Callable[[], Any]] = {
+    parts: dict[str, Callable[[], object]] = {
         "summary": lambda: summary,
         "values": partial(values_table, game, {}, **columns),
     }
@@ -74,11 +74,10 @@ def analyze_states(scenario: LearningScenario) -> "StochasticAnalysis":
 
 def _stationary_policy(player: Participant) -> Floats | None:
     """As it is played, errors included."""
-    if not (
-        isinstance(player.learner, Policy) or (player.machine and len(player.machine.mixes) == 1)
-    ):
+    if not isinstance(player.learner, Policy | RunningMachine):
         return None
-    return player.as_played(player.learner.policy(player.seat))
+    policy = player.learner.policy(player.seat)  # a machine has one if it has a single state
+    return None if policy is None else player.as_played(policy)
 
 
 def _security(game: StochasticGame, player: int) -> markov.Solution:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -60,9 +60,9 @@ def _result(scenario: CournotScenario, quantities: Floats) -> "CournotResult":
     return CournotResult(scenario, {"summary": lambda: summary, "rounds": table})
 
 
-def _summary(scenario: CournotScenario, last: Floats) -> dict[str, Any]:
+def _summary(scenario: CournotScenario, last: Floats) -> dict[str, object]:
     market = scenario.market
-    summary: dict[str, Any] = {
+    summary: dict[str, object] = {
         "rounds": scenario.rounds,
         "equilibrium": market.equilibrium.tolist(),
     }

@@ -1,7 +1,6 @@
 """The figures of learners' results. Matplotlib is slow to import, so results import this late."""
 
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -30,7 +29,9 @@ _MOST_STATES_NAMED = 20
 _MOST_SQUARES_MARKED = 900
 
 
-def _draw_lines(axes: Axes, table: pd.DataFrame, by: str, value: str, **style: Any) -> None:
+def _draw_lines(
+    axes: Axes, table: pd.DataFrame, by: str, value: str, *, dotted: bool = False
+) -> None:
     """A line for each name under `by` in the first replicate, and a few others faintly."""
     table = table[table["replicate"] < _MOST_REPLICATES_DRAWN]
     names = list(table[by].unique())
@@ -39,11 +40,15 @@ def _draw_lines(axes: Axes, table: pd.DataFrame, by: str, value: str, **style: A
         names = [name for name in names if name in largest]
     for name, color in zip(names, strategy_colors(len(names)), strict=True):
         for replicate, run in table[table[by] == name].groupby("replicate"):
-            faint = {"alpha": 0.25, "lw": 0.7} if replicate else {"lw": 1.5, "marker": "."}
-            faint["markersize"] = 4 * (len(run) < 30)
-            # Matplotlib's legend skips a label that starts with an underscore.
-            label = None if replicate or style else literal(f" {name}")
-            axes.plot(run["round"], run[value], color=color, label=label, **faint | style)
+            (line,) = axes.plot(run["round"], run[value], color=color)
+            line.set_markersize(4 if len(run) < 30 else 0)
+            if replicate:
+                line.set(alpha=0.25, linewidth=0.7)
+            elif dotted:
+                line.set(linewidth=1, marker=".", linestyle=":")
+            else:
+                # Matplotlib's legend skips a label that starts with an underscore.
+                line.set(linewidth=1.5, marker=".", label=literal(f" {name}"))
     axes.set_xlabel("Round")
     if table["round"].max() > 100:
         axes.set_xscale("log", nonpositive="mask")
@@ -51,7 +56,7 @@ def _draw_lines(axes: Axes, table: pd.DataFrame, by: str, value: str, **style: A
 
 def _finish(axes: Axes, title: str) -> None:
     axes.set_title(title, color=FAINT)
-    axes.legend(ncols=1 + (len(axes.get_legend_handles_labels()[1]) > 4))
+    axes.legend(ncols=2 if len(axes.get_legend_handles_labels()[1]) > 4 else 1)
 
 
 def _draw_grid(axes: Axes, cells: Floats, rows: Sequence[str], columns: Sequence[str]) -> None:
@@ -60,10 +65,13 @@ def _draw_grid(axes: Axes, cells: Floats, rows: Sequence[str], columns: Sequence
         axes.figure.colorbar(image)
         return
     axes.set_yticks(range(len(rows)), list(map(literal, rows)))
-    slant: dict[str, Any] = {"rotation": 30, "ha": "right"} if sum(map(len, columns)) > 40 else {}
-    axes.set_xticks(range(len(columns)), list(map(literal, columns)), **slant)
+    axes.set_xticks(range(len(columns)), list(map(literal, columns)))
+    if sum(map(len, columns)) > 40:
+        for label in axes.get_xticklabels():
+            label.set(rotation=30, horizontalalignment="right")
+    shades = np.asarray(image.norm(cells))
     for (i, j), cell in np.ndenumerate(cells):
-        color = "white" if np.asarray(image.norm(cell)) > 0.6 else INK
+        color = "white" if shades[i, j] > 0.6 else INK
         axes.text(j, i, f"{cell:.3g}", ha="center", va="center", color=color)
 
 
@@ -85,7 +93,7 @@ def learning_figure(title: str, frequencies: pd.DataFrame, curves: pd.DataFrame)
         _finish(axes, f"How often the {player} has played each action")
     _draw_lines(payoffs, curves, "player", "average_payoff")
     first = curves[curves["replicate"] == 0]
-    _draw_lines(payoffs, first, "player", "payoff_at_frequencies", ls=":", lw=1)
+    _draw_lines(payoffs, first, "player", "payoff_at_frequencies", dotted=True)
     payoffs.plot([], [], ":", color=INK, lw=1, label=" if mixed independently")
     _finish(payoffs, "Average payoff")
     named = first[first["player"] == "row"].rename(columns=DISTANCES)
@@ -118,7 +126,8 @@ def joint_figure(title: str, joint: pd.DataFrame) -> Figure:
     rows, columns = first["row_action"].unique(), first["column_action"].unique()
     _draw_grid(axes, first["frequency"].to_numpy().reshape(len(rows), -1), rows, columns)
     axes.set(xlabel="Column's action", ylabel="Row's action")
-    axes.set_title("Share of rounds" + " in the first replicate" * (len(first) < len(joint)))
+    several = len(first) < len(joint)
+    axes.set_title("Share of rounds in the first replicate" if several else "Share of rounds")
     return figure
 
 
@@ -170,10 +179,11 @@ def values_figure(
         order = np.argsort(series.get("row: exact", next(iter(series.values()))))
         axes.set_xlabel("States, in order of value")
     for (label, numbers), color in zip(series.items(), strategy_colors(len(series)), strict=True):
-        look: dict[str, Any] = {"marker": "o", "ms": 7 if named else 2, "color": color}
+        (dots,) = axes.plot(numbers[order], ls="", label=label, rasterized=not named)
         if label.endswith("exact"):
-            look = {"marker": "_", "ms": 22 if named else 2, "color": INK}
-        axes.plot(numbers[order], ls="", label=label, rasterized=not named, **look)
+            dots.set(marker="_", markersize=22 if named else 2, color=INK)
+        else:
+            dots.set(marker="o", markersize=7 if named else 2, color=color)
     axes.set_ylabel("Discounted payoff")
     if series:
         _finish(axes, "Value of each state")

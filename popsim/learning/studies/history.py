@@ -1,18 +1,23 @@
 """Playing the replicates of a learning scenario, and keeping what results are made from."""
 
+from collections.abc import Mapping
 from functools import partial
-from typing import Any, Self
+from typing import Self, TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from popsim.core.compiled import Floats, Integers
 from popsim.core.memory import check_memory
 from popsim.core.pace import Pace
 from popsim.core.workers import Progress, run_tasks
-from popsim.learning.engine.match import Match, Name
+from popsim.learning.engine.match import Look, Match
 from popsim.learning.engine.rounds import FlatGame
 from popsim.learning.scenario import LearningScenario
 from popsim.results.interruption import largest_part
+
+Name = TypeVar("Name")
+Total = str | tuple[str, int]  # a name alone, or with the number of a player
 
 TEXTBOOK_ROUNDS = 20  # as many as one would follow by hand
 _CHECKPOINTS = 200  # enough for a smooth curve
@@ -41,31 +46,39 @@ def _numbers_per_checkpoint(scenario: LearningScenario) -> int:
 
 
 class History:
-    """`log` is by replicate and recorded round; `seen` and `final` hold arrays by name.
+    """What `run` has seen of each replicate. The first axis of every array is the replicate.
 
-    Those in `seen` are by replicate and checkpoint, and those in `final` by replicate. `run` fills
-    them. Of the `checkpoints`, `spaced` are those that the user did not add.
+    `log` has the cell of each recorded round. At each of the `checkpoints`, `cells` has the last
+    cell, `visits` the count of each cell of a repeated game, and `seen` what the learners showed.
+    `spaced` are the checkpoints that the user did not add. `final` has totals by name.
     """
 
     def __init__(
-        self, scenario: LearningScenario, progress: Progress | None = None, ends_only: bool = False
+        self,
+        scenario: LearningScenario,
+        progress: Progress | None = None,
+        *,
+        ends_only: bool = False,
     ) -> None:
         self.scenario, run = scenario, scenario.run
         self.spaced = np.array([0, run.rounds]) if ends_only else _spaced_checkpoints(scenario)
         self.checkpoints = self.spaced if ends_only else _checkpoints(scenario, self.spaced)
         logged = 1 if ends_only else len(scenario.recorded_rounds)
         self.log = np.empty((run.replicates, logged), np.int64)
-        self.seen: dict[Name, Floats] = {}
+        self.cells = np.empty((run.replicates, len(self.checkpoints)), np.int64)
+        counted = 0 if scenario.has_states else len(scenario.game.rewards)
+        self.visits = np.empty((*self.cells.shape, counted), np.int64)
+        self.seen: Look = {}
         self._progress = progress or Progress(run.rounds * run.replicates)
 
         # The run can be cut short after these rounds, so what is `final` is kept at each.
         first = 1 if scenario.in_python else min(_FEWEST_ROUNDS_KEPT, run.rounds)
         self._ends: list[int] = self.spaced[self.spaced >= first].tolist()
-        self._at_ends: dict[Name, Floats] = {}
+        self._at_ends: dict[Total, Floats] = {}
         self._reached = np.zeros(run.replicates, np.int64)  # the last of them that each has played
 
     @property
-    def final(self) -> dict[Name, Floats]:
+    def final(self) -> dict[Total, Floats]:
         end = self._ends.index(self.scenario.rounds)
         return {name: array[: len(self.log), end] for name, array in self._at_ends.items()}
 
@@ -81,13 +94,15 @@ class History:
         if not self._reached[0]:
             return None
         self._progress.wait_for_tasks()
-        whole, (replicates, rounds) = self.scenario, largest_part(self._reached)
+        whole = self.scenario
+        replicates, rounds = largest_part(self._reached)
         self.scenario = whole.shortened(replicates, rounds)
         self.checkpoints = self.checkpoints[self.checkpoints <= rounds]
         kept = np.s_[:replicates, : len(self.checkpoints)]
+        self.cells, self.visits = self.cells[kept], self.visits[kept]
         self.seen = {name: array[kept] for name, array in self.seen.items()}
         self.log = self.log[:replicates, : len(self.scenario.recorded_rounds)]
-        self.log[:, -1] = self.seen["cell"][:, -1]
+        self.log[:, -1] = self.cells[:, -1]
         return (
             f"{replicates:,} of {whole.replicates:,} replicates, up to round {rounds:,} of "
             f"{whole.rounds:,}"
@@ -95,16 +110,19 @@ class History:
 
     def _record(self, flat_game: FlatGame, replicate: int) -> None:
         match = Match(self.scenario, replicate, self.log[replicate], flat_game)
-        replicates, pace = len(self.log), Pace(self._progress)
+        pace = Pace(self._progress)
         for row, stop in enumerate(self.checkpoints.tolist()):
             pace.advance(match.advance, match.played, stop)
-            _keep(self.seen, (replicates, len(self.checkpoints)), (replicate, row), match.look())
+            self.cells[replicate, row] = match.cell
+            if not self.scenario.has_states:
+                self.visits[replicate, row] = match.visits
+            _keep(self.seen, self.cells.shape, (replicate, row), match.look())
             if stop in self._ends:
                 self._note_end(match, replicate)
         self.log[replicate, -1] = match.cell
 
     def _note_end(self, match: Match, replicate: int) -> None:
-        end: dict[Name, Any] = {
+        end: dict[Total, ArrayLike] = {
             "discounted": match.discounted,
             "earned": match.visits @ match.game.rewards,
             "episodes": match.episodes,
@@ -141,9 +159,9 @@ def _checkpoints(scenario: LearningScenario, spaced: Integers) -> Integers:
 
 def _keep(
     arrays: dict[Name, Floats],
-    shape: tuple[int, int],
+    shape: tuple[int, ...],
     place: tuple[int, int],
-    values: dict[Name, Any],
+    values: Mapping[Name, ArrayLike],
 ) -> None:
     for name, value in values.items():
         if name not in arrays:  # `setdefault` is atomic, so two threads agree on the array

@@ -1,15 +1,13 @@
 """The summary and tables of a run in a repeated game."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-from popsim.core.compiled import Floats
+from popsim.core.compiled import Booleans, Floats, Integers
 from popsim.games.matrix import Game
 from popsim.learning.studies import tables
 from popsim.learning.studies.history import TEXTBOOK_ROUNDS, History
@@ -41,14 +39,15 @@ class RepeatedPlay:
         # Checkpoints that the user adds must not change a verdict.
         self._spaced = np.isin(self.rounds, history.spaced)
 
-    def parts(self) -> dict[str, Callable[[], Any]]:
+    def parts(self) -> dict[str, Callable[[], object]]:
         own = [self.textbook, self.frequencies, self.joint, self.curves]
-        own += [self.policies] if self.history.shown("policy") else []
+        if self.history.shown("policy"):
+            own.append(self.policies)
         return tables.parts(self.history, self.summary, own)
 
     @cached_property
-    def _counts(self) -> Floats:
-        visits = self.history.seen["visits"][:, 1:]
+    def _counts(self) -> Integers:
+        visits = self.history.visits[:, 1:]
         return visits.reshape(*visits.shape[:2], *self.stage.matrix.shape)
 
     @cached_property
@@ -59,7 +58,7 @@ class RepeatedPlay:
     def _exploitability(self) -> list[Floats]:
         return exploitabilities(self.stage, self._standings)
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> dict[str, object]:
         def last(array: Floats) -> float:
             return float(array[:, -1].mean())
 
@@ -89,7 +88,7 @@ class RepeatedPlay:
         since = self.history.final["unchanged_since"][replicate]
         return classify_play(self.rounds[self._spaced], shares, since)
 
-    def _steady_state(self, replicate: int) -> dict[str, Any]:
+    def _steady_state(self, replicate: int) -> dict[str, object]:
         cell = int(self.history.log[replicate, -1])
         row, column = divmod(cell, self.stage.matrix.shape[1])
         return {
@@ -99,14 +98,14 @@ class RepeatedPlay:
             "replicate": replicate,
         }
 
-    def _miscoordinated(self) -> NDArray[np.bool_]:
+    def _miscoordinated(self) -> Booleans:
         """By replicate: the frequencies are an equilibrium, yet someone's payoff is not its."""
         near, far = [], []
         for side, span in zip(self._standings, np.ptp(self.game.rewards, axis=0), strict=True):
             gap = np.abs(side.average_payoff - side.payoff_at_frequencies)[:, -1]
-            luck = 1 / np.sqrt(self.scenario.rounds)  # two standard errors, at most
+            noise = 1 / np.sqrt(self.scenario.rounds)  # two standard errors, at most
             near.append(side.reply_gain[:, -1] <= _NEAR_NASH * span)
-            far.append((gap > max(_FAR_FROM_PAYOFF, luck) * span) & (span > 0))
+            far.append((gap > max(_FAR_FROM_PAYOFF, noise) * span) & (span > 0))
         return np.all(near, axis=0) & np.any(far, axis=0)
 
     def frequencies(self) -> pd.DataFrame:
@@ -145,8 +144,8 @@ class RepeatedPlay:
     def textbook(self) -> pd.DataFrame:
         """The first rounds of the first replicate, with the beliefs after each."""
         count = min(self.scenario.rounds, TEXTBOOK_ROUNDS) + 1
-        cells = self.history.seen["cell"][0, 1:count]
-        columns: dict[str, Any] = {"round": range(count)}
+        cells = self.history.cells[0, 1:count]
+        columns: dict[str, Sequence[object]] = {"round": range(count)}
         for index, name in enumerate(self.game.players):
             played = self.game.slot_of_cell[index][cells]
             columns[name] = [None, *(self.game.actions[index][slot] for slot in played)]

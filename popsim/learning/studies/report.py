@@ -44,7 +44,7 @@ def shares_text(shares: Mapping[str, float]) -> str:
     """The largest, in their own order."""
     largest = sorted(shares, key=lambda name: -shares[name])[:_MOST_ACTIONS_LISTED]
     listed = ", ".join(f"{name} {shares[name]:.4f}" for name in shares if name in largest)
-    return listed + ", ..." * (len(shares) > len(largest))
+    return f"{listed}, ..." if len(shares) > len(largest) else listed
 
 
 def weight_text(weight: float) -> str:
@@ -52,7 +52,7 @@ def weight_text(weight: float) -> str:
     return f"{round(weight, 4):.15g}" if weight >= 1 else number(weight)
 
 
-def measures(
+def _measure_lines(
     summary: Mapping[str, Any], players: Sequence[str], labels: dict[str, str]
 ) -> list[str]:
     """A table with a column for each player, and a line for each key that any of them has."""
@@ -61,7 +61,8 @@ def measures(
         for key, label in labels.items()
         if any(summary[player].get(key) is not None for player in players)
     ]
-    return aligned([["Mean of the replicates" * (summary["replicates"] > 1), *players], *rows])
+    corner = "Mean of the replicates" if summary["replicates"] > 1 else ""
+    return aligned([[corner, *players], *rows])
 
 
 def repeated_lines(
@@ -76,7 +77,12 @@ def repeated_lines(
         "exploitability": "Exploitability",
         "value": "Learned value",
     }
-    lines = [*_textbook_lines(scenario, textbook), "", *measures(summary, players, labels), ""]
+    lines = [
+        *_textbook_lines(scenario, textbook),
+        "",
+        *_measure_lines(summary, players, labels),
+        "",
+    ]
     learning = [player.seat.name for player in scenario.players if not player.machine]
     for key in ("frequencies", "policy"):
         lines += [
@@ -98,19 +104,24 @@ def verdict_lines(summary: Mapping[str, Any]) -> list[str]:
     if total > 1:
         verdict += f" ({summary['behaviors'][summary['behavior']]:,} of {total:,} replicates)"
     if steady := summary.get("steady_state"):
-        which = f"in replicate {steady['replicate']}, " * (total > 1)
+        which = f"in replicate {steady['replicate']}, " if total > 1 else ""
         verdict += (
             f": {which}({', '.join(steady['actions'])}) since round {steady['since']:,}, "
             f"{'a' if steady['nash'] else 'not a'} Nash equilibrium of the stage game"
         )
-    warning = "The frequencies are a Nash equilibrium, but the payoffs are not: play is correlated."
-    return [f"{verdict}.", *[warning] * summary["miscoordinated"]]
+    lines = [f"{verdict}."]
+    if summary["miscoordinated"]:
+        lines.append(
+            "The frequencies are a Nash equilibrium, but the payoffs are not: play is correlated."
+        )
+    return lines
 
 
 def _textbook_lines(scenario: LearningScenario, textbook: pd.DataFrame) -> list[str]:
     believers = [p for p in scenario.players if f"{p.seat.name}_beliefs" in textbook]
     rows = [["Round", "row", "column", "payoffs", *(f"{p.seat.name} believes" for p in believers)]]
-    for row in textbook[int(not believers) : _ROUNDS_PRINTED + 1].to_dict("records"):
+    first = 0 if believers else 1  # round 0 has nothing but the priors
+    for row in textbook[first : _ROUNDS_PRINTED + 1].to_dict("records"):
         payoffs = f"{number(row['row_payoff'])}, {number(row['column_payoff'])}"
         played = [row["row"], row["column"], payoffs] if row["round"] else [""] * 3
         beliefs = [row[f"{player.seat.name}_beliefs"] for player in believers]
@@ -122,14 +133,16 @@ def _textbook_lines(scenario: LearningScenario, textbook: pd.DataFrame) -> list[
 def stochastic_lines(
     game: StochasticGame, summary: Mapping[str, Any], values: pd.DataFrame, policies: pd.DataFrame
 ) -> list[str]:
-    lines = measures(summary, game.players, STOCHASTIC_LABELS)
+    lines = _measure_lines(summary, game.players, STOCHASTIC_LABELS)
     if "game_value" in summary:
         lines.append(f"The game's value to the row player is {summary['game_value']:.6g}.")
     first = (
         table[table["replicate"] == 0].drop(columns="replicate") for table in (values, policies)
     )
-    heading = ["The first replicate:"] * (summary["replicates"] > 1)
-    return [*lines, "", *heading, *state_lines(game, *first)]
+    lines.append("")
+    if summary["replicates"] > 1:
+        lines.append("The first replicate:")
+    return lines + state_lines(game, *first)
 
 
 def state_lines(
@@ -140,7 +153,7 @@ def state_lines(
     names = [game.states[state] for state in listed[:_MOST_STATES_LISTED]]
     columns = list(values.drop(columns=["player", "state"]).dropna(axis=1, how="all"))
     rows = [["State", "player", *(column.replace("_", " ") for column in columns)]]
-    mixes = ["policy" * (policies is not None)]
+    mixes = ["" if policies is None else "policy"]
     for row in values[values["state"].isin(names)].sort_values("state", kind="stable").itertuples():
         numbers = (getattr(row, column) for column in columns)
         rows.append(
@@ -152,5 +165,6 @@ def state_lines(
             mix = own[own["probability"] > 0].set_index("action")["probability"].to_dict()
         mixes.append(shares_text(mix))
     lines = [f"{line}   {mix}".rstrip() for line, mix in zip(aligned(rows), mixes, strict=True)]
-    more = len(game.live) - len(names)
-    return lines + [f"... and {more:,} more states: see the tables."] * (more > 0)
+    if more := len(game.live) - len(names):
+        lines.append(f"... and {more:,} more states: see the tables.")
+    return lines

@@ -1,13 +1,11 @@
 """The summary and tables of a run in a game with states, beside the exact solution."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 
-from popsim.core.compiled import Floats
-from popsim.learning.engine.match import Name
+from popsim.learning.engine.match import Look
 from popsim.learning.scenario import LearningScenario
 from popsim.learning.studies import tables
 from popsim.learning.studies.history import History
@@ -17,7 +15,8 @@ from popsim.learning.theory.evaluation import PolicyEvaluator, joint_chances
 def measure(
     evaluator: PolicyEvaluator,
     scenario: LearningScenario,
-    shown: Mapping[Name, Floats],
+    shown: Look,
+    *,
     in_full: bool = False,
 ) -> list[dict[str, float]]:
     """`PolicyEvaluator.measure` of what `Match.look` has shown."""
@@ -26,7 +25,8 @@ def measure(
     signals = [shown["signals", k] for k in players if ("signals", k) in shown]
     errors = [player.keys.errors for player in scenario.players]
     joint = joint_chances(scenario.game, signals, errors) if len(signals) == 2 else None
-    return evaluator.measure(policies, [shown.get(("values", k)) for k in players], joint, in_full)
+    values = [shown.get(("values", k)) for k in players]
+    return evaluator.measure(policies, values, joint, in_full=in_full)
 
 
 class StochasticPlay:
@@ -35,14 +35,14 @@ class StochasticPlay:
         self.game, self.evaluator = self.scenario.game, PolicyEvaluator(self.scenario.game)
         self._replicates = np.arange(self.scenario.replicates)
 
-    def parts(self) -> dict[str, Callable[[], Any]]:
+    def parts(self) -> dict[str, Callable[[], object]]:
         return tables.parts(self.history, self.summary, [self.values, self.policies, self.curves])
 
     def _measure(self, replicate: int, checkpoint: int) -> list[dict[str, float]]:
         shown = {name: array[replicate, checkpoint] for name, array in self.history.seen.items()}
         return measure(self.evaluator, self.scenario, shown, in_full=checkpoint == -1)
 
-    def summary(self) -> dict[str, Any]:
+    def summary(self) -> dict[str, object]:
         summary, solution = tables.common_summary(self.history), self.evaluator.solution
         measured = [self._measure(replicate, -1) for replicate in range(self.scenario.replicates)]
         for name, own in zip(self.game.players, zip(*measured, strict=True), strict=True):
@@ -75,9 +75,10 @@ class StochasticPlay:
         learned = np.full((len(self._replicates), *self.game.counts.shape), np.nan)
         for player, values in self.history.shown("values").items():
             learned[:, player] = values[:, -1]
-        exact = self.evaluator.solution and np.array(
-            list(map(self.evaluator.exact_values, range(len(self.game.players))))
-        )
+        exact = None
+        if self.evaluator.solution:
+            players = range(len(self.game.players))
+            exact = np.array([self.evaluator.exact_values(player) for player in players])
         heading = {"replicate": self._replicates[:, None, None]}
         return tables.values_table(self.game, heading, value=learned, exact=exact)
 

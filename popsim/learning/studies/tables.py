@@ -14,17 +14,17 @@ from popsim.results.tables import Column, tidy
 
 
 def parts(
-    history: History, summary: Callable[[], Any], own: Sequence[Callable[[], pd.DataFrame]]
-) -> dict[str, Callable[[], Any]]:
+    history: History, summary: Callable[[], object], own: Sequence[Callable[[], pd.DataFrame]]
+) -> dict[str, Callable[[], object]]:
     """A result's parts. Each of its `own` tables is named after the function that makes it."""
-    found: dict[str, Callable[[], Any]] = {
+    found: dict[str, Callable[[], object]] = {
         "summary": summary,
         "rounds": partial(_rounds_table, history),
     }
     found |= {table.__name__: table for table in own}
-    return found | (
-        {"beliefs": partial(_beliefs_table, history)} if history.shown("beliefs") else {}
-    )
+    if history.shown("beliefs"):
+        found["beliefs"] = partial(_beliefs_table, history)
+    return found
 
 
 def by_checkpoint(rounds: Integers, replicates: int) -> dict[str, Column]:
@@ -43,7 +43,9 @@ def across_players(
 
 def _rounds_table(history: History) -> pd.DataFrame:
     scenario, cells = history.scenario, history.log
-    game, names, actions = scenario.game, list[str](), []
+    game = scenario.game
+    names: list[str] = []  # each player's actions in turn
+    actions = []
     for player, (labels, slots) in enumerate(zip(game.labels, game.slot_of_cell, strict=True)):
         actions.append(len(names) + labels[slots[cells]])
         names += game.actions[player]

@@ -32,7 +32,7 @@ def tournament(
     source: Source,
     overrides: Overrides | None = None,
     *,
-    learners: Sequence[Any] | None = None,
+    learners: Sequence[object] | None = None,
 ) -> "TournamentResult":
     """Play every pair of learners in a scenario's matrix game. Writes no files.
 
@@ -94,7 +94,7 @@ def _result(scenario: TournamentScenario, earned: Floats) -> "TournamentResult":
     rows, columns = scenario.entrants
     earned = earned.reshape(len(rows), len(columns), -1, 2)
     own, other = np.moveaxis(earned.mean(axis=2), -1, 0)
-    summary: dict[str, Any] = {"seed": scenario.seed, "learners": list(rows)}
+    summary: dict[str, object] = {"seed": scenario.seed, "learners": list(rows)}
     if scenario.players[0].seat.stage.symmetric:  # each pair has met in both seats
         summary["payoffs"] = ((own + other.T) / 2).tolist()
     else:

@@ -43,11 +43,18 @@ def _standing(payoffs: Floats, joint: Floats) -> Standing:
     earned, each = (joint * payoffs).sum(axis=-1), other @ payoffs.T
     replaced = (joint @ payoffs.T).max(axis=-1)
     average, independent = earned.sum(axis=-1), (own * each).sum(axis=-1)
-    regret, conditional = each.max(axis=-1) - average, np.maximum(replaced - earned, 0).sum(axis=-1)
+    regret = each.max(axis=-1) - average
+    conditional = np.maximum(replaced - earned, 0).sum(axis=-1)
     gain = np.maximum(regret + average - independent, 0)
     rounding = _ROUNDING * np.abs(payoffs).max()
-    measures = average, independent, regret, conditional, gain
-    return Standing(own, *(beyond(rounding, measure) for measure in measures))
+    return Standing(
+        frequencies=own,
+        average_payoff=beyond(rounding, average),
+        payoff_at_frequencies=beyond(rounding, independent),
+        regret=beyond(rounding, regret),
+        conditional_regret=beyond(rounding, conditional),
+        reply_gain=beyond(rounding, gain),
+    )
 
 
 def exploitabilities(stage: Game, sides: tuple[Standing, Standing]) -> list[Floats]:
@@ -91,8 +98,8 @@ def classify_play(rounds: Integers, frequencies: Floats, unchanged_since: int) -
     earlier_swing = np.ptp(recent[: len(recent) - len(late) + 1], axis=0).max()
     if swings.max() < max(_SMALL_SWING, min(earlier_swing / 2, _WIDE_SWING)):
         return "converging" if unchanged_since > last / 2 else "undecided"
-    luck = 5 / np.sqrt(last / 10)  # ten standard errors of a frequency, where `late` begins
-    wide = np.flatnonzero(swings > max(2 * _WIDE_SWING, luck))
+    noise = 5 / np.sqrt(last / 10)  # ten standard errors of a frequency, where `late` begins
+    wide = np.flatnonzero(swings > max(2 * _WIDE_SWING, noise))
     # A cycle moves share from one action to another, so it shows in at least two.
     cycling = sum(_cycles(frequencies[:, k].tolist(), swings[k]) for k in wide) >= 2
     return "cycling" if cycling else "undecided"
@@ -100,7 +107,9 @@ def classify_play(rounds: Integers, frequencies: Floats, unchanged_since: int) -
 
 def _cycles(frequency: list[float], swing: float) -> bool:
     """Whether it has gone there and back, and neither that nor its latest `swing` has shrunk."""
-    turns, low, high, direction = [], frequency[0], frequency[0], 0
+    turns = []
+    low = high = frequency[0]
+    direction = 0
     for share in frequency:
         low, high = min(low, share), max(high, share)
         if direction >= 0 and high - share > _WIDE_SWING:

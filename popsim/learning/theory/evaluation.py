@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
+from typing import SupportsFloat
 
 import numpy as np
 
@@ -34,12 +34,16 @@ class PolicyEvaluator:
         )
 
     def exact_values(self, player: int) -> Floats | None:
-        return self.solution and (0 - self.solution.values if player else self.solution.values)
+        if not self.solution:
+            return None
+        return 0 - self.solution.values if player else self.solution.values  # 0 - x is never -0.0
 
     def loss(self, player: int, reply: markov.Solution) -> Floats:
         """By state of a zero-sum game: what `player` loses of the value to the other's `reply`."""
+        exact = self.exact_values(player)
         assert self.solution
-        loss = np.maximum(self.exact_values(player) + reply.values, 0)
+        assert exact is not None
+        loss = np.maximum(exact + reply.values, 0)
         return beyond(self.solution.error_bound + reply.error_bound, loss)
 
     def measure(
@@ -47,16 +51,18 @@ class PolicyEvaluator:
         policies: Sequence[Floats],
         values: Sequence[Floats | None],
         joint: Floats | None = None,
+        *,
         in_full: bool = False,
     ) -> list[dict[str, float]]:
         """By player. Unless `in_full`, only what a learning curve shows, and more roughly.
 
         `joint` has the chance of each cell, if the players do not draw their actions independently.
         """
-        game, tolerance = self.game, markov.TOLERANCE if in_full else _CURVE_TOLERANCE
+        game = self.game
+        tolerance = markov.TOLERANCE if in_full else _CURVE_TOLERANCE
         players = range(len(policies))
         replies = [markov.best_reply(game, policies, k, tolerance) for k in players]
-        found: list[dict[str, Any]] = [{} for _ in players]
+        found: list[dict[str, SupportsFloat]] = [{} for _ in players]
         for player, own, learned, reply in zip(players, found, values, replies, strict=True):
             exact = self.exact_values(player)
             if learned is not None:
@@ -67,7 +73,7 @@ class PolicyEvaluator:
             if in_full or not game.zero_sum:
                 earned, _, error = markov.evaluate(game, policies, player, tolerance, joint)
                 own["policy_value"] = beyond(error, game.start @ earned)
-                gain = max(game.start @ (reply.values - earned), 0)
+                gain = max(float(game.start @ (reply.values - earned)), 0.0)
                 own["regret"] = beyond(error + reply.error_bound, gain)
             if game.zero_sum:
                 theirs = replies[1 - player]
@@ -93,5 +99,5 @@ def joint_chances(
     for player, error in enumerate(errors):
         others, theirs = game.counts[player, state] - 1, game.slot_of_cell[1 - player]
         instead = (np.bincount(theirs, chances)[theirs] - chances) / others.clip(1)
-        chances = chances + error * (others > 0) * (instead - chances)
+        chances = np.where(others > 0, chances + error * (instead - chances), chances)
     return chances / np.bincount(state, chances)[state]

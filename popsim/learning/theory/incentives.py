@@ -40,8 +40,9 @@ def perfection_test(encounter: Encounter) -> Test:
     """Nobody gains by deviating once, after any history."""
     gains = []
     for side in (encounter, encounter.swapped()):
-        chain = Chain({state: side.step(state) for state in _every_history(side)})
-        gains += [_gain(chain, s, step) for s in chain.states for step in _deviations(side, s)]
+        states = _every_history(side)
+        chain = Chain({state: side.step(state) for state in states})
+        gains += [_gain(chain, s, step) for s in states for step in _deviations(side, s)]
     return lambda discount: (all(gain(rational(discount)) <= 0 for gain in gains), gains)
 
 
@@ -86,7 +87,9 @@ def nash_test(encounter: Encounter) -> Test:
     sides = [(side.chain, _BestReply(side)) for side in (encounter, encounter.swapped())]
 
     def test(discount: Fraction) -> tuple[bool, list[fmpq_poly]]:
-        at, holds, signs = rational(discount), True, []
+        at = rational(discount)
+        holds = True
+        signs = []
         for played, best in sides:
             best.improve(at)
             lead = best.chain.numerators[0] * played.denominator

@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
 from popsim.core.compiled import Floats, Integers
-from popsim.games.stochastic import StochasticGame
+from popsim.games.stochastic import StochasticGame, sums_by
 from popsim.learning.theory.simplex import Tableau, solve_stages
 
 TOLERANCE = 1e-12  # of values, as a share of the largest
@@ -37,17 +37,24 @@ def _fixed_point(
     value of its present policy.
     """
     discount, states = game.discount, len(game.states)
-    values, least, stalled, jumps = np.zeros(states), np.inf, 0, 0
+    values = np.zeros(states)
+    least_change = np.inf
+    stalled = jumps = 0
     between = min(states, 300)  # sweeps that cost about as much as a factorization
     for sweeps in count(1):
         before, values = values, sweep(values)
         change, size = np.abs(values - before).max(), np.abs(values).max()
-        least, stalled = (change, 0) if change < least else (least, stalled + 1)
+        if change < least_change:
+            least_change, stalled = change, 0
+        else:
+            stalled += 1
         settled = change <= max(tolerance * (1 - discount), _ROUNDING) * size
         if settled or stalled > _SWEEPS_OF_NOISE:
             break
         if states <= _MOST_STATES_FACTORED and jumps < _MOST_JUMPS and not sweeps % between:
-            values, least, jumps = jump(values), np.inf, jumps + 1
+            values = jump(values)
+            least_change = np.inf
+            jumps += 1
     return values, float((discount * change + _ROUNDING * size) / (1 - discount))
 
 
@@ -88,7 +95,7 @@ def evaluate(
         lambda _: _solve_chain(game, rewards, moves),
         tolerance,
     )
-    return Solution(values, (), bound)
+    return Solution(values, policies=(), error_bound=bound)
 
 
 def best_reply(
@@ -128,7 +135,7 @@ def shapley(game: StochasticGame) -> Solution:
     gap = np.zeros(len(values))
     for player, sign in enumerate((1, -1)):
         earned = sign * payoffs * _cell_chances(game, policies, player)
-        best = game.greatest(np.bincount(game.slot_of_cell[player], earned), player)
+        best = game.greatest(sums_by(game.slot_of_cell[player], earned), player)
         gap = np.maximum(gap, np.abs(best - sign * values))
     return Solution(values, policies, bound + gap.max() / (1 - game.discount))
 

@@ -154,7 +154,8 @@ class ZeroSum(NamedTuple):
 
 def solve_zero_sum(payoffs: Floats) -> ZeroSum:
     height, width = payoffs.shape
-    row, column, value = np.empty(height), np.empty(width), np.empty(1)
+    row, column = np.empty(height), np.empty(width)
+    value = np.empty(1)
     cells, slots = np.array([0, payoffs.size]), np.array([[0, height], [0, width]])
     flat = np.array(payoffs, float).ravel()
     solve_stages(Tableau.of_size(height, width), flat, cells, slots, row, column, value)

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from os import PathLike
-from typing import Any, NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import pandas as pd
@@ -11,13 +11,14 @@ import pandas as pd
 from popsim.core.errors import ScenarioError
 from popsim.core.numbers import read_number
 from popsim.core.workers import Progress, run_task
+from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.finite import read_count
 from popsim.population.studies.run.subclass import ModelClass, check_model
 from popsim.results.tables import finite_or_none
 from popsim.scenario.document import Overrides, Source, read_document
 from popsim.scenario.kinds import has_learners
 from popsim.sweeps.cluster import Scheduler
-from popsim.sweeps.grid import Axes, Grid, describe
+from popsim.sweeps.grid import Axes, Grid, describe, read_range
 from popsim.sweeps.measurement import Job
 from popsim.sweeps.plan import Plan
 from popsim.sweeps.runner import Execution, Runner
@@ -79,7 +80,7 @@ def threshold(
         ```
     """
     request = Threshold.of(source, vary, overrides, survives, along, runs, model)
-    return request.run(Execution(workers, scheduler, out))
+    return request.run(Execution(workers=workers, scheduler=scheduler, out=out))
 
 
 class _Run(NamedTuple):
@@ -101,7 +102,7 @@ class Threshold:
     def of(
         cls,
         source: Source,
-        vary: Mapping[str, Range],
+        vary: Mapping[str, object],
         overrides: Overrides | None,
         survives: str,
         along: Axes | None,
@@ -175,14 +176,14 @@ class Threshold:
                 searches[run.search].note(run.place, made[run])
         return made
 
-    def _point(self, run: _Run) -> dict[str, Any]:
+    def _point(self, run: _Run) -> dict[str, object]:
         return self.plan.grid[2 * run.search] | {self._key: self.values[run.place]}
 
     def _job(self, run: _Run) -> Job:
         scenario = self.plan.job(self._point(run)).scenario
         return Job(replace(self.survival, replicate=run.replicate), scenario)
 
-    def _along(self, searches: Sequence[int]) -> dict[str, Any]:
+    def _along(self, searches: Sequence[int]) -> dict[str, object]:
         columns = self.plan.grid.columns(2 * np.array(searches))
         return {key: column for key, column in columns.items() if key != self._key}
 
@@ -206,9 +207,10 @@ class Threshold:
             self._along(searches) | columns | {"survived": list(map(made.get, order))}
         )
 
-    def _summary(self, table: pd.DataFrame) -> dict[str, Any]:
+    def _summary(self, table: pd.DataFrame) -> dict[str, object]:
         grid, notes = self.plan.grid, []
-        ends: list[Any] = [self.plan.job(grid[k]).scenario for k in range(len(grid))]
+        scenarios = (self.plan.job(grid[k]).scenario for k in range(len(grid)))
+        ends = [cast(PopulationScenario, scenario) for scenario in scenarios]
         codes = [(end, end.labels.index(self.survival.strategy)) for end in ends]
         if any(end.committed and end.committed[code] for end, code in codes):
             notes.append("Committed agents never change, so a strategy that has any survives.")
@@ -241,7 +243,7 @@ def _if_common(values: set[float]) -> float | None:
     return values.pop() if len(values) == 1 else None
 
 
-def _read_range(vary: Mapping[str, Range]) -> tuple[str, list[float]]:
+def _read_range(vary: Mapping[str, object]) -> tuple[str, list[float]]:
     """The key, and the values that a search may try."""
     if not isinstance(vary, Mapping) or len(vary) != 1:
         raise ScenarioError(
@@ -249,13 +251,15 @@ def _read_range(vary: Mapping[str, Range]) -> tuple[str, list[float]]:
             "A second key goes in along."
         )
     ((key, typed),) = vary.items()
-    parts = (
-        typed.split(":") if isinstance(typed, str) else list(typed) if np.iterable(typed) else []
-    )
+    parts: list[object] = []
+    if isinstance(typed, str):
+        parts += typed.split(":")
+    elif np.iterable(typed):
+        parts += list(typed)
     if len(parts) < 2 or parts[2:] not in ([], ["log"]):
         raise ScenarioError(f"{key}: give the two ends of the range to search, such as 1.5:1.8.")
     low, high = sorted(read_number(end, key) for end in parts[:2])
     spaced = ":".join(map(str, [low, high, _PLACES, *parts[2:]]))
-    if len(values := sorted(set(Grid({key: spaced}).values[key]))) < 2:
+    if len(values := sorted(set(read_range(str(key), spaced)))) < 2:
         raise ScenarioError(f"{key}: the range has one value. Give two different ends.")
     return key, values

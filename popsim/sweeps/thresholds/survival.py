@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -28,10 +28,10 @@ class Survival(Measure[PopulationScenario]):
     replicate: int = 0
 
     @property
-    def options(self) -> dict[str, Any]:
+    def options(self) -> dict[str, object]:
         return {}
 
-    def load(self, document: Document, overrides: Mapping[str, Any]) -> PopulationScenario:
+    def load(self, document: Document, overrides: Mapping[str, object]) -> PopulationScenario:
         return load_scenario(document, {**overrides, "run.record_agents": False})
 
     def check(self, scenario: PopulationScenario) -> None:
@@ -49,7 +49,7 @@ class Survival(Measure[PopulationScenario]):
                 lambda end: run.advance(np.array([end]), variables), run.step, steps, patience=0
             )
         alive = float(run.extinction[strategy] < 0)
-        return Measurement([Estimate("survival", "row", self.strategy, alive, samples=1)])
+        return Measurement([Estimate("survival", "row", self.strategy, mean=alive, samples=1)])
 
 
 def last_arrival(scenario: PopulationScenario, strategy: int) -> int:
