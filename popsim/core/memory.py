@@ -14,7 +14,8 @@ from popsim.core.errors import ScenarioError
 # Threads, the compiler and the libraries for figures reserve addresses that they hardly use.
 _ADDRESSES_TO_SPARE = 0.5e9
 _FRESH_SECONDS = 0.1  # asking the system takes as long as a small point of a sweep
-_MEMBERSHIPS, _CONTROL_GROUPS = Path("/proc/self/cgroup"), Path("/sys/fs/cgroup")
+_MEMBERSHIPS = Path("/proc/self/cgroup")
+_CONTROL_GROUPS = Path("/sys/fs/cgroup")
 # By controller, which version 2 leaves unnamed: the files with a group's limit and its use, and the
 # prefix of its statistics.
 _GROUP_FILES = {

@@ -165,7 +165,8 @@ def _flat_transitions(
         raise ScenarioError(f"transitions: give an array for each of {len(names):,} states.")
     blocks = []
     for state in np.flatnonzero(counts[0]).tolist():
-        key, wanted = f"transitions[{names[state]}]", (*counts[:, state].tolist(), len(names))
+        key = f"transitions[{names[state]}]"
+        wanted = (*counts[:, state].tolist(), len(names))
         block = _floats(transitions[state], key)
         if block.shape != wanted:
             raise ScenarioError(f"{key} has shape {block.shape}. Make it {wanted}.")
@@ -263,7 +264,8 @@ def save_arrays(game: StochasticGame, path: Path) -> None:
 def load_arrays(path: Path, discount: float) -> StochasticGame:
     try:
         with np.load(path) as saved:
-            states, players = tuple(saved["states"].tolist()), range(len(saved["counts"]))
+            states = tuple(saved["states"].tolist())
+            players = range(len(saved["counts"]))
             moves = saved["chances"], saved["targets"], saved["move_starts"]
             game = StochasticGame(
                 states=states,

@@ -52,7 +52,9 @@ def _assemble(
     joints = list(product(range(moves), repeat=players))
     shape = live * len(joints), live + len(endings)
     rewards = np.zeros((live, len(joints), players))
-    cells, targets, chances = [], [], []
+    cells = []
+    targets = []
+    chances = []
     for number, joint in enumerate(joints):
         for chance, target, paid in branches(joint):
             rewards[:, number] += chance * paid

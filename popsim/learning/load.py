@@ -73,7 +73,10 @@ def _checked(
                 f"{next(iter(sections))}: Cournot's firms always learn both ways. Remove it."
             )
         title = keys.title or "Cournot competition"
-        return CournotScenario(document, title, keys.run, seed, read_market(keys.game, keys.run))
+        market = read_market(keys.game, keys.run)
+        return CournotScenario(
+            document=document, title=title, run=keys.run, seed=seed, market=market
+        )
 
     if has_states(document):
         game, settings, declared = read_stochastic_game(document)

@@ -35,7 +35,8 @@ class LearningRuns(Measure[LearningScenario | CournotScenario]):
 def _of_firms(scenario: CournotScenario) -> Iterator[Estimate]:
     summary = run_cournot(scenario).summary
     for rule in RULES:
-        distance, total = summary[rule]["distance"], sum(summary[rule]["quantities"])
+        distance = summary[rule]["distance"]
+        total = sum(summary[rule]["quantities"])
         yield Estimate.of_samples("distance", np.array([distance]), strategy=rule)
         yield Estimate.of_samples("total_quantity", np.array([total]), strategy=rule)
 

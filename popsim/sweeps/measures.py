@@ -62,26 +62,27 @@ class Fixations(Measure[PopulationScenario]):
 
     def take(self, scenario: PopulationScenario) -> Measurement:
         found = Fixation(scenario, **self.options).run()[0]
-        mutant, exact, time = found["mutant"], found.get("probability"), found.get("time")
 
-        def row(name: str, *values: Any, theory: float | None = None) -> Estimate:
-            return Estimate(name, "row", mutant, *values)._replace(theory=theory)
+        def exactly(measure: str, value: float | None) -> Estimate:
+            return Estimate(measure, "row", found["mutant"], mean=value, theory=value)
 
-        rows = [
-            row("fixation_probability", exact, theory=exact),
-            row("fixation_time", time, theory=time),
-        ]
+        chance = exactly("fixation_probability", found.get("probability"))
+        time = exactly("fixation_time", found.get("time"))
+        rows = [chance, time]
         if trials := found.get("trials"):
-            chances = found["estimate"], *found["interval"]
-            times = found["time_estimate"], *(found["time_interval"] or [None, None])
+            low, high = found["interval"]
+            earliest, latest = found["time_interval"] or (None, None)
+            fixed = found["fixed"]
             rows = [
-                row("fixation_probability", *chances, trials, theory=exact),
-                row("fixation_time", *times, found["fixed"], theory=time),
-                row("unfinished", found["unfinished"], None, None, trials),
+                chance._replace(mean=found["estimate"], low=low, high=high, samples=trials),
+                time._replace(
+                    mean=found["time_estimate"], low=earliest, high=latest, samples=fixed
+                ),
+                Estimate("unfinished", "row", found["mutant"], found["unfinished"], samples=trials),
             ]
-        if exact is not None:
+        if chance.theory is not None:
             log = -math.inf if found["log_probability"] is None else found["log_probability"]
-            rows.append(row("log_fixation_probability", log, theory=log))
+            rows.append(exactly("log_fixation_probability", log))
         return Measurement(rows, beta=scenario.revision.beta, notes=found["notes"])
 
 
@@ -114,7 +115,13 @@ class StationaryShares(Measure[PopulationScenario]):
             if "estimate" in found:
                 low, high = found["interval"][label]
                 theory = None if found["method"] == "agents" else mean
-                row = Estimate(*row[:3], found["estimate"][label], low, high, found["runs"], theory)
+                row = row._replace(
+                    mean=found["estimate"][label],
+                    low=low,
+                    high=high,
+                    samples=found["runs"],
+                    theory=theory,
+                )
             rows.append(row)
         if (mixed := found.get("mixed")) is not None:
             rows.append(Estimate("mixed", "row", None, float(mixed), samples=found["runs"]))

@@ -112,7 +112,10 @@ def test_the_mixed_commitment_agrees_with_scipy(game):
 def test_repeated_strategies_become_a_population_game():
     game = AXELROD | {"repeated": {"strategies": ["D", "tit-for-tat"], "rounds": 10}}
     result = popsim.run({"game": game, "run": {"seed": 1, "duration": 30}})
-    assert result.scenario.game.exact_matrix == [[1, Fraction(14, 10)], [Fraction(9, 10), 3]]
+    assert result.scenario.game.two_player.exact_matrix == [
+        [1, Fraction(14, 10)],
+        [Fraction(9, 10), 3],
+    ]
     assert result.summary["final"]["tit-for-tat"] > 0.99
     assert popsim.analyze({"game": game}).summary["ess"] == [["1", "0"], ["0", "1"]]
 

@@ -31,7 +31,7 @@ class GivenGraph(NamedTuple):
     edges: Integers  # source and target, as positions in `nodes`; sorted
     weights: Floats | None = None  # by edge, all above 0; None if all are 1
     directed: bool = False
-    data: Mapping[str, Sequence[object]] = {}
+    data: dict[str, list[object]] = {}
     notes: tuple[str, ...] = ()  # what was read, merged or dropped
 
 
@@ -42,7 +42,7 @@ class Links(NamedTuple):
     edges: Integers
     weights: Floats | None = None  # NaN for what is no number
     directed: bool | None = None  # None if the source does not say
-    data: Mapping[str, Sequence[object]] | None = None
+    data: dict[str, list[object]] | None = None
     notes: tuple[str, ...] = ()
 
     def noting(self, *notes: str) -> "Links":

@@ -102,7 +102,8 @@ def play(
             seat = seats[player]
             other, theirs = -1, 0.0
             if players == 2:
-                other, theirs = seats[unsigned(1 - player)].action, rewards[unsigned(1 - player)]
+                other = seats[unsigned(1 - player)].action
+                theirs = rewards[unsigned(1 - player)]
             outcome = seat.learner, state, seat.action, other, rewards[player], theirs, following
             call_address(seat.learn, outcome, np.int64)
 

@@ -39,10 +39,12 @@ class FictitiousPlay(CompiledLearner):
 
     def act(self, turn: Turn) -> int:
         scores = self.belief.scores
-        chosen, best, equals = 0, scores[0], 1
+        chosen, best = 0, scores[0]
+        equals = 1  # the actions so far that tie for the best
         for action in range(1, len(scores)):
             if scores[action] > best:
-                chosen, best, equals = action, scores[action], 1
+                chosen, best = action, scores[action]
+                equals = 1
             elif self.ties != _FIRST and scores[action] == best:
                 equals += 1
                 if (

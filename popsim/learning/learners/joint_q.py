@@ -41,7 +41,9 @@ class JointQ(CompiledLearner):
             return below(turn.stream, len(mix))
         if not len(self.joint):
             return weighted(turn.stream, mix, 1.0)
-        first, left, cell = self.cell_starts[turn.state], turn.signal, 0
+        first = self.cell_starts[turn.state]
+        left = turn.signal
+        cell = 0
         for candidate in range(self.cell_starts[turn.state + 1] - first):
             cell = candidate if left >= 0.0 and self.joint[first + candidate] > 0.0 else cell
             left -= self.joint[first + candidate]

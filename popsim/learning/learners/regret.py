@@ -20,7 +20,9 @@ class RegretMatching(CompiledLearner):
         if total == 0.0:
             return below(turn.stream, len(self.regrets))
         # Counting, unlike stopping at the drawn action, has no branch to mispredict.
-        target, reached, chosen = uniform(turn.stream) * total, 0.0, 0
+        target = uniform(turn.stream) * total
+        reached = 0.0
+        chosen = 0
         for action in range(len(self.regrets) - 1):
             reached += max(self.regrets[action], 0.0)
             chosen += reached <= target
@@ -49,7 +51,9 @@ class ConditionalRegretMatching(CompiledLearner):
         return weighted(turn.stream, self.weights, total)
 
     def settle_weights(self) -> None:
-        count, rates, weights = len(self.weights), self.rates, self.weights
+        count = len(self.weights)
+        rates = self.rates
+        weights = self.weights
         greatest = 1.0  # regrets are in whole units
         for regret in self.regrets.flat:
             greatest = max(greatest, regret)

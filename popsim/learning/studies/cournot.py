@@ -29,7 +29,8 @@ def run_cournot(scenario: CournotScenario, progress: Progress | None = None) -> 
     firms = len(scenario.market.costs)
     rows = scenario.rounds // scenario.record_every * firms * len(RULES)
     check_memory({"game.firms, or raise run.record_every": rows * _BYTES_PER_ROW})
-    competition, recorded = Competition(scenario.market), scenario.recorded_rounds
+    competition = Competition(scenario.market)
+    recorded = scenario.recorded_rounds
     quantities = np.empty((len(recorded), len(RULES), firms))
     progress = progress or Progress(scenario.rounds)
 

@@ -136,7 +136,8 @@ def curves_figure(title: str, curves: pd.DataFrame) -> Figure:
     shown = [key for key in _CURVES if key in curves]
     if len(shown) > 2:
         shown.remove("policy_value")
-    figure, curves = new_figure(9.6, 4.0, title), curves[curves["round"] > 0]
+    figure = new_figure(9.6, 4.0, title)
+    curves = curves[curves["round"] > 0]
     for axes, key in zip(figure.subplots(1, len(shown), squeeze=False)[0], shown, strict=True):
         measured = curves.dropna(subset=key)
         _draw_lines(axes, measured, "player", key)
@@ -169,7 +170,8 @@ def values_figure(
         )
         if not np.isnan(numbers).all() and not (game.zero_sum and player == "column")
     }
-    order, named = np.arange(len(game.live)), len(game.live) <= _MOST_STATES_NAMED
+    order = np.arange(len(game.live))
+    named = len(game.live) <= _MOST_STATES_NAMED
     if named:
         axes.set_xticks(
             order, [literal(game.states[k]) for k in game.live], rotation=30, ha="right"
@@ -236,7 +238,8 @@ def cournot_figure(title: str, rounds: pd.DataFrame, equilibrium: Sequence[float
     figure = new_figure(9.6, 4.0, title)
     headings = "Fictitious play: reply to the average", "Best response: reply to the last round"
     shown = rounds["player"].unique()[:_MOST_LINES]
-    panels, rules = figure.subplots(1, 2, sharey=True), rounds.groupby("learner", sort=False)
+    panels = figure.subplots(1, 2, sharey=True)
+    rules = rounds.groupby("learner", sort=False)
     for axes, heading, (_, run) in zip(panels, headings, rules, strict=True):
         _draw_lines(axes, run[run["player"].isin(shown)], "player", "action")
         for k, quantity in enumerate(set(equilibrium[:_MOST_LINES])):

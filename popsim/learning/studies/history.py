@@ -30,7 +30,8 @@ def _spaced_checkpoints(scenario: LearningScenario) -> Integers:
     """The rounds after which the learners are looked at, evenly spaced on a log scale."""
     room = max(_MOST_NUMBERS_KEPT // _numbers_per_checkpoint(scenario), 2)
     if scenario.has_states:  # each point of a curve takes an exact best reply
-        count, first = min(_CHECKPOINTS // 5, room), min(100, scenario.rounds // 10 + 1)
+        count = min(_CHECKPOINTS // 5, room)
+        first = min(100, scenario.rounds // 10 + 1)
         spaced = np.geomspace(scenario.rounds, first, count).round().astype(np.int64)
         return np.union1d([0, scenario.rounds], spaced)
     if scenario.rounds <= min(_CHECKPOINTS, room):

@@ -130,7 +130,8 @@ class LearningResult(Result):
     def figures(self) -> dict[str, Callable[[], "Figure"]]:
         from popsim.learning.studies import figures as plots
 
-        title, game = f"{self.scenario.title}: {self.scenario.describe()}", self.scenario.game
+        title = f"{self.scenario.title}: {self.scenario.describe()}"
+        game = self.scenario.game
         if self.scenario.has_states:
             return {
                 "learning": lambda: plots.curves_figure(title, self.curves),

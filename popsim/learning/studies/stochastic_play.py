@@ -32,7 +32,8 @@ def measure(
 class StochasticPlay:
     def __init__(self, history: History) -> None:
         self.history, self.scenario = history, history.scenario
-        self.game, self.evaluator = self.scenario.game, PolicyEvaluator(self.scenario.game)
+        self.game = self.scenario.game
+        self.evaluator = PolicyEvaluator(self.scenario.game)
         self._replicates = np.arange(self.scenario.replicates)
 
     def parts(self) -> dict[str, Callable[[], object]]:
@@ -43,7 +44,8 @@ class StochasticPlay:
         return measure(self.evaluator, self.scenario, shown, in_full=checkpoint == -1)
 
     def summary(self) -> dict[str, object]:
-        summary, solution = tables.common_summary(self.history), self.evaluator.solution
+        summary = tables.common_summary(self.history)
+        solution = self.evaluator.solution
         measured = [self._measure(replicate, -1) for replicate in range(self.scenario.replicates)]
         for name, own in zip(self.game.players, zip(*measured, strict=True), strict=True):
             summary[name] |= {key: float(np.mean([run[key] for run in own])) for key in own[0]}

@@ -68,7 +68,8 @@ def play_tournament(scenario: TournamentScenario) -> "TournamentResult":
     rows, columns = scenario.entrants
     pairs = [replace(scenario, players=pair) for pair in product(rows.values(), columns.values())]
     earned: Floats = np.full((len(pairs), scenario.replicates, 2), np.nan)
-    progress, flat_game = Progress(earned.size / 2 * scenario.rounds), scenario.flat_game()
+    progress = Progress(earned.size / 2 * scenario.rounds)
+    flat_game = scenario.flat_game()
 
     def play(task: int) -> None:
         replicate, pair = divmod(task, len(pairs))

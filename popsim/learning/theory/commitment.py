@@ -18,7 +18,8 @@ class Commitment(NamedTuple):
 
 
 def _commitment(game: Game, mix: Mix, reply: int) -> Commitment:
-    own, theirs = [row[reply] for row in game.exact_matrix], game.swapped().exact_matrix[reply]
+    own = [row[reply] for row in game.exact_matrix]
+    theirs = game.swapped().exact_matrix[reply]
     payoffs = np.array([own, theirs], dtype=object) @ mix
     return Commitment(mix, reply, *payoffs)
 
@@ -34,7 +35,8 @@ def pure_commitment(game: Game) -> Commitment:
 
 def mixed_commitment(game: Game) -> Commitment:
     """One linear program for each reply (Conitzer and Sandholm 2006)."""
-    own, theirs = whole(game.exact_matrix), whole(game.swapped().exact_matrix)
+    own = whole(game.exact_matrix)
+    theirs = whole(game.swapped().exact_matrix)
     own, found = own - own.min() + 1, [pure_commitment(game)]
     for reply, earned in enumerate(theirs):
         # Gains are positive, so the weights add up to 1 unless nothing makes this reply best.

@@ -63,7 +63,8 @@ def exploitabilities(stage: Game, sides: tuple[Standing, Standing]) -> list[Floa
     The list is empty for other games, and for those too large to solve at once.
     """
     own, other = stage.matrix, stage.swapped().matrix
-    total, rounding = own + other.T, _ROUNDING * np.abs([own, other.T]).max()
+    total = own + other.T
+    rounding = _ROUNDING * np.abs([own, other.T]).max()
     if np.ptp(total) > rounding or total.size > _MOST_PAYOFFS_SOLVED:
         return []
     value = solve_zero_sum(own).value
@@ -93,7 +94,8 @@ def classify_play(rounds: Integers, frequencies: Floats, unchanged_since: int) -
     last = rounds[-1]
     if last < FEWEST_ROUNDS_JUDGED:
         return "undecided"
-    recent, late = frequencies[rounds >= last / 100], frequencies[rounds >= last / 10]
+    recent = frequencies[rounds >= last / 100]
+    late = frequencies[rounds >= last / 10]
     swings = np.ptp(late, axis=0)
     earlier_swing = np.ptp(recent[: len(recent) - len(late) + 1], axis=0).max()
     if swings.max() < max(_SMALL_SWING, min(earlier_swing / 2, _WIDE_SWING)):

@@ -93,11 +93,13 @@ def joint_chances(
     ends = [np.cumsum(table + unvisited) for table in signals]
     cuts = np.union1d(*ends)
     rows, columns = (end.searchsorted(cuts).clip(max=len(state) - 1) for end in ends)
-    slot, real = game.slot_of_cell[1], state[rows] == state[columns]  # or a sliver of rounding
+    slot = game.slot_of_cell[1]
+    real = state[rows] == state[columns]  # or a sliver of rounding
     cells = rows - slot[rows] + slot[columns]
     chances = np.bincount(cells[real], np.diff(cuts, prepend=0)[real], len(state))
     for player, error in enumerate(errors):
-        others, theirs = game.counts[player, state] - 1, game.slot_of_cell[1 - player]
+        others = game.counts[player, state] - 1
+        theirs = game.slot_of_cell[1 - player]
         instead = (np.bincount(theirs, chances)[theirs] - chances) / others.clip(1)
         chances = np.where(others > 0, chances + error * (instead - chances), chances)
     return chances / np.bincount(state, chances)[state]

@@ -88,7 +88,8 @@ def evaluate(
     """What `player` earns if all keep to these policies, or to the `joint` chances by cell."""
     chances = _cell_chances(game, policies) if joint is None else joint
     mean = _averaging(game.state_of_cell, chances, len(game.states))
-    rewards, moves = mean @ game.rewards[:, player], mean @ game.transitions
+    rewards = mean @ game.rewards[:, player]
+    moves = mean @ game.transitions
     values, bound = _fixed_point(
         game,
         lambda values: rewards + game.discount * (moves @ values),
@@ -102,9 +103,11 @@ def best_reply(
     game: StochasticGame, policies: Sequence[Floats], player: int, tolerance: float = TOLERANCE
 ) -> Solution:
     """The most that `player` can earn against the others' policies, and how."""
-    state_of_slot, others = game.state_of_slot[player], _cell_chances(game, policies, player)
+    state_of_slot = game.state_of_slot[player]
+    others = _cell_chances(game, policies, player)
     mean = _averaging(game.slot_of_cell[player], others, len(state_of_slot))
-    rewards, moves = mean @ game.rewards[:, player], mean @ game.transitions
+    rewards = mean @ game.rewards[:, player]
+    moves = mean @ game.transitions
 
     def worth(values: Floats) -> Floats:
         return rewards + game.discount * (moves @ values)

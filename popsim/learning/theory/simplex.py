@@ -49,7 +49,8 @@ class Tableau(Compiled):
         return row
 
     def pivot_on(self, height: int, width: int, row: int, column: int) -> None:
-        table, r, c = self.table, unsigned(row), unsigned(column)
+        table = self.table
+        r, c = unsigned(row), unsigned(column)
         inverse = 1.0 / table[r, c]
         table[r, c] = 1.0
         for j in range(width + 1):
@@ -102,7 +103,8 @@ def extremes(numbers: Floats) -> tuple[float, float]:
 @inlined
 def maximin(tableau: Tableau, payoffs: Floats, row_mix: Floats, column_mix: Floats) -> float:
     """The value of a zero-sum game, whose row's payoffs are flat. Writes both optimal mixes."""
-    height, width, table = len(row_mix), len(column_mix), tableau.table
+    height, width = len(row_mix), len(column_mix)
+    table = tableau.table
     least, greatest = extremes(payoffs)
     if least == greatest:
         row_mix[:] = 1.0 / height
@@ -156,7 +158,8 @@ def solve_zero_sum(payoffs: Floats) -> ZeroSum:
     height, width = payoffs.shape
     row, column = np.empty(height), np.empty(width)
     value = np.empty(1)
-    cells, slots = np.array([0, payoffs.size]), np.array([[0, height], [0, width]])
+    cells = np.array([0, payoffs.size])
+    slots = np.array([[0, height], [0, width]])
     flat = np.array(payoffs, float).ravel()
     solve_stages(Tableau.of_size(height, width), flat, cells, slots, row, column, value)
     return ZeroSum(value.item(), row, column)

@@ -113,10 +113,9 @@ class Nash(StageSolver):
         _fill_polytope(self.columns, stage.row_payoffs, height, width, width, 1)
         label, labels = 0, height + width
         for turn in range(1_000 * labels):
-            if turn % 2:
-                tableau, tall, wide, shift = self.columns, height, width, height
-            else:
-                tableau, tall, wide, shift = self.rows, width, height, 0
+            tableau = self.columns if turn % 2 else self.rows
+            tall, wide = (height, width) if turn % 2 else (width, height)
+            shift = height if turn % 2 else 0
             column = 0
             for j in range(wide):
                 column = j if (tableau.outside[j] + shift) % labels == label else column

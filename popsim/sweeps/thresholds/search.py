@@ -118,7 +118,8 @@ class Search:
 
     def _forecast(self) -> Floats:
         """The chance of success at each place: the curves convolved with the belief in them."""
-        length, first = self._curves.shape[-1], self._centers.size + self._margin
+        length = self._curves.shape[-1]
+        first = self._centers.size + self._margin
         size = 1 << (length - 1).bit_length()
         spectra = np.fft.rfft(self._curves, size) * np.fft.rfft(self._belief, size)
         return np.fft.irfft(spectra.sum(axis=(0, 1)), size)[first : first + self._places]

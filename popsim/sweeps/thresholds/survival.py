@@ -39,7 +39,8 @@ class Survival(Measure[PopulationScenario]):
         workers_for(scenario)
 
     def take(self, scenario: PopulationScenario) -> Measurement:
-        strategy, steps = scenario.labels.index(self.strategy), scenario.clock.steps
+        strategy = scenario.labels.index(self.strategy)
+        steps = scenario.clock.steps
         run = start_run(scenario, self.replicate, self.model)
         pace = Pace(Progress(steps), stride=1, seconds=_SECONDS_BETWEEN_LOOKS)
         final = steps if self.model else last_arrival(scenario, strategy)
