@@ -154,7 +154,7 @@ def _refuse_possible_heading(table: TextTable, links: Links) -> None:
 def _with_two_kinds(links: Links) -> Links:
     """The left and the right column each number their own nodes."""
     codes, kept = pd.factorize((2 * links.edges + [0, 1]).ravel())
-    sides = [("left", "right")[code % 2] for code in kept]
+    sides: list[object] = [("left", "right")[code % 2] for code in kept]
     names = tuple(
         f"{side} {links.nodes[code // 2]}" for side, code in zip(sides, kept, strict=True)
     )

@@ -1,6 +1,6 @@
 """Links as a source lists them, and the network that they make."""
 
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable
 from typing import NamedTuple
 
 import numpy as np

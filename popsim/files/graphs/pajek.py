@@ -73,7 +73,7 @@ def read_pajek(text: str) -> Links:
         nodes=tuple(range(1, len(network.labels) + 1)),
         edges=table[:, :2].astype(np.int64),
         weights=table[:, 2] if any(table[:, 2] != 1) else None,
-        data={"label": network.labels},
+        data={"label": list(network.labels)},
     )
     return named_by_labels(with_directions(links, table[:, 3] == 1))
 
