@@ -102,8 +102,7 @@ def play(
             seat = seats[player]
             other, theirs = -1, 0.0
             if players == 2:
-                other = seats[unsigned(1 - player)].action
-                theirs = rewards[unsigned(1 - player)]
+                other, theirs = seats[unsigned(1 - player)].action, rewards[unsigned(1 - player)]
             outcome = seat.learner, state, seat.action, other, rewards[player], theirs, following
             call_address(seat.learn, outcome, np.int64)
 
@@ -118,10 +117,8 @@ def play(
         if played + 1 == clock.next_log and clock.logged < len(log):
             log[clock.logged] = cell
             clock.logged += 1
-            if played == 0:
-                clock.next_log = max(log_every, 2)
-            else:
-                clock.next_log += log_every
+            from_first_round = played == 0 and log_every > 1  # which is 1 past a multiple
+            clock.next_log += log_every - 1 if from_first_round else log_every
 
         state = following
         if game.counts[0, unsigned(state)] == 0:

@@ -51,12 +51,13 @@ def _play_cell(stage: Stage, cell: int) -> tuple[float, float]:
 def _is_equilibrium(stage: Stage, cell: int) -> bool:
     width = len(stage.column_mix)
     column = cell % width
-    stable = True
     for rival in range(column, len(stage.row_payoffs), width):
-        stable &= stage.row_payoffs[rival] <= stage.row_payoffs[cell]
+        if stage.row_payoffs[rival] > stage.row_payoffs[cell]:
+            return False
     for rival in range(cell - column, cell - column + width):
-        stable &= stage.column_payoffs[rival] <= stage.column_payoffs[cell]
-    return stable
+        if stage.column_payoffs[rival] > stage.column_payoffs[cell]:
+            return False
+    return True
 
 
 class Foe(StageSolver):
