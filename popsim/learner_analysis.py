@@ -22,8 +22,8 @@ from popsim.learning.studies.cournot import CournotResult, run_cournot
 from popsim.learning.theory import incentives
 from popsim.learning.theory.commitment import Commitment, mixed_commitment, pure_commitment
 from popsim.population.load import load_scenario
-from popsim.population.studies.analysis.equilibria import Summary
 from popsim.population.studies.analysis.result import Analysis, analyze_game
+from popsim.population.studies.analysis.summary import Summary
 from popsim.population.studies.named_mixes import NamedMix
 from popsim.results.result import Result, aligned
 from popsim.scenario.document import Source

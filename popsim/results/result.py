@@ -6,7 +6,10 @@ from functools import cached_property
 from html import escape
 from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, overload
+
+import pandas as pd
+from numpy.typing import NDArray
 
 from popsim.core.errors import ScenarioError, suggest
 from popsim.core.paths import user_path
@@ -19,6 +22,35 @@ if TYPE_CHECKING:
     from popsim.scenario.scenario import Scenario
 
 
+Content = TypeVar("Content")
+Parts = Mapping[str, Callable[[], object]]  # how to compute the summary and each table, by name
+
+
+class _Part(property, Generic[Content]):
+    """A read-only attribute that gives the result's part of the same name."""
+
+    def __init__(self, doc: str) -> None:
+        self.__doc__ = doc
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = name
+
+    @overload
+    def __get__(self, result: None, owner: type, /) -> Self: ...
+    @overload
+    def __get__(self, result: "Result", owner: type | None = None, /) -> Content: ...
+    def __get__(self, result: "Result | None", owner: type | None = None, /) -> Self | Content:
+        return self if result is None else result._part(self._name)
+
+
+class Table(_Part[pd.DataFrame]):
+    """Declares a table in a result's class: `rounds = Table("A row for each round.")`."""
+
+
+class Arrays(_Part[dict[str, NDArray[Any]]]):
+    """Declares arrays by name, which are saved together in one .npz file."""
+
+
 class Result(ABC):
     """What every call returns: a summary, tables, figures, and the `scenario` that gave them.
 
@@ -28,10 +60,10 @@ class Result(ABC):
 
     kind: ClassVar[str]  # recorded in the folder, for `popsim.load`
 
-    def __init__(self, scenario: "Scenario", parts: Mapping[str, Callable[[], Any]]) -> None:
+    def __init__(self, scenario: "Scenario", parts: Parts) -> None:
         self.scenario = scenario
         self._parts = parts
-        self._computed: dict[str, Any] = {}
+        self._computed: dict[str, object] = {}
 
     @cached_property
     def summary(self) -> dict[str, Any]:
@@ -39,7 +71,7 @@ class Result(ABC):
         return self._part("summary")
 
     def _part(self, name: str) -> Any:
-        """For the property of that name. Some results have a part only on request."""
+        """Computed on first use. Some results have a part only on request."""
         if name not in self._parts:
             raise AttributeError(f"This result has no {name!r}. It has: {', '.join(self._parts)}.")
         if name not in self._computed:
@@ -49,13 +81,13 @@ class Result(ABC):
     def as_interrupted(self, kept: str) -> Self:
         """The same, with a summary and report which say that Ctrl-C left only `kept`."""
 
-        def summary() -> dict[str, Any]:
+        def summary() -> dict[str, object]:
             notes = [*self.summary.get("notes", []), f"Interrupted: this holds only {kept}."]
             return self.summary | {"interrupted": True, "notes": notes}
 
         return type(self)(self.scenario, {**self._parts, "summary": summary})
 
-    def __reduce__(self) -> tuple[Any, ...]:
+    def __reduce__(self) -> tuple[type[Self], tuple["Scenario", Parts]]:
         values = {name: _Ready(self._part(name)) for name in self._parts}
         return type(self), (self.scenario, values)
 
@@ -153,8 +185,8 @@ def aligned(rows: list[list[str]]) -> list[str]:
 class _Ready:
     """A part that is already computed. Unlike a lambda, it can be pickled."""
 
-    def __init__(self, value: Any) -> None:
+    def __init__(self, value: object) -> None:
         self.value = value
 
-    def __call__(self) -> Any:
+    def __call__(self) -> object:
         return self.value

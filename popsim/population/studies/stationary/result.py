@@ -4,12 +4,11 @@ from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
-import pandas as pd
-
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.finite import describe, from_log
 from popsim.population.studies.stationary.mixing import LARGEST_R_HAT
-from popsim.results.result import Result, aligned
+from popsim.results.result import Result, Table, aligned
+from popsim.results.tables import population_key
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -21,59 +20,46 @@ class StationaryResult(Result):
     kind = "stationary"
     scenario: PopulationScenario
 
-    @property
-    def distribution(self) -> pd.DataFrame:
+    distribution = Table(
         """A row for each state, from the full chain or else from agents.
 
         Columns: `count_STRATEGY` for each strategy, `probability` and `log_probability`.
         """
-        return self._part("distribution")
-
-    @property
-    def visits(self) -> pd.DataFrame:
-        """The agents' distribution under the method `both`, with the columns of `distribution`."""
-        return self._part("visits")
-
-    @property
-    def invasions(self) -> pd.DataFrame:
+    )
+    visits = Table(
+        "The agents' distribution under the method `both`, with the columns of `distribution`."
+    )
+    invasions = Table(
         """The chance that one mutant fixes, where there is a limit of rare mutation.
 
         Columns: `resident`, `mutant`, `probability`, `log_probability` and `times_neutral`.
         """
-        return self._part("invasions")
-
-    @property
-    def gradient(self) -> pd.DataFrame:
+    )
+    gradient = Table(
         """The mean change of shares per unit of time without mutation, on a lattice of states.
 
         Columns: `count_STRATEGY` and `change_STRATEGY` for each strategy.
         """
-        return self._part("gradient")
+    )
 
     def figures(self) -> dict[str, Callable[[], "Figure"]]:
-        from popsim.population.studies.stationary.figures import (
-            distribution_figure,
-            gradient_figure,
-        )
-        from popsim.population.studies.stationary.invasion_diagram import invasion_diagram
+        from popsim.population.studies.stationary import figures as plots
 
-        scenario, summary = self.scenario, self.summary
         figures: dict[str, Callable[[], Figure]] = {}
         if "distribution" in self._parts:
-            tables = self.distribution, getattr(self, "visits", None)
-            figures["distribution"] = partial(distribution_figure, scenario, summary, *tables)
+            figures["distribution"] = partial(plots.distribution_figure, self)
         if "invasions" in self._parts:
-            shares = summary["rare_mutation"]
-            figures["invasions"] = partial(invasion_diagram, scenario.title, shares, self.invasions)
+            figures["invasions"] = partial(plots.invasion_diagram, self)
         if "gradient" in self._parts:
-            figures["gradient"] = partial(gradient_figure, scenario, self.gradient)
+            figures["gradient"] = partial(plots.gradient_figure, self)
         return figures
 
     def report(self) -> str:
         summary, scenario = self.summary, self.scenario
         columns, remarks = [["Mean share", *scenario.labels]], []
         if summary["method"] == "exact":
-            means = [*summary["mean"].values(), *summary.get("column_mean", {}).values()]
+            keys = (population_key("mean", k) for k in range(len(scenario.populations)))
+            means = [mean for key in keys for mean in summary[key].values()]
             columns.append(["exact", *(f"{mean:.7g}" for mean in means)])
             remarks.append(f"The full chain has {summary['states']:,} states.")
         if "estimate" in summary:
@@ -89,9 +75,11 @@ class StationaryResult(Result):
                 "so that each invasion ends before the next."
             )
         remarks.append("The scenario's start, run.duration and run.replicates play no part.")
-        mutation = scenario.revision.mutation
-        up_to = "by a matrix, up to " * bool(scenario.revision.mutation_matrix)
-        setting = describe(scenario) + (f", mutation {up_to}{mutation:g}" if mutation else "")
+        setting, revision = describe(scenario), scenario.revision
+        if revision.mutation and revision.mutation_matrix:
+            setting += f", mutation by a matrix, up to {revision.mutation:g}"
+        elif revision.mutation:
+            setting += f", mutation {revision.mutation:g}"
         table = aligned(list(map(list, zip(*columns, strict=True))))
         lines = [scenario.title, setting, "", *table, "", *remarks, *summary["notes"]]
         return "\n".join(lines).rstrip()
