@@ -109,7 +109,7 @@ def run(
 
         check_model(document if isinstance(document, Document) else document.document, model)
     if learners:
-        from popsim.learning.studies.run.call import run_learners
+        from popsim.learning.studies.run import run_learners
 
         return cast(RunResult, run_learners(document))
     from popsim.population.studies.run.call import run_population
@@ -154,7 +154,7 @@ def analyze(
     """
     document, learners = route(source, overrides)
     if learners:
-        from popsim.learning.studies.analysis.call import analyze_learners
+        from popsim.learner_analysis import analyze_learners
 
         analysis: Result = analyze_learners(
             document, strategy=strategy, dynamics=dynamics, starts=starts, agents=agents

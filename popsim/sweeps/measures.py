@@ -7,13 +7,13 @@ from numbers import Real
 from typing import Any, ClassVar, SupportsFloat
 
 import numpy as np
+import pandas as pd
 
 from popsim.core.errors import ScenarioError, suggest
-from popsim.core.intervals import mean_interval
 from popsim.learning.cournot import CournotScenario
 from popsim.learning.load import load_learning
 from popsim.learning.scenario import LearningScenario
-from popsim.learning.studies.run.call import run_learners
+from popsim.learning.studies.run import run_learners
 from popsim.population.load import load_scenario
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.finite import Typed, load_finite
@@ -24,13 +24,13 @@ from popsim.population.studies.stationary.call import Stationary
 from popsim.scenario.adjustments import POPULATIONS
 from popsim.scenario.document import Document
 from popsim.scenario.kinds import has_learners
-from popsim.scenario.scenario import Scenario
-from popsim.sweeps.learners import samples
+from popsim.sweeps.learners import LearningRuns
 from popsim.sweeps.measurement import Estimate, Measure, Measurement
 from popsim.sweeps.runs import PopulationRuns, roles_and_strategies
 
 # Takes the result of a run, whose class depends on the scenario.
 MeasureFunction = Callable[[Any], SupportsFloat | Mapping[str, SupportsFloat | None] | None]
+_Runnable = PopulationScenario | LearningScenario | CournotScenario
 
 _ANOTHER = "Vary another key."
 _STARTS = [f"{section}.{key}" for section in POPULATIONS for key in ("shares", "counts")]
@@ -54,7 +54,7 @@ class Fixations(Measure[PopulationScenario]):
     max_time: Typed | None = None
     at: Nodes | None = None
 
-    def load(self, document: Document, overrides: Mapping[str, Any]) -> PopulationScenario:
+    def load(self, document: Document, overrides: Mapping[str, object]) -> PopulationScenario:
         return load_finite(document, overrides)
 
     def check(self, scenario: PopulationScenario) -> None:
@@ -62,26 +62,27 @@ class Fixations(Measure[PopulationScenario]):
 
     def take(self, scenario: PopulationScenario) -> Measurement:
         found = Fixation(scenario, **self.options).run()[0]
-        mutant, exact, time = found["mutant"], found.get("probability"), found.get("time")
 
-        def row(name: str, *values: Any, theory: float | None = None) -> Estimate:
-            return Estimate(name, "row", mutant, *values)._replace(theory=theory)
+        def exactly(measure: str, value: float | None) -> Estimate:
+            return Estimate(measure, "row", found["mutant"], mean=value, theory=value)
 
-        rows = [
-            row("fixation_probability", exact, theory=exact),
-            row("fixation_time", time, theory=time),
-        ]
+        chance = exactly("fixation_probability", found.get("probability"))
+        time = exactly("fixation_time", found.get("time"))
+        rows = [chance, time]
         if trials := found.get("trials"):
-            chances = found["estimate"], *found["interval"]
-            times = found["time_estimate"], *(found["time_interval"] or [None, None])
+            low, high = found["interval"]
+            earliest, latest = found["time_interval"] or (None, None)
+            fixed = found["fixed"]
             rows = [
-                row("fixation_probability", *chances, trials, theory=exact),
-                row("fixation_time", *times, found["fixed"], theory=time),
-                row("unfinished", found["unfinished"], None, None, trials),
+                chance._replace(mean=found["estimate"], low=low, high=high, samples=trials),
+                time._replace(
+                    mean=found["time_estimate"], low=earliest, high=latest, samples=fixed
+                ),
+                Estimate("unfinished", "row", found["mutant"], found["unfinished"], samples=trials),
             ]
-        if exact is not None:
+        if chance.theory is not None:
             log = -math.inf if found["log_probability"] is None else found["log_probability"]
-            rows.append(row("log_fixation_probability", log, theory=log))
+            rows.append(exactly("log_fixation_probability", log))
         return Measurement(rows, beta=scenario.revision.beta, notes=found["notes"])
 
 
@@ -96,7 +97,7 @@ class StationaryShares(Measure[PopulationScenario]):
     method: str = "auto"
     duration: Typed | None = None
 
-    def load(self, document: Document, overrides: Mapping[str, Any]) -> PopulationScenario:
+    def load(self, document: Document, overrides: Mapping[str, object]) -> PopulationScenario:
         return load_finite(document, overrides)
 
     def check(self, scenario: PopulationScenario) -> None:
@@ -114,7 +115,13 @@ class StationaryShares(Measure[PopulationScenario]):
             if "estimate" in found:
                 low, high = found["interval"][label]
                 theory = None if found["method"] == "agents" else mean
-                row = Estimate(*row[:3], found["estimate"][label], low, high, found["runs"], theory)
+                row = row._replace(
+                    mean=found["estimate"][label],
+                    low=low,
+                    high=high,
+                    samples=found["runs"],
+                    theory=theory,
+                )
             rows.append(row)
         if (mixed := found.get("mixed")) is not None:
             rows.append(Estimate("mixed", "row", None, float(mixed), samples=found["runs"]))
@@ -122,28 +129,13 @@ class StationaryShares(Measure[PopulationScenario]):
 
 
 @dataclass(frozen=True)
-class LearningRuns(Measure[LearningScenario | CournotScenario]):
-    def load(
-        self, document: Document, overrides: Mapping[str, Any]
-    ) -> LearningScenario | CournotScenario:
-        return load_learning(document, overrides)
-
-    def take(self, scenario: LearningScenario | CournotScenario) -> Measurement:
-        estimates = []
-        for measure, player, action, numbers in samples(scenario):
-            mean, low, high = map(float, mean_interval(numbers))
-            estimates.append(Estimate(measure, player, action, mean, low, high, len(numbers)))
-        return Measurement(estimates)
-
-
-@dataclass(frozen=True)
-class OwnMeasure(Measure[Scenario]):
+class OwnMeasure(Measure[_Runnable]):
     """A user's function of the result of `popsim.run`."""
 
     function: MeasureFunction
 
     @property
-    def options(self) -> dict[str, Any]:
+    def options(self) -> dict[str, object]:
         return {}
 
     @property
@@ -151,15 +143,19 @@ class OwnMeasure(Measure[Scenario]):
         name = getattr(self.function, "__name__", "")
         return name if name.isidentifier() else "value"
 
-    def load(self, document: Document, overrides: Mapping[str, Any]) -> Scenario:
-        return (load_learning if has_learners(document) else load_scenario)(document, overrides)
+    def load(self, document: Document, overrides: Mapping[str, object]) -> _Runnable:
+        if has_learners(document):
+            return load_learning(document, overrides)
+        return load_scenario(document, overrides)
 
-    def take(self, scenario: Any) -> Measurement:
-        learners = has_learners(scenario.document)
-        found: Any = self.function(
-            run_learners(scenario) if learners else run_population(scenario, self.model)
-        )
-        named = dict(found) if hasattr(found, "keys") else {self.name: found}
+    def take(self, scenario: _Runnable) -> Measurement:
+        if isinstance(scenario, PopulationScenario):
+            found = self.function(run_population(scenario, self.model))
+            beta = scenario.revision.beta
+        else:
+            found = self.function(run_learners(scenario))
+            beta = None
+        named = dict(found) if isinstance(found, Mapping | pd.Series) else {self.name: found}
         if not named or not all(isinstance(x, Real | np.bool_ | None) for x in named.values()):
             raise ScenarioError(
                 f"measure: the function returned {found!r:.80}. "
@@ -171,7 +167,7 @@ class OwnMeasure(Measure[Scenario]):
             )
             for name, x in named.items()
         ]
-        return Measurement(estimates, beta=None if learners else scenario.revision.beta)
+        return Measurement(estimates, beta=beta)
 
 
 _OF_POPULATIONS: dict[str, type[Measure[Any]]] = {

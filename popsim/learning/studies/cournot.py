@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ from popsim.core.memory import check_memory
 from popsim.core.pace import Pace
 from popsim.core.workers import Progress, run_tasks
 from popsim.learning.cournot import RULES, Competition, CournotScenario
-from popsim.learning.studies.text import number
+from popsim.learning.studies.report import number
 from popsim.results.interruption import Interrupted
 from popsim.results.result import Result, Table, aligned
 from popsim.results.tables import tidy
@@ -29,7 +29,8 @@ def run_cournot(scenario: CournotScenario, progress: Progress | None = None) -> 
     firms = len(scenario.market.costs)
     rows = scenario.rounds // scenario.record_every * firms * len(RULES)
     check_memory({"game.firms, or raise run.record_every": rows * _BYTES_PER_ROW})
-    competition, recorded = Competition(scenario.market), scenario.recorded_rounds
+    competition = Competition(scenario.market)
+    recorded = scenario.recorded_rounds
     quantities = np.empty((len(recorded), len(RULES), firms))
     progress = progress or Progress(scenario.rounds)
 
@@ -60,9 +61,9 @@ def _result(scenario: CournotScenario, quantities: Floats) -> "CournotResult":
     return CournotResult(scenario, {"summary": lambda: summary, "rounds": table})
 
 
-def _summary(scenario: CournotScenario, last: Floats) -> dict[str, Any]:
+def _summary(scenario: CournotScenario, last: Floats) -> dict[str, object]:
     market = scenario.market
-    summary: dict[str, Any] = {
+    summary: dict[str, object] = {
         "rounds": scenario.rounds,
         "equilibrium": market.equilibrium.tolist(),
     }
@@ -104,7 +105,7 @@ class CournotResult(Result):
     rounds = Table("`replicate, round, learner, player, action, payoff`. The action is a quantity.")
 
     def figures(self) -> dict[str, Callable[[], "Figure"]]:
-        from popsim.learning.studies.cournot_figure import cournot_figure
+        from popsim.learning.studies.figures import cournot_figure
 
         title, equilibrium = self.scenario.title, self.summary["equilibrium"]
         return {"quantities": lambda: cournot_figure(title, self.rounds, equilibrium)}

@@ -16,7 +16,7 @@ from popsim.games.matrix import Game
 from popsim.learning.engine.match import Match
 from popsim.learning.load import load_learning
 from popsim.learning.scenario import LearningScenario, TournamentScenario
-from popsim.learning.studies.text import number
+from popsim.learning.studies.report import number
 from popsim.results.interruption import Interrupted
 from popsim.results.result import Result, Table, aligned
 from popsim.results.tables import tidy
@@ -31,7 +31,7 @@ def tournament(
     source: Source,
     overrides: Overrides | None = None,
     *,
-    learners: Sequence[Any] | None = None,
+    learners: Sequence[object] | None = None,
 ) -> "TournamentResult":
     """Play every pair of learners in a scenario's matrix game. Writes no files.
 
@@ -67,7 +67,8 @@ def play_tournament(scenario: TournamentScenario) -> "TournamentResult":
     rows, columns = scenario.entrants
     pairs = [replace(scenario, players=pair) for pair in product(rows.values(), columns.values())]
     earned: Floats = np.full((len(pairs), scenario.replicates, 2), np.nan)
-    progress, flat_game = Progress(earned.size / 2 * scenario.rounds), scenario.flat_game()
+    progress = Progress(earned.size / 2 * scenario.rounds)
+    flat_game = scenario.flat_game()
 
     def play(task: int) -> None:
         replicate, pair = divmod(task, len(pairs))
@@ -93,7 +94,7 @@ def _result(scenario: TournamentScenario, earned: Floats) -> "TournamentResult":
     rows, columns = scenario.entrants
     earned = earned.reshape(len(rows), len(columns), -1, 2)
     own, other = np.moveaxis(earned.mean(axis=2), -1, 0)
-    summary: dict[str, Any] = {"seed": scenario.seed, "learners": list(rows)}
+    summary: dict[str, object] = {"seed": scenario.seed, "learners": list(rows)}
     if scenario.players[0].seat.stage.symmetric:  # each pair has met in both seats
         summary["payoffs"] = ((own + other.T) / 2).tolist()
     else:
@@ -135,7 +136,7 @@ class TournamentResult(Result):
         return {"strategies": self.summary["learners"], **payoffs}
 
     def figures(self) -> dict[str, Callable[[], "Figure"]]:
-        from popsim.learning.studies.tournament_figure import tournament_figure
+        from popsim.learning.studies.figures import tournament_figure
 
         return {"tournament": lambda: tournament_figure(self.scenario.title, self.game)}
 

@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.sparse.linalg import spsolve
 
 from popsim.core.compiled import Floats, Integers
-from popsim.games.stochastic import StochasticGame
+from popsim.games.stochastic import StochasticGame, sums_by
 from popsim.learning.theory.simplex import Tableau, solve_stages
 
 TOLERANCE = 1e-12  # of values, as a share of the largest
@@ -37,17 +37,24 @@ def _fixed_point(
     value of its present policy.
     """
     discount, states = game.discount, len(game.states)
-    values, least, stalled, jumps = np.zeros(states), np.inf, 0, 0
+    values = np.zeros(states)
+    least_change = np.inf
+    stalled = jumps = 0
     between = min(states, 300)  # sweeps that cost about as much as a factorization
     for sweeps in count(1):
         before, values = values, sweep(values)
         change, size = np.abs(values - before).max(), np.abs(values).max()
-        least, stalled = (change, 0) if change < least else (least, stalled + 1)
+        if change < least_change:
+            least_change, stalled = change, 0
+        else:
+            stalled += 1
         settled = change <= max(tolerance * (1 - discount), _ROUNDING) * size
         if settled or stalled > _SWEEPS_OF_NOISE:
             break
         if states <= _MOST_STATES_FACTORED and jumps < _MOST_JUMPS and not sweeps % between:
-            values, least, jumps = jump(values), np.inf, jumps + 1
+            values = jump(values)
+            least_change = np.inf
+            jumps += 1
     return values, float((discount * change + _ROUNDING * size) / (1 - discount))
 
 
@@ -81,23 +88,26 @@ def evaluate(
     """What `player` earns if all keep to these policies, or to the `joint` chances by cell."""
     chances = _cell_chances(game, policies) if joint is None else joint
     mean = _averaging(game.state_of_cell, chances, len(game.states))
-    rewards, moves = mean @ game.rewards[:, player], mean @ game.transitions
+    rewards = mean @ game.rewards[:, player]
+    moves = mean @ game.transitions
     values, bound = _fixed_point(
         game,
         lambda values: rewards + game.discount * (moves @ values),
         lambda _: _solve_chain(game, rewards, moves),
         tolerance,
     )
-    return Solution(values, (), bound)
+    return Solution(values, policies=(), error_bound=bound)
 
 
 def best_reply(
     game: StochasticGame, policies: Sequence[Floats], player: int, tolerance: float = TOLERANCE
 ) -> Solution:
     """The most that `player` can earn against the others' policies, and how."""
-    state_of_slot, others = game.state_of_slot[player], _cell_chances(game, policies, player)
+    state_of_slot = game.state_of_slot[player]
+    others = _cell_chances(game, policies, player)
     mean = _averaging(game.slot_of_cell[player], others, len(state_of_slot))
-    rewards, moves = mean @ game.rewards[:, player], mean @ game.transitions
+    rewards = mean @ game.rewards[:, player]
+    moves = mean @ game.transitions
 
     def worth(values: Floats) -> Floats:
         return rewards + game.discount * (moves @ values)
@@ -128,7 +138,7 @@ def shapley(game: StochasticGame) -> Solution:
     gap = np.zeros(len(values))
     for player, sign in enumerate((1, -1)):
         earned = sign * payoffs * _cell_chances(game, policies, player)
-        best = game.greatest(np.bincount(game.slot_of_cell[player], earned), player)
+        best = game.greatest(sums_by(game.slot_of_cell[player], earned), player)
         gap = np.maximum(gap, np.abs(best - sign * values))
     return Solution(values, policies, bound + gap.max() / (1 - game.discount))
 

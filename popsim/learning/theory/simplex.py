@@ -4,15 +4,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from popsim.core.compiled import Floats, Integers, inlined, kernel, unsigned, with_methods
+from popsim.core.compiled import Compiled, Floats, Integers, inlined, kernel, unsigned
 
 # Callers scale their numbers to about 1, so these hold for payoffs of any size.
 _LEAST_GAIN = 1e-13
 _LEAST_PIVOT = 1e-9
 
 
-@with_methods
-class Tableau(NamedTuple):
+class Tableau(Compiled):
     """Maximize `gains.x` over `x >= 0` with `matrix x <= bounds`, where `bounds >= 0`.
 
     A problem fills the top left of `table`: the matrix, then the bounds to its right and the
@@ -25,8 +24,11 @@ class Tableau(NamedTuple):
 
     @classmethod
     def of_size(cls, height: int, width: int) -> "Tableau":
-        basis, outside = np.zeros(height, np.int64), np.zeros(width, np.int64)
-        return cls(np.zeros((height + 1, width + 1)), basis, outside)
+        return cls(
+            table=np.zeros((height + 1, width + 1)),
+            basis=np.zeros(height, np.int64),
+            outside=np.zeros(width, np.int64),
+        )
 
     def number_variables(self, height: int, width: int) -> None:
         for i in range(height):
@@ -47,7 +49,8 @@ class Tableau(NamedTuple):
         return row
 
     def pivot_on(self, height: int, width: int, row: int, column: int) -> None:
-        table, r, c = self.table, unsigned(row), unsigned(column)
+        table = self.table
+        r, c = unsigned(row), unsigned(column)
         inverse = 1.0 / table[r, c]
         table[r, c] = 1.0
         for j in range(width + 1):
@@ -100,7 +103,8 @@ def extremes(numbers: Floats) -> tuple[float, float]:
 @inlined
 def maximin(tableau: Tableau, payoffs: Floats, row_mix: Floats, column_mix: Floats) -> float:
     """The value of a zero-sum game, whose row's payoffs are flat. Writes both optimal mixes."""
-    height, width, table = len(row_mix), len(column_mix), tableau.table
+    height, width = len(row_mix), len(column_mix)
+    table = tableau.table
     least, greatest = extremes(payoffs)
     if least == greatest:
         row_mix[:] = 1.0 / height
@@ -152,8 +156,10 @@ class ZeroSum(NamedTuple):
 
 def solve_zero_sum(payoffs: Floats) -> ZeroSum:
     height, width = payoffs.shape
-    row, column, value = np.empty(height), np.empty(width), np.empty(1)
-    cells, slots = np.array([0, payoffs.size]), np.array([[0, height], [0, width]])
+    row, column = np.empty(height), np.empty(width)
+    value = np.empty(1)
+    cells = np.array([0, payoffs.size])
+    slots = np.array([[0, height], [0, width]])
     flat = np.array(payoffs, float).ravel()
     solve_stages(Tableau.of_size(height, width), flat, cells, slots, row, column, value)
     return ZeroSum(value.item(), row, column)

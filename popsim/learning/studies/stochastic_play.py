@@ -1,24 +1,22 @@
 """The summary and tables of a run in a game with states, beside the exact solution."""
 
-from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from collections.abc import Callable, Sequence
 
 import numpy as np
 import pandas as pd
 
-from popsim.core.compiled import Floats
-from popsim.learning.engine.match import Name
+from popsim.learning.engine.match import Look
 from popsim.learning.scenario import LearningScenario
-from popsim.learning.studies.run import tables
-from popsim.learning.studies.run.history import History
-from popsim.learning.studies.state_values import policies_table, values_table
+from popsim.learning.studies import tables
+from popsim.learning.studies.history import History
 from popsim.learning.theory.evaluation import PolicyEvaluator, joint_chances
 
 
 def measure(
     evaluator: PolicyEvaluator,
     scenario: LearningScenario,
-    shown: Mapping[Name, Floats],
+    shown: Look,
+    *,
     in_full: bool = False,
 ) -> list[dict[str, float]]:
     """`PolicyEvaluator.measure` of what `Match.look` has shown."""
@@ -27,24 +25,27 @@ def measure(
     signals = [shown["signals", k] for k in players if ("signals", k) in shown]
     errors = [player.keys.errors for player in scenario.players]
     joint = joint_chances(scenario.game, signals, errors) if len(signals) == 2 else None
-    return evaluator.measure(policies, [shown.get(("values", k)) for k in players], joint, in_full)
+    values = [shown.get(("values", k)) for k in players]
+    return evaluator.measure(policies, values, joint, in_full=in_full)
 
 
 class StochasticPlay:
     def __init__(self, history: History) -> None:
         self.history, self.scenario = history, history.scenario
-        self.game, self.evaluator = self.scenario.game, PolicyEvaluator(self.scenario.game)
+        self.game = self.scenario.game
+        self.evaluator = PolicyEvaluator(self.scenario.game)
         self._replicates = np.arange(self.scenario.replicates)
 
-    def parts(self) -> dict[str, Callable[[], Any]]:
+    def parts(self) -> dict[str, Callable[[], object]]:
         return tables.parts(self.history, self.summary, [self.values, self.policies, self.curves])
 
     def _measure(self, replicate: int, checkpoint: int) -> list[dict[str, float]]:
         shown = {name: array[replicate, checkpoint] for name, array in self.history.seen.items()}
         return measure(self.evaluator, self.scenario, shown, in_full=checkpoint == -1)
 
-    def summary(self) -> dict[str, Any]:
-        summary, solution = tables.common_summary(self.history), self.evaluator.solution
+    def summary(self) -> dict[str, object]:
+        summary = tables.common_summary(self.history)
+        solution = self.evaluator.solution
         measured = [self._measure(replicate, -1) for replicate in range(self.scenario.replicates)]
         for name, own in zip(self.game.players, zip(*measured, strict=True), strict=True):
             summary[name] |= {key: float(np.mean([run[key] for run in own])) for key in own[0]}
@@ -76,12 +77,13 @@ class StochasticPlay:
         learned = np.full((len(self._replicates), *self.game.counts.shape), np.nan)
         for player, values in self.history.shown("values").items():
             learned[:, player] = values[:, -1]
-        exact = self.evaluator.solution and np.array(
-            list(map(self.evaluator.exact_values, range(len(self.game.players))))
-        )
+        exact = None
+        if self.evaluator.solution:
+            players = range(len(self.game.players))
+            exact = np.array([self.evaluator.exact_values(player) for player in players])
         heading = {"replicate": self._replicates[:, None, None]}
-        return values_table(self.game, heading, value=learned, exact=exact)
+        return tables.values_table(self.game, heading, value=learned, exact=exact)
 
     def policies(self) -> pd.DataFrame:
         last = {k: policy[:, -1] for k, policy in self.history.shown("policy").items()}
-        return policies_table(self.game, {"replicate": self._replicates[:, None]}, last)
+        return tables.policies_table(self.game, {"replicate": self._replicates[:, None]}, last)
