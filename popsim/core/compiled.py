@@ -40,7 +40,6 @@ Floats = NDArray[np.float64]
 Integers = NDArray[np.integer]
 Booleans = NDArray[np.bool_]
 Function = TypeVar("Function", bound=Callable[..., Any])
-Class = TypeVar("Class", bound=type)
 
 # Indexing by `unsigned(k)` spares a kernel Numba's check for negative indices.
 unsigned: Callable[[SupportsInt], int] = np.uint64  # type: ignore[assignment]
@@ -80,7 +79,10 @@ class CFunction(Protocol):
 
 
 def c_function(
-    function: Callable[..., Any], arguments: Sequence[Any], result: Any, allocates: bool = False
+    function: Callable[..., object],
+    arguments: Sequence[types.Type],
+    result: types.Type,
+    allocates: bool = False,
 ) -> CFunction:
     """Compile a function for these Numba types, to be called by its address.
 
@@ -111,7 +113,9 @@ class Compiled(tuple):
     def __init_subclass__(cls) -> None:
         inherited = [name for name in cls._fields if name != "nothing"]
         fields = list(dict.fromkeys([*inherited, *inspect.get_annotations(cls)]))
-        with_methods(cls)
+        for name, method in vars(cls).items():
+            if inspect.isfunction(method) and not name.startswith("_"):
+                _register_method(name, method)
         # Numba would take a tuple without fields for a plain one.
         defaults = None if fields else [0]
         record = namedtuple(cls.__name__, fields or ["nothing"], defaults=defaults)  # type: ignore[misc]
@@ -133,35 +137,19 @@ class Compiled(tuple):
 _method_names: set[str] = set()
 
 
-def with_methods(cls: Class) -> Class:
-    """Let kernels call the methods of a NamedTuple. Methods of one name take the same arguments."""
-    for name, method in vars(cls).items():
-        if inspect.isfunction(method) and not name.startswith("_") and name not in _method_names:
-            _method_names.add(name)
-            _register_method(name, method)
-    return cls
+def _register_method(name: str, example: Callable[..., object]) -> None:
+    """Let kernels call the method of this name, of whichever class has one."""
+    if name in _method_names:
+        return
+    _method_names.add(name)
 
-
-def implements(protocol: type) -> Callable[[Class], Class]:
-    """`with_methods`, with defaults from `protocol`, as a NamedTuple cannot inherit."""
-
-    def complete(cls: Class) -> Class:
-        for name, default in inspect.getmembers(protocol, inspect.isfunction):
-            if not hasattr(cls, name):
-                setattr(cls, name, default)
-        return with_methods(cls)
-
-    return complete
-
-
-def _register_method(name: str, example: Callable[..., Any]) -> None:
     @overload_method(types.BaseNamedTuple, name, jit_options=_INLINED, strict=False)
     @wraps(example)
-    def choose_by_class(self: Any, *arguments: Any) -> Any:
+    def choose_by_class(self: types.BaseNamedTuple, *arguments: types.Type) -> object:
         return getattr(self.instance_class, name, None)
 
 
-def call_address(address: int, arguments: tuple[Any, ...], result: Any = np.float64) -> Any:
+def call_address(address: int, arguments: tuple[object, ...], result: type = np.float64) -> Any:
     """Call the C function at `address` with a tuple of numbers and pointers.
 
     One compiled loop then serves every rule, formula and learner. `result` is the NumPy type that
@@ -176,6 +164,8 @@ def _callable_at(address: int, *kinds: type) -> Callable[..., Any]:
 
 
 @overload(call_address, jit_options=_INLINED, strict=False)
-def _compiled_call_address(address: Any, arguments: Any, result: Any = None) -> Any:
+def _compiled_call_address(
+    address: types.Type, arguments: types.Type, result: object = None
+) -> object:
     returned = getattr(result, "instance_type", types.float64)
     return lambda address, arguments, result=None: call_c_function(address, arguments, returned)

@@ -88,7 +88,8 @@ class PopulationSession(Session):
 
     def _start(self, scenario: PopulationScenario) -> None:
         clock, model = scenario.clock, history.watched_model(scenario)
-        model.engine.setup.parts(0)  # may refuse the game, which must not wait for a drawing
+        parts = model.engine.parts
+        parts.earnings.new(parts)  # may refuse the game, which must not wait for a drawing
         model.track_switches()
         fastest = _MOST_REVISIONS_A_SECOND / (scenario.revision.alpha * clock.dt)
         if scenario.attributes:  # they drift over many revisions, so a long run is no blur anyway
