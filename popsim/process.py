@@ -15,6 +15,7 @@ from popsim.games.bounds import Bounds, payoff_bounds
 from popsim.games.environment import Environment
 from popsim.games.population_game import PopulationGame
 from popsim.games.ties import grain_for
+from popsim.rules.functions import code_of
 from popsim.rules.revision import Range, Revision
 
 
@@ -68,6 +69,11 @@ class Process:
         return np.array(self.sizes)[self.population_of]
 
     @cached_property
+    def committed_counts(self) -> Integers:
+        """By strategy, even if nobody is committed."""
+        return np.array(self.committed or [0] * len(self.strategies))
+
+    @cached_property
     def opponents(self) -> list[int]:
         """By population: how many agents one can meet if all are mixed."""
         if len(self.sizes) == 1:
@@ -111,7 +117,7 @@ class Process:
         """
         constants = list(map(self.revision.constants, self.fitness_ranges()))
         by_strategy = [constants[population] for population in self.population_of]
-        return self.revision.rule.code(by_strategy, checked and self.may_leave_bounds)
+        return code_of(self.revision.rule, by_strategy, checked and self.may_leave_bounds)
 
     @property
     def may_leave_bounds(self) -> bool:

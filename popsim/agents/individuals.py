@@ -38,7 +38,7 @@ class Individuals(Agents):
             mutable=bool(revision.mutation or any(attribute.chance for attribute in attributes)),
             in_payoffs=setting.game.personal,
             waits=np.zeros(len(attributes), np.int64),
-            staged=np.empty((1 if setting.in_turns else setting.size, len(attributes))),
+            staged=np.empty((1 if setting.revision.in_turns else setting.size, len(attributes))),
         )
 
     def pass_on_more(self) -> bool:
@@ -48,9 +48,6 @@ class Individuals(Agents):
         return self.mutable
 
     def attributes_now(self, world: World, agent: int) -> int:
-        return row_address(world.attributes, agent)
-
-    def attributes_in_play(self, world: World, agent: int) -> int:
         return row_address(world.attributes, agent)
 
     def end_play(self, world: World) -> bool:

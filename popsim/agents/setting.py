@@ -50,14 +50,9 @@ class Setting:
         return bool(self.degrees)
 
     @property
-    def in_turns(self) -> bool:
-        """Whether agents revise one at a time."""
-        return self.revision.schedule == "asynchronous"
-
-    @property
     def revising(self) -> float:
         """The fraction of the agents who revise at one moment."""
-        return 0.0 if self.in_turns else self.revision.alpha * self.dt
+        return 0.0 if self.revision.in_turns else self.revision.alpha * self.dt
 
     @property
     def has_individuals(self) -> bool:

@@ -122,7 +122,7 @@ class Agents(Part):
 
     def attributes_in_play(self, world: "World", agent: int) -> int:
         """The address of those with which it earns its fitness."""
-        return 0
+        return self.attributes_now(world, agent)
 
     def update_all(self, world: "World", stream: Stream) -> None:
         """The stage after play. Payoffs go on reading the old values until `end_play`."""

@@ -8,7 +8,7 @@ import hashlib
 import os
 import re
 import time
-from collections.abc import Iterable
+from collections.abc import Collection
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -23,18 +23,21 @@ _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(rb"from (popsim[\w.]*) import (\([^)]*\)|.*)")
 
 
-def _read_sources() -> dict[str, bytes]:
-    """By the name of the module."""
-    sources = {}
-    for path in _PACKAGE.rglob("*.py"):
-        name = ".".join(path.relative_to(_PACKAGE.parent).with_suffix("").parts)
-        with suppress(FileNotFoundError):  # editors keep broken links beside an open file
-            sources[name.removesuffix(".__init__")] = path.read_bytes()
-    return sources
+def _read(path: Path) -> bytes | None:
+    try:
+        return path.read_bytes()
+    except OSError:  # such as the broken link that an editor keeps beside an open file
+        return None
 
 
+def _module_at(path: Path) -> str:
+    parts = path.relative_to(_PACKAGE.parent).with_suffix("").parts
+    return ".".join(parts).removesuffix(".__init__")
+
+
+_PATHS = {_module_at(path): path for path in _PACKAGE.rglob("*.py")}
 # Read before any kernel is defined, so that this is the source of the code in memory.
-_SOURCES = _read_sources()
+_SOURCES = {module: _read(path) or b"" for module, path in _PATHS.items()}
 
 
 @cache
@@ -46,14 +49,22 @@ def _imported_by(module: str) -> list[str]:
     return [name for name in found if name in _SOURCES]
 
 
-def source_digest(modules: Iterable[str]) -> str:
-    """Of these modules of popsim and all that they import, from which a kernel can take code."""
-    reached, waiting = set(), [module for module in modules if module in _SOURCES]
+def source_digest(modules: Collection[str]) -> str | None:
+    """Of these modules and all that they import, from which a kernel can take code.
+
+    None if it would not vouch for that code: for a module that is not among popsim's source files,
+    or one that was edited under this process, which may then hold either version.
+    """
+    if not all(module in _SOURCES for module in modules):
+        return None
+    reached, waiting = set(), list(modules)
     while waiting:
         module = waiting.pop()
         if module not in reached:
             reached.add(module)
             waiting += _imported_by(module)
+    if any(_read(_PATHS[module]) != _SOURCES[module] for module in reached):
+        return None
     return hashlib.sha256(b"".join(_SOURCES[module] for module in sorted(reached))).hexdigest()
 
 
@@ -68,9 +79,7 @@ def _path_of(key: str) -> Path:
 
 def read_entry(key: str) -> bytes | None:
     path = _path_of(key)
-    try:
-        saved = path.read_bytes()
-    except OSError:
+    if not (saved := _read(path)):
         return None
     with suppress(OSError):
         path.touch()  # marks it as in use
@@ -80,8 +89,6 @@ def read_entry(key: str) -> bytes | None:
 
 def write_entry(key: str, content: bytes) -> None:
     """Without a folder to write in, the next process compiles again."""
-    if _read_sources() != _SOURCES:
-        return  # the source was edited under this process, which may hold parts of both versions
     draft = folder() / uuid4().hex
     with suppress(OSError):
         folder().mkdir(parents=True, exist_ok=True)

@@ -103,7 +103,8 @@ class Compiled(tuple):
     """A record whose methods kernels can call. It is a named tuple that can be inherited from.
 
     A subclass has the fields of its base, and then those that it declares. Throughout popsim,
-    methods of one name must take the same number of arguments.
+    methods of one name must take the same number of arguments, and name alike any that a kernel
+    passes by keyword.
     """
 
     _fields: ClassVar[tuple[str, ...]] = ()
@@ -145,7 +146,7 @@ def _register_method(name: str, example: Callable[..., object]) -> None:
 
     @overload_method(types.BaseNamedTuple, name, jit_options=_INLINED, strict=False)
     @wraps(example)
-    def choose_by_class(self: types.BaseNamedTuple, *arguments: types.Type) -> object:
+    def choose_by_class(self: types.BaseNamedTuple, *_: types.Type, **__: types.Type) -> object:
         return getattr(self.instance_class, name, None)
 
 

@@ -92,18 +92,17 @@ class _DiskCache:
         self.cache_path = cache.folder()
 
     def key(self, arguments: Sequence[types.Type]) -> str | None:
-        """None for code from outside popsim, whose edits the digest of the source cannot show."""
+        """None for code whose edits the digest of the source cannot show, such as a user's."""
         captured = [cell.cell_contents for cell in self._function.__closure__ or ()]
         parts: list[Any] = [self._function, *filter(callable, captured), *_classes_in(arguments)]
-        modules = [part.__module__ for part in parts]
-        if any(module.partition(".")[0] != "popsim" for module in modules):
+        if not (source := cache.source_digest([part.__module__ for part in parts])):
             return None
         names = [f"{part.__module__}.{part.__qualname__}" for part in parts]
         constants = [value for value in captured if not callable(value)]
         versions = sys.version, numba.__version__, llvmlite.__version__, np.__version__
         settings = int(numba.config.OPT), numba.config.BOUNDSCHECK
         processor = cpu_target.target_context.codegen().magic_tuple()
-        source, kinds = cache.source_digest(modules), list(map(str, arguments))
+        kinds = list(map(str, arguments))
         return repr((source, names, constants, kinds, versions, settings, processor))
 
     def load_overload(self, signature: Signature, context: BaseContext) -> CompileResult | None:

@@ -40,16 +40,6 @@ class Births(Revising):
         revision = setting.revision
         return Births(Fertility.of(revision), revision.rule.own_offspring, np.empty(competitors))
 
-    @classmethod
-    def new(cls, setting: Setting) -> Self:
-        return cls(**cls.among(setting, setting.peers[-1] + 1)._asdict())
-
-    def propose(self, world: World, agent: int, stream: Stream) -> tuple[int, bool]:
-        may_switch = False
-        for k in range(world.structure.peers(agent)):
-            may_switch |= world.may_differ(agent, world.structure.peer(agent, k))
-        return agent, may_switch
-
     def decide(self, world: World, agent: int, role_model: int, stream: Stream) -> tuple[int, int]:
         parent = self.compete(world, agent, stream)
         return world.strategy_of(parent), parent
@@ -69,6 +59,20 @@ class Births(Revising):
         return signed(structure.peer_or_self(agent, weighted(stream, weights, total)))
 
 
+class BirthsOnNetwork(Births):
+    """Nothing can change for an agent whose peers are all like itself."""
+
+    @classmethod
+    def new(cls, setting: Setting) -> Self:
+        return cls(**cls.among(setting, setting.peers[-1] + 1)._asdict())
+
+    def propose(self, world: World, agent: int, stream: Stream) -> tuple[int, bool]:
+        may_switch = False
+        for k in range(world.structure.peers(agent)):
+            may_switch |= world.may_differ(agent, world.structure.peer(agent, k))
+        return agent, may_switch
+
+
 class BirthsByStrategy(Births):
     """In a mixed population where all agents of one strategy are alike, strategies compete."""
 
@@ -84,9 +88,6 @@ class BirthsByStrategy(Births):
 
     def follow(self, world: World, agent: int, stream: Stream) -> None:
         self.left_out[:] = _OUT_OF_DATE
-
-    def propose(self, world: World, agent: int, stream: Stream) -> tuple[int, bool]:
-        return agent, True
 
     def decide(self, world: World, agent: int, role_model: int, stream: Stream) -> tuple[int, int]:
         earnings, weights = cast(ByStrategy, world.earnings), self.weights
@@ -122,9 +123,6 @@ class BirthsByRejection(Births):
     def new(cls, setting: Setting) -> Self:
         highest = np.array([highest for _, highest in setting.process.fitness_ranges()], float)
         return cls(**cls.among(setting, setting.size)._asdict(), highest=highest)
-
-    def propose(self, world: World, agent: int, stream: Stream) -> tuple[int, bool]:
-        return agent, True
 
     def decide(self, world: World, agent: int, role_model: int, stream: Stream) -> tuple[int, int]:
         competitors = world.structure.peers(agent) + self.own_offspring

@@ -65,9 +65,8 @@ class FittestLaw(MeanLaw):
                     odds_worse, odds_tied = self.standing(k, fitness)
                     worse += x[k] * odds_worse
                     tied += x[k] * odds_tied
-                worse = max(
-                    worse - one_agent, 0.0
-                )  # the reviser is worse, and does not draw itself
+                # The reviser is worse, and does not draw itself.
+                worse = max(worse - one_agent, 0.0)
                 wins = _wins_per_share(worse / others, tied / others, self.draws) / others
                 wins *= self.fitness.odds(j, theirs)
                 for i in range(first, end):

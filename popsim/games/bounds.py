@@ -99,16 +99,15 @@ class _States(NamedTuple):
         box = {name: scope.ranges[key] for name in names if (key := _key_of_range(name))}
         real = set(box)
         box |= {name: self.degrees for name in names if name.source == "degree"}
-        pools, first = [], 0
-        for strategies, size in zip(scope.populations, self.sizes, strict=True):
-            agents = tuple(_agents("share", first + k) for k in range(len(strategies)))
-            first += len(strategies)
+        pools = []
+        for role, size in zip(self.game.numbers, self.sizes, strict=True):
+            agents = tuple(_agents("share", strategy) for strategy in role)
             if set(agents) & set(names):
                 box |= dict.fromkeys(agents, (0, size))
                 pools.append(Pool(agents, size))
         if any(name.kind == "count" for name in names):
             smallest, largest = self._group_sizes
-            *members, empty_seats = (_agents("count", k) for k in range(first + 1))
+            *members, empty_seats = (_agents("count", k) for k in range(len(scope.strategies) + 1))
             box |= dict.fromkeys(members, (0, largest))
             box |= {members[own]: (1, largest), empty_seats: (0, largest - smallest)}
             pools.append(Pool((*members, empty_seats), largest))

@@ -1,12 +1,11 @@
 """From a heuristic payoff table, which has a row for each make-up of a group, to its game."""
 
-import math
 from collections.abc import Mapping, Sequence
 from itertools import combinations_with_replacement
 
 from popsim.core.errors import ScenarioError
 from popsim.core.numbers import Number, read_number
-from popsim.games.compositions import compositions
+from popsim.games.compositions import compositions, count_compositions
 from popsim.games.matrix import read_names
 from popsim.games.population_game import PopulationGame
 
@@ -22,8 +21,10 @@ def game_of_rows(
     count = len(strategies) if strategies else len(rows[0]) // 2
     names = read_names(strategies, count, "game.strategies")
     by_group = _read_rows(rows, count, parameters)
-    size = _checked_size(len(next(iter(by_group))))
-    if len(by_group) < math.comb(size + count - 1, size):
+    size = len(next(iter(by_group)))
+    if not 2 <= size <= LARGEST_GROUP:
+        raise ScenarioError(f"game: a group has {size} members. Use 2 to {LARGEST_GROUP}.")
+    if len(by_group) < count_compositions(count, size):
         groups = combinations_with_replacement(range(count), size)
         missing = next(group for group in groups if group not in by_group)
         counts = [missing.count(strategy) for strategy in range(count)]
@@ -33,12 +34,6 @@ def game_of_rows(
         for own in range(count)
     )
     return PopulationGame(roles=(names,), group_size=size, table=table)
-
-
-def _checked_size(size: int) -> int:
-    if not 2 <= size <= LARGEST_GROUP:
-        raise ScenarioError(f"game: a group has {size} members. Use 2 to {LARGEST_GROUP}.")
-    return size
 
 
 def _read_rows(

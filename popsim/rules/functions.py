@@ -3,7 +3,6 @@
 import ctypes
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
 
 import numba
 import numpy as np
@@ -13,8 +12,8 @@ from popsim.core.compiled import CFunction, Floats, c_function, call_address, in
 from popsim.core.errors import ScenarioError
 from popsim.core.formulas.native import last_failure
 from popsim.core.formulas.program import PROBABILITY, SOURCES, Code
+from popsim.rules.rule import MOST_CONSTANTS, Rule
 
-MOST_CONSTANTS = 4  # of a function, after its two fitnesses
 # The first arguments of `Code.attempt`. A C function ignores any beyond those that it declares.
 _ARGUMENTS = [*[numba.float64] * 6, numba.types.CPointer(numba.float64), numba.int64]
 # By a rule's token, so that a cluster's worker compiles it once, however many copies it is sent.
@@ -41,23 +40,23 @@ _BEYOND_BOUNDS = _reporter(
 )
 
 
-class RuleFunction(NamedTuple):
-    function: Callable[..., float]
-    arguments: int
-    built_in: bool
-    token: str  # shared by pickled copies
+def code_of(rule: Rule, constants: Sequence[Sequence[float]], checked: bool) -> Code:
+    """`constants` has a function's further arguments for each strategy.
 
-    def code(self, constants: Sequence[Sequence[float]], checked: bool) -> Code:
-        """`constants` has the function's further arguments for each case."""
-        by_case = np.zeros((len(constants), MOST_CONSTANTS))
-        by_case[:, : self.arguments - 2] = constants
-        return _code(self, np.append(checked or not self.built_in, by_case))
+    Users' rules are always checked to give a probability, and built-in ones only on request.
+    """
+    assert rule.runnable
+    if not rule.function:
+        return rule.program.code
+    by_case = np.zeros((len(constants), MOST_CONSTANTS))
+    by_case[:, : len(rule.arguments)] = constants
+    return _code(rule, np.append(checked or not rule.built_in, by_case))
 
 
-def _code(rule: RuleFunction, constants: Floats) -> Code:
+def _code(rule: Rule, constants: Floats) -> Code:
     """The first constant says whether values are checked, and becomes the reporter's address."""
     if rule.token not in _COMPILED:
-        _COMPILED.setdefault(rule.token, _compile(rule.function, rule.arguments, rule.built_in))
+        _COMPILED.setdefault(rule.token, _compile(rule))
     if constants[0]:
         reporter = _BEYOND_BOUNDS if rule.built_in else _OF_A_USER
         constants[0] = ctypes.cast(reporter, ctypes.c_void_p).value
@@ -66,9 +65,10 @@ def _code(rule: RuleFunction, constants: Floats) -> Code:
     return Code(address, constants)
 
 
-def _compile(function: Callable[..., float], count: int, built_in: bool) -> CFunction:
-    """`count` is the number of the function's arguments."""
-    rule = inlined(function) if built_in else _nan_on_error(function)
+def _compile(rule: Rule) -> CFunction:
+    assert rule.function
+    function = inlined(rule.function) if rule.built_in else _nan_on_error(rule.function)
+    count = 2 + len(rule.arguments)
 
     def as_formula(
         own: float,
@@ -82,13 +82,13 @@ def _compile(function: Callable[..., float], count: int, built_in: bool) -> CFun
     ) -> float:
         report, k = int(constants[0]), MOST_CONSTANTS * case
         given = own, other, constants[k + 1], constants[k + 2], constants[k + 3], constants[k + 4]
-        value = rule(*given[:count])
+        value = function(*given[:count])
         if report and not PROBABILITY[0] <= value <= PROBABILITY[1]:
             return call_address(report, (own, other, float(value)))
         return value
 
     try:
-        return c_function(as_formula, _ARGUMENTS, numba.float64, allocates=not built_in)
+        return c_function(as_formula, _ARGUMENTS, numba.float64, allocates=not rule.built_in)
     except NumbaError as error:
         raise ScenarioError(
             "revision.rule: Numba cannot compile your rule. Return a number on every path, "
@@ -106,5 +106,6 @@ def _nan_on_error(function: Callable[..., float]) -> Callable[..., float]:
         except Exception:
             return math.nan
 
-    guarded.__module__ = function.__module__ or "user"  # so that it is never kept on disk
+    # Its name is the same for every rule, so it must not pass for popsim's and be kept on disk.
+    guarded.__module__ = "__main__"
     return numba.njit(guarded)

@@ -35,6 +35,11 @@ class Revision:
     mutation_matrix: tuple[tuple[float, ...], ...] | None = None
 
     @property
+    def in_turns(self) -> bool:
+        """Whether agents revise one at a time."""
+        return self.schedule == "asynchronous"
+
+    @property
     def by_chance(self) -> bool:
         """Whether fitness depends on whom an agent happens to meet."""
         return self.fitness in ("pairing", "sampled")

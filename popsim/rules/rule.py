@@ -1,19 +1,19 @@
 """What a revision rule is: a family, and a formula that is compiled once for all its uses."""
 
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from enum import StrEnum
 from functools import cached_property
 from uuid import uuid4
 
 from popsim.core.errors import ScenarioError
-from popsim.core.formulas.program import Code, Program
+from popsim.core.formulas.program import Program
 from popsim.core.formulas.scope import FITNESS
-from popsim.rules.functions import MOST_CONSTANTS, RuleFunction
 
 # A formula asks for these by naming them after its first two arguments.
 SUPPLIED = ("beta", "selection", "lowest", "highest")
+MOST_CONSTANTS = 4  # of a function, after its two fitnesses
 
 
 class Family(StrEnum):
@@ -132,14 +132,3 @@ class Rule:
     def imitative(self) -> bool:
         """Whether only strategies that are present can spread."""
         return self.family not in (Family.TRIAL, Family.CHOICE, Family.WEIGHTED)
-
-    def code(self, constants: Sequence[Sequence[float]], checked: bool) -> Code:
-        """`constants` has a function's further arguments for each strategy.
-
-        Users' rules are always checked to give a probability, and built-in ones only on request.
-        """
-        assert self.runnable
-        if not self.function:
-            return self.program.code
-        function = RuleFunction(self.function, 2 + len(self.arguments), self.built_in, self.token)
-        return function.code(constants, checked)

@@ -70,7 +70,7 @@ class Drift(Equation):
 
     def derivative(self, state: Floats, out: Floats) -> None:
         self.read_shares(state)
-        self.velocity(self.x, self.in_logs, out)
+        self.velocity(self.x, out, per_share=self.in_logs)
         self.environment.rates_at(state, out)
 
     def advance(self, state: Floats) -> None:
@@ -85,7 +85,7 @@ class Drift(Equation):
             probe[i] = state[i]
         for stage in range(max(2 * self.parts, 1)):
             self.read_shares(probe)
-            self.velocity(self.x, False, slope)
+            self.velocity(self.x, slope, per_share=False)
             to_midpoint = self.parts > 0 and stage % 2 == 0
             for i in range(len(self.revisers.committed)):
                 if to_midpoint:
@@ -107,7 +107,7 @@ class Drift(Equation):
                     x[i] = math.exp(state[i] - top)
         self.revisers.normalize(x)
 
-    def velocity(self, x: Floats, per_share: bool, out: Floats) -> None:
+    def velocity(self, x: Floats, out: Floats, per_share: bool) -> None:
         """Fill in each share's rate of change, or with `per_share` that divided by the share."""
         law, revisers, slots = self.law, self.revisers, self.environment.slots
         self.environment.observe(x)

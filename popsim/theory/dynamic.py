@@ -61,8 +61,9 @@ class MeanDynamic:
         self.process, self.revision, self.formulas = process, process.revision, equations.formulas
         self.count = len(process.strategies)
         self.committed = equations.revisers.committed  # by strategy, as shares
+        # Of the environment's variables.
         self.starts, self.limits, self.scales = equations.starts, equations.limits, equations.scales
-        self.size = self.count + len(self.starts)
+        self.size = equations.size
         self.by_chance, self.timed = equations.by_chance, self.formulas.timed
         self.coupled = equations.width > self.count  # whether the environment or time moves too
         self._in_logs = equations.by_growth and not self.revision.mutation
@@ -125,7 +126,7 @@ class MeanDynamic:
             read = self.size if "environment" in formulas.payoffs.reads else self.count
             known = np.isfinite(rows[:, :read]).all(axis=1)
             found[known] = by_rows(self._equations.mean_fitness, rows[known], found.shape[1])
-        return found.reshape(*states.shape[:-1], -1)
+        return found.reshape(*states.shape[:-1], found.shape[1])
 
     def solve(
         self,

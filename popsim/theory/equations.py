@@ -35,7 +35,8 @@ class Equations:
 
         self.starts = np.array(environment.starts if environment else (), dtype=float)
         self.limits = np.reshape(environment.limits if environment else (), (-1, 2)).astype(float)
-        self.width = len(process.strategies) + len(self.starts) + self.formulas.timed
+        self.size = len(process.strategies) + len(self.starts)
+        self.width = self.size + 1 if self.formulas.timed else self.size  # with any time
         # Whether whom an agent meets matters to what it does.
         self.by_chance = (
             revision.by_chance and not process.game.field and bool(rule.reads & FITNESS)
@@ -64,7 +65,7 @@ class Equations:
             one_agent=self._one_agent,
             alpha=revision.alpha,
             imitative=revision.rule.imitative,
-            committed=np.array(process.committed or 0) / process.size_of,
+            committed=process.committed_counts / process.size_of,
             mutation=mutation,
         )
 
@@ -73,7 +74,7 @@ class Equations:
 
     def drift(self, in_logs: bool = False, dt: float = 0.0) -> Drift:
         revision, parts = self.process.revision, 0
-        if revision.schedule == "asynchronous" and self.width > len(self.process.strategies):
+        if revision.in_turns and self.width > len(self.process.strategies):
             parts = math.ceil(revision.alpha * dt / _LONGEST_PART)
         return Drift(
             law=self._replicator_law if self.is_replicator else self._flow_law,
@@ -88,16 +89,15 @@ class Equations:
         )
 
     def noise(self, in_logs: bool, dt: float) -> Noise:
-        size = len(self.process.strategies) + len(self.starts)
         return Noise(
             drift=self.drift(in_logs, dt),
             flows=self._flow_law,
             one_agent=1.0 / np.array(self.process.sizes),
             extents=np.column_stack([self.scales, self.limits[:, 1]]),
             vectors=np.zeros((3, self.width)),
-            jacobian=np.zeros((size, size)),
-            product=np.zeros((size, size)),
-            change=np.zeros(size**2),
+            jacobian=np.zeros((self.size, self.size)),
+            product=np.zeros((self.size, self.size)),
+            change=np.zeros(self.size**2),
         )
 
     def mean_fitness(self, states: Floats) -> Floats:
@@ -130,11 +130,8 @@ class Equations:
     @cached_property
     def _flow_law(self) -> MeanLaw:
         # A solver also tries states off the path, where a built-in rule may exceed its bounds.
-        rule = (
-            self.formulas.rule.code
-            if self.formulas.rule
-            else self._centered.rule_code(checked=False)
-        )
+        program = self.formulas.rule
+        rule = program.code if program else self._centered.rule_code(checked=False)
         law = LAWS[self.process.revision.rule.family].mean
         return law.new(self.process, self._fitness(self.by_chance), rule)
 

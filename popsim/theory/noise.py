@@ -29,16 +29,16 @@ class Noise(Equation):
     def derivative(self, state: Floats, out: Floats) -> None:
         first = len(self.drift.x)
         self.drift.derivative(state[:first], out[:first])
-        self.covariance_change(self.drift.x, state[first:], True, out[first:])
+        self.covariance_change(self.drift.x, state[first:], out[first:], revising=True)
 
     def advance(self, state: Floats) -> None:
         """This is exact for agents who revise together and independently."""
         first, drift = len(self.drift.x), self.drift
         mean, covariance = state[:first], state[first:]
-        for revising in (True, False):
+        for revising in (True, False):  # a loop, so that what it calls is compiled only once
             if revising or len(self.extents):
                 drift.read_shares(mean)
-                self.covariance_change(drift.x, covariance, revising, self.change)
+                self.covariance_change(drift.x, covariance, self.change, revising)
                 for entry in range(len(covariance)):
                     covariance[entry] += drift.dt * self.change[entry]
             if revising:
@@ -46,7 +46,7 @@ class Noise(Equation):
             else:
                 drift.environment.move(mean)
 
-    def covariance_change(self, x: Floats, covariance: Floats, revising: bool, out: Floats) -> None:
+    def covariance_change(self, x: Floats, covariance: Floats, out: Floats, revising: bool) -> None:
         """Per unit of time, while agents are `revising`, or else while the environment moves."""
         self.linearize(x, revising)
         jacobian, product, size = self.jacobian, self.product, len(self.jacobian)
@@ -91,7 +91,7 @@ class Noise(Equation):
     def stage_velocity(self, x: Floats, revising: bool, out: Floats) -> None:
         if revising:
             out[:] = 0.0
-            self.drift.velocity(x, False, out)
+            self.drift.velocity(x, out, per_share=False)
             return
         for i in range(len(x)):
             out[i] = x[i]

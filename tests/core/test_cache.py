@@ -11,6 +11,9 @@ import pytest
 
 from popsim.core import cache
 from popsim.core.startup import NOTICE
+from popsim.rules import catalog
+from popsim.rules.functions import code_of
+from popsim.rules.rule import Rule
 
 KERNEL = """
 from popsim.core.compiled import kernel
@@ -99,6 +102,21 @@ def test_code_is_not_kept_if_the_source_changes_under_the_process(checkout):
     edit = "open('popsim/protocol.py', 'a').write('#') and add(1)"
     assert finish(start(checkout, edit)) == ("2", True)
     assert not (checkout.parent / "cache").exists()
+
+
+def test_kept_code_is_not_used_for_a_module_that_was_edited_and_reloaded(checkout):
+    finish(start(checkout, "add(1)"))
+    edit = f"open('popsim/protocol.py', 'w').write({HELPER.format(5)!r})"
+    reload = "__import__('importlib').reload(__import__('sys').modules['popsim.{}'])"
+    steps = [edit, reload.format("protocol"), reload.format("adding") + ".add(1)"]
+    assert finish(start(checkout, " and ".join(steps))) == ("6", True)
+
+
+def test_python_rules_do_not_get_each_others_code(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    for function in (catalog.imitation, catalog.fermi):
+        code = code_of(Rule.of(function), [[0.25]], checked=True)
+        assert code.of_fitnesses(0, 1.0, 3.0) == pytest.approx(function(1.0, 3.0, 0.25))
 
 
 def test_without_the_compiler_a_kernel_says_why_it_cannot_run(checkout):

@@ -31,7 +31,7 @@ class Matching(Earnings):
 
     @classmethod
     def unmatched(cls, setting: Setting, marks: DTypeLike) -> "Matching":
-        everyone_plays = setting.process.attributes.updates and not setting.in_turns
+        everyone_plays = setting.process.attributes.updates and not setting.revision.in_turns
         shuffles = bool(everyone_plays or setting.revising >= _SHUFFLE_FROM)
         return Matching(
             shuffles=shuffles,

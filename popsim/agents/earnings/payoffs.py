@@ -79,10 +79,11 @@ def table_of(setting: Setting) -> FromTable:
     first_column = np.zeros(setting.seats[-1] + 1, np.int64)
     first_column[list(setting.seats[1:])] = np.cumsum([len(each[0]) for each in tables[:-1]])
 
-    if revision.fitness == "pairing":
-        return FromTable(1.0, None, setting.game.matrix, first_column)
+    cells: Floats | Integers
     grain = None
-    if revision.fitness == "sampled":
+    if revision.fitness == "pairing":
+        cells, units = setting.game.matrix, 1.0
+    elif revision.fitness == "sampled":
         cells, units = in_whole_units(table, revision.opponents)
     elif process.degrees and process.degrees.weighted:
         # Weighted payoffs are no whole numbers, so their sums need rounding too.
@@ -92,4 +93,4 @@ def table_of(setting: Setting) -> FromTable:
     else:
         most_opponents = setting.degrees[-1] if setting.on_network else setting.size
         cells, units = in_whole_units(table, most_opponents + 1)
-    return FromTable(units, grain, cells, first_column)
+    return FromTable(units=units, grain=grain, cells=cells, first_column=first_column)

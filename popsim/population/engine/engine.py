@@ -277,7 +277,7 @@ class Engine:
                 blank[:] = drawn
         stream = new_stream(games.seed, self.replicate, Purpose.WATCHING, self.step)
         fitness = np.empty(len(agents) or len(world.strategy))
-        fitness_of_agents(world, stream, games.draws is None, agents, fitness)
+        fitness_of_agents(world, stream, agents, fitness, new_round=games.draws is None)
         return world, fitness
 
     def _last_games(self) -> _Games:

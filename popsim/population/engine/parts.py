@@ -95,7 +95,7 @@ def _rule_fits_a_table(s: Parts) -> bool:
     return (
         s.earnings is matching.AgainstPartnersStrategy
         and s.revision.rule.of_two_fitnesses
-        and not (s.has_individuals or s.in_turns)
+        and not (s.has_individuals or s.revision.in_turns)
         and s.strategies <= tabled.MOST_STRATEGIES
     )
 
@@ -114,7 +114,7 @@ def _parent_comes_first(s: Parts) -> bool:
 
 def _copying_in_batches(s: Parts) -> bool:
     return (
-        s.in_turns
+        s.revision.in_turns
         and s.family is pairwise.Pairwise
         and s.revision.rule.of_two_fitnesses
         and uniform_mutation(s) <= _MOST_MUTATION
@@ -221,13 +221,13 @@ FAMILIES: dict[Family, list[Row[Revising]]] = {
             lane=True,
         ),
         Row(parents.ParentByTree, _parent_comes_first),
-        Row(births.Births, lambda s: s.on_network),
+        Row(births.BirthsOnNetwork, lambda s: s.on_network),
         Row(
             births.BirthsByStrategy,
             lambda s: issubclass(s.earnings, everyone.ByStrategy) and not s.process.attributes,
             lane=True,
         ),
-        Row(births.BirthsByRejection, lambda s: s.in_turns),
+        Row(births.BirthsByRejection, lambda s: s.revision.in_turns),
         Row(births.Generation),
     ],
 }
@@ -235,6 +235,6 @@ FAMILIES: dict[Family, list[Row[Revising]]] = {
 SCHEDULES: list[Row[Schedule]] = [
     Row(LatticeEvents, _events_on_a_lattice, lane=True),
     Row(MixedEvents, _events_in_a_mixed_population, lane=True),
-    Row(Asynchronous, lambda s: s.in_turns),
+    Row(Asynchronous, lambda s: s.revision.in_turns),
     Row(Synchronous),
 ]

@@ -190,7 +190,7 @@ def _all_alike(world: World) -> bool:
 
 @kernel
 def fitness_of_agents(
-    world: World, stream: Stream, new_round: bool, agents: Integers, fitness: Floats
+    world: World, stream: Stream, agents: Integers, fitness: Floats, new_round: bool
 ) -> None:
     """Of these agents, or of all if there are none."""
     world.environment.take_stock(world)

@@ -58,6 +58,7 @@ class SwitchToSwitch(Schedule):
             self.known[row, 0] = gain / (gain + loss)
             self.known[row, 1] = -1.0 / abs(math.log1p(-min(switches, 1.0 - 2.0**-53)))
         gains = uniform(stream) < self.known[row, 0]
+        # The first resident switches, or else the last mutant. A branch would be mispredicted.
         new = self.invasion.mutant if gains else self.invasion.resident
         world.switch(mutants - 1 + gains, new)
         wait = math.log(1.0 - uniform(stream)) * self.known[row, 1]
@@ -69,13 +70,13 @@ def event_by_event(scenario: PopulationScenario) -> bool:
     reads = scenario.process().reads
     updated = scenario.attributes.updates and reads & {"own.attribute", "other.attribute"}
     moving = updated or reads & {"time", "environment"}
-    return scenario.revision.schedule == "asynchronous" and not moving
+    return scenario.revision.in_turns and not moving
 
 
 def _schedule(setup: Setup, invasion: Introduction) -> Schedule:
     scenario, parts = setup.scenario, setup.parts(0)
     if not event_by_event(scenario):
-        return (Asynchronous if parts.in_turns else Synchronous).new(parts)
+        return (Asynchronous if parts.revision.in_turns else Synchronous).new(parts)
     by_strategy = not (scenario.network or scenario.committed or parts.revision.by_chance)
     if parts.family is Pairwise and by_strategy and not setup.phases[0].has_formulas:
         return SwitchToSwitch(mutation=0.0, invasion=invasion, known=np.zeros((scenario.size, 2)))

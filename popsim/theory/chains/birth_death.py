@@ -17,6 +17,8 @@ from popsim.theory.chains.switching import Switching
 
 MOST_AGENTS = 10_000_000  # each takes some 100 bytes and a microsecond
 _STATES_AT_ONCE = 100_000  # bounds memory, and the wait for Ctrl-C
+# The columns of a climb: the log chances of its three endings, and two log mean numbers of events.
+_RISES, _DIES, _TRAPPED, _EVENTS_TO_RISE, _EVENTS = range(5)
 
 
 class Fate(NamedTuple):
@@ -35,7 +37,7 @@ class BirthDeath:
         self.up, self.down = up, down
         # Row k tells of the time from k mutants until there are k + 1, or none.
         self._climbs = np.full((len(up) + 1, 5), NEVER)
-        self._climbs[0, 1] = 0.0
+        self._climbs[0, _DIES] = 0.0
         for first in range(0, len(up), _STATES_AT_ONCE):
             end = first + _STATES_AT_ONCE
             _climb(up[first:end], down[first:end], self._climbs[first : end + 1])
@@ -46,7 +48,7 @@ class BirthDeath:
 
     def log_fixation(self) -> Floats:
         """From each number of mutants, 0 to N."""
-        return np.append(self._climbs[::-1, 0].cumsum()[::-1], 0.0)
+        return np.append(self._climbs[::-1, _RISES].cumsum()[::-1], 0.0)
 
     def fate(self, mutants: int = 1) -> Fate:
         rises, _, trapped, events_to_rise, events = self._climbs[mutants:].T
@@ -65,13 +67,15 @@ def _climb(up: Floats, down: Floats, climbs: Floats) -> None:
         rises, dies, trapped, events_to_rise, events = climbs[k]
         leaves = np.logaddexp(up[k], down[k] + np.logaddexp(dies, trapped))
         if leaves == NEVER:
-            climbs[k + 1, 2] = 0.0
+            climbs[k + 1, _TRAPPED] = 0.0
             continue
-        climbs[k + 1, 0] = up[k] - leaves
-        climbs[k + 1, 1] = down[k] + dies - leaves
-        climbs[k + 1, 2] = down[k] + trapped - leaves
-        climbs[k + 1, 3] = np.logaddexp(0.0, down[k] + rises + events_to_rise) - leaves
-        climbs[k + 1, 4] = np.logaddexp(0.0, down[k] + events) - leaves
+        climbs[k + 1, _RISES] = up[k] - leaves
+        climbs[k + 1, _DIES] = down[k] + dies - leaves
+        climbs[k + 1, _TRAPPED] = down[k] + trapped - leaves
+        climbs[k + 1, _EVENTS_TO_RISE] = (
+            np.logaddexp(0.0, down[k] + rises + events_to_rise) - leaves
+        )
+        climbs[k + 1, _EVENTS] = np.logaddexp(0.0, down[k] + events) - leaves
 
 
 class Invasions:
@@ -113,7 +117,7 @@ class Invasions:
             return Switching(process), (mutant, resident)
         # In the game's own order, on which a rule's ties can depend.
         part = game.between((min(mutant, resident), max(mutant, resident)), game.seats)
-        numbers = int(mutant > resident), int(mutant < resident)
+        numbers = (0, 1) if mutant < resident else (1, 0)
         return Switching(replace(process, game=part), self._rule), numbers
 
     @cached_property

@@ -12,7 +12,7 @@ import numpy as np
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from popsim.core.compiled import Floats, Integers, inlined, kernel, unsigned
+from popsim.core.compiled import Booleans, Floats, Integers, inlined, kernel, unsigned
 from popsim.core.logs import NEVER, log_sum
 from popsim.theory.chains.refusals import NoExactChainError
 
@@ -69,7 +69,7 @@ def log_stationary(
     return logs - log_sum(logs)
 
 
-def _closed_class(size: int, sources: Integers, targets: Integers) -> Integers:
+def _closed_class(size: int, sources: Integers, targets: Integers) -> Booleans:
     links = coo_array(
         (np.ones(len(sources), bool), (sources.astype(np.int32), targets.astype(np.int32))),
         shape=(size, size),
@@ -134,8 +134,10 @@ def _eliminate(band: Band, first: int, end: int) -> None:
         for source in range(lowest[state], state):
             entry = offset[source] + state
             rate, rate_level = _normalized(mass[entry], level[entry])
+            if not rate:
+                continue
             masses, levels = mass[entry - width : entry], level[entry - width : entry]
-            for k in range(unsigned(width if rate else 0)):
+            for k in range(unsigned(width)):
                 masses[k], levels[k] = _add(
                     masses[k], levels[k], rate * exits[k], rate_level + exit_levels[k]
                 )

@@ -13,7 +13,7 @@ from popsim.rules.rule import Family
 from popsim.theory.chains.birth_death import Invasions
 from popsim.theory.chains.elimination import SeveralEndsError, check_cost, log_stationary
 from popsim.theory.chains.refusals import NoExactChainError, check_one_at_a_time
-from popsim.theory.chains.states import all_states, committed_of, count_states, state_numbers
+from popsim.theory.chains.states import all_states, count_states, state_numbers
 from popsim.theory.chains.switching import Switching
 
 _MOST_TRANSITIONS = 8_000_000  # listing them takes about 1 GB
@@ -22,10 +22,9 @@ _MOST_TRANSITIONS = 8_000_000  # listing them takes about 1 GB
 def check_full_chain(process: Process) -> Switching:
     """The chain's law, after the refusals that take no time."""
     switching, revision, size = Switching(process), process.revision, count_states(process)
-    one_by_one = revision.schedule == "asynchronous"
     if revision.rule.family is not Family.REPRODUCTION:  # whose generations are multinomial
         check_one_at_a_time(revision)
-    exits = len(process.strategies) ** 2 if one_by_one else size
+    exits = len(process.strategies) ** 2 if revision.in_turns else size
     if size * exits > _MOST_TRANSITIONS:
         states = f"{size:,}" if size < 1e12 else "over 10^12"
         raise NoExactChainError(f"a chain of {states} states is too large to solve")
@@ -35,8 +34,7 @@ def check_full_chain(process: Process) -> Switching:
 def full_chain(process: Process, report: Callable[[float], None]) -> tuple[Integers, Floats]:
     """The counts in every state, and the log of its stationary chance."""
     switching, counts = check_full_chain(process), all_states(process)
-    one_by_one = process.revision.schedule == "asynchronous"
-    transitions = (_events if one_by_one else _generations)(switching, counts)
+    transitions = (_events if process.revision.in_turns else _generations)(switching, counts)
     return counts, log_stationary(len(counts), *transitions, report)
 
 
@@ -47,7 +45,7 @@ def _switches(switching: Switching) -> list[tuple[int, int]]:
 
 def _events(switching: Switching, counts: Integers) -> tuple[Integers, Integers, Floats]:
     process, one = switching.process, np.eye(counts.shape[1], dtype=np.int64)
-    free = counts - committed_of(process)
+    free = counts - process.committed_counts
     moves = [(own, new, np.flatnonzero(free[:, own])) for own, new in _switches(switching)]
     if not moves:
         return np.zeros(0, int), np.zeros(0, int), np.zeros(0)
@@ -67,7 +65,7 @@ def _generations(switching: Switching, counts: Integers) -> tuple[Integers, Inte
     parents = np.column_stack([switching.log_choice(counts, k, k) for k in range(counts.shape[1])])
     offspring = log_sum(parents[:, None] + log(process.mutation_matrix.T))
     for own in process.game.numbers:
-        rates += log_multinomial(offspring[:, own], (counts - committed_of(process))[:, own])
+        rates += log_multinomial(offspring[:, own], (counts - process.committed_counts)[:, own])
     sources, targets = np.indices(rates.shape).reshape(2, -1)
     return sources, targets, rates.ravel()
 

@@ -15,7 +15,7 @@ class NoExactChainError(Exception):
 
 
 def check_one_at_a_time(revision: Revision) -> None:
-    if revision.schedule != "asynchronous":
+    if not revision.in_turns:
         raise NoExactChainError(f"under the schedule {revision.schedule!r} many revise at once")
 
 

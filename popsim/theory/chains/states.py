@@ -9,14 +9,9 @@ from popsim.games.compositions import count_compositions, counts_of
 from popsim.process import Process
 
 
-def committed_of(process: Process) -> Integers:
-    """By strategy."""
-    return np.array(process.committed or [0] * len(process.strategies))
-
-
 def _free_sizes(process: Process) -> list[int]:
     """By population: the agents who are not committed."""
-    committed = np.bincount(process.population_of, committed_of(process))
+    committed = np.bincount(process.population_of, process.committed_counts)
     return [size - int(count) for size, count in zip(process.sizes, committed, strict=True)]
 
 
@@ -33,14 +28,14 @@ def count_states(process: Process) -> int:
 def all_states(process: Process) -> Integers:
     """In an order that keeps neighboring states close, on which elimination's cost depends."""
     free = map(counts_of, map(len, process.game.roles), _free_sizes(process))
-    return side_by_side(list(free)) + committed_of(process)
+    return side_by_side(list(free)) + process.committed_counts
 
 
 def state_numbers(process: Process, counts: Integers) -> Integers:
     """The rows of `all_states` that hold these counts, by the combinatorial number system."""
     numbers = np.zeros(len(counts), np.int64)
     for population, size in enumerate(_free_sizes(process)):
-        own = (counts - committed_of(process))[:, process.population_of == population]
+        own = (counts - process.committed_counts)[:, process.population_of == population]
         numbers *= count_compositions(own.shape[1], size)
         binomials = np.arange(size + 1)
         for later in own[:, :0:-1].cumsum(axis=1).T:

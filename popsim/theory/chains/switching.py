@@ -12,7 +12,6 @@ from popsim.process import Process
 from popsim.rules.rule import Family
 from popsim.theory.chains.encounters import Encounters
 from popsim.theory.chains.refusals import NoExactChainError, check_finite_state
-from popsim.theory.chains.states import committed_of
 
 MOST_TERMS = 2e9  # in all transitions together: about half a minute
 _TERMS_AT_ONCE = 500_000  # bounds memory, and the wait for Ctrl-C
@@ -58,7 +57,7 @@ class Switching:
 
     def log_event(self, counts: Integers, own: int, new: int, mutating: bool = False) -> Floats:
         """The chance that the next asynchronous event turns an agent of `own` into `new`."""
-        revisers = counts[:, own] - committed_of(self.process)[own]
+        revisers = counts[:, own] - self.process.committed_counts[own]
         law = self._log_outcome if mutating else self.log_choice
         return log(revisers / self.process.size) + law(counts, own, new)
 
@@ -97,11 +96,8 @@ class Switching:
             options, weights = Players(fitness, choices, degree), peers
         else:
             odds, payoffs = encounters.of_one(counts, own)
-            mine, options, weights = (
-                payoffs[..., own],
-                Players(payoffs[..., choices], choices),
-                peers,
-            )
+            mine = payoffs[..., own]
+            options, weights = Players(payoffs[..., choices], choices), peers
             if revision.rule.against_mean:
                 # Measured from the tried payoff, a mean that equals it does so to the last bit.
                 excess = (self._fitness(counts, own) - payoffs[..., new]) * counts[:, choices]

@@ -11,7 +11,7 @@ import numpy as np
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import dijkstra
 
-from popsim.core.compiled import Floats, Integers
+from popsim.core.compiled import Booleans, Floats, Integers
 from popsim.core.logs import NEVER, log_sum
 from popsim.theory.chains.birth_death import Fate
 from popsim.theory.chains.multilevel import log_weights
@@ -99,7 +99,7 @@ class _Restarted:
             log_rates=np.append(self._inner.log_rates, each),
         )
 
-    def _reached(self, sources: Integers, targets: Integers, origins: list[int]) -> Integers:
+    def _reached(self, sources: Integers, targets: Integers, origins: list[int]) -> Booleans:
         ends, states = (sources.astype(np.int32), targets.astype(np.int32)), self._between + 1
         links = csr_array((np.ones(len(sources)), ends), shape=(states, states))
         return np.isfinite(dijkstra(links, indices=origins, unweighted=True, min_only=True))

@@ -80,7 +80,7 @@ class PairApproximation:
     def path(self, pairs: Floats, dt: float, steps: Integers, evaluations: float) -> Floats:
         """The state after these rising numbers of steps. NaN once `evaluations` are spent."""
         revisions = self._revision.alpha * dt
-        together = 0.0 if self._revision.schedule == "asynchronous" else revisions
+        together = 0.0 if self._revision.in_turns else revisions
         if together > _SMALL_STEP or (together and steps[-1] <= _MANY_STEPS):
             return self._iterate(pairs, together, steps, evaluations)
         return self._solve(pairs, together, np.multiply(steps, revisions), evaluations)

@@ -280,3 +280,12 @@ def test_a_huge_constant_changes_neither_ode_nor_band(rule):
 def test_an_event_after_the_end_does_not_name_the_ess():
     summary = popsim.run("hawk-invasion", {"run.duration": 60, "run.replicates": 1}).summary
     assert summary["ess"] == [["3/5", "2/5"]]
+
+
+@pytest.mark.parametrize("second", [1.01, 1.03])
+def test_two_events_may_come_between_one_record_and_the_next(second):
+    events = [{"time": 1.01, "invaders": {"Hawk": 5}}, {"time": second, "set": {"alpha": 0.5}}]
+    settings = {"size": 100, "duration": 3, "dt": 0.01, "record_every": 50, "events": events}
+    result = popsim.run("hawk-dove", settings)
+    assert result.trajectory["ode"].notna().all()
+    assert result.report()

@@ -84,13 +84,13 @@ class Codes(Earnings):
         for agent in range(len(cells)):
             digits[agent] = self.digits[world.strategy[agent]]
             cells[agent] = 0
-        stencil.spread(digits, cells, False)
+        stencil.spread(digits, cells, greatest=False)
         if self.in_all_groups():
             groups = self.scratch[1]
             for agent in range(len(cells)):
                 groups[agent] = cells[agent] + digits[agent]
                 cells[agent] = 0
-            stencil.spread(groups, cells, False)
+            stencil.spread(groups, cells, greatest=False)
             for agent in range(len(cells)):
                 cells[agent] += groups[agent] - (stencil.degrees[0] + 1) * digits[agent]
         span = np.uint16(self.span)

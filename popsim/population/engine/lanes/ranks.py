@@ -117,6 +117,6 @@ class RankedOnLattice(Ranked):
 def _greatest_in_view(world: World, own: Integers, greatest: Integers) -> None:
     for agent in range(len(own)):
         greatest[agent] = 0
-    cast(Stencil, world.structure).spread(own, greatest, True)
+    cast(Stencil, world.structure).spread(own, greatest, greatest=True)
     for agent in range(len(own)):
         greatest[agent] = max(own[agent], greatest[agent])

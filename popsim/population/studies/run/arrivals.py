@@ -1,9 +1,8 @@
 """How strategies arrive other than by a rule: as invaders, and by mutation."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from popsim.core.compiled import Floats
+from popsim.core.compiled import Booleans, Floats
 from popsim.population.scenario import PopulationScenario
 from popsim.rules.rule import Family
 
@@ -18,7 +17,7 @@ class Arrival:
 
     def __init__(self, scenario: PopulationScenario, phase: int) -> None:
         self._populations, self._sizes = scenario.population_of, scenario.size_of
-        self._committed = np.array(scenario.committed or 0) / self._sizes
+        self._committed = scenario.process().committed_counts / self._sizes
         self._arriving = np.array(scenario.phases[phase].invaders or 0) / self._sizes
         self._free = (1 - self._by_population(self._committed)).clip(1 / self._sizes)
         self._replaced = self._by_population(self._arriving) / self._free
@@ -45,7 +44,7 @@ class Arrival:
         return after
 
 
-def reached_by_mutation(scenario: PopulationScenario, phase: int) -> NDArray[np.bool_]:
+def reached_by_mutation(scenario: PopulationScenario, phase: int) -> Booleans:
     """By strategy: whether another can mutate into it."""
     revision, count = scenario.phases[phase].revision, len(scenario.strategies)
     if not revision.mutation_matrix:

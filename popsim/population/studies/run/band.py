@@ -7,15 +7,12 @@ check here finds the recorded rows at which one of these fails.
 from collections.abc import Mapping
 
 import numpy as np
-from numpy.typing import NDArray
 
-from popsim.core.compiled import Floats, Integers
+from popsim.core.compiled import Booleans, Floats, Integers
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.run.arrivals import reached_by_mutation
 from popsim.population.studies.run.kinks import rests_at_kink
 from popsim.theory.dynamic import MeanDynamic
-
-Flags = NDArray[np.bool_]
 
 _NORMAL_95 = 1.959964
 _RISK = 0.025  # the chance that a 95% band leaves out on one side: it can ignore a rarer fate
@@ -40,7 +37,7 @@ def end_of_band(
     path: Floats,
     sd: Floats,
     founders: Floats,
-    nonlinear: Mapping[str, Flags],
+    nonlinear: Mapping[str, Booleans],
 ) -> tuple[int, str | None]:
     """The first recorded row without a band, and why it has none.
 
@@ -52,9 +49,8 @@ def end_of_band(
     causes = dict(nonlinear)
     for name, rows in zip(scenario.labels, dying.T, strict=True):
         causes[f"{name} may die out by chance, which the equation never allows"] = rows
-    splitting = _may_split(
-        path - np.array(scenario.committed or 0) / scenario.size_of, sd, scenario.size_of
-    )
+    free = path - scenario.process().committed_counts / scenario.size_of
+    splitting = _may_split(free, sd, scenario.size_of)
     causes["runs spread too widely, and may split between different outcomes"] = splitting
     firsts = {cause: int(rows.argmax()) for cause, rows in causes.items() if rows.any()}
     if not firsts:
@@ -65,7 +61,7 @@ def end_of_band(
 
 def nonlinearities(
     dynamic: MeanDynamic, path: Floats, times: Floats, covariance: Floats, dt: float
-) -> dict[str, Flags]:
+) -> dict[str, Booleans]:
     """By cause, the rows of states at which the dynamic is far from linear across the band.
 
     `dt` is the length of a step that the covariance treats as infinitely short, or else 0.
@@ -74,22 +70,21 @@ def nonlinearities(
     sd = np.sqrt(covariance.diagonal(axis1=1, axis2=2).clip(0))
     # A tie in a finite population lies up to an agent away, as nobody meets itself.
     reach = np.hstack([half_width(sd[:, :count], sizes) + 1 / sizes, _NORMAL_95 * sd[:, count:]])
-    bent = _bends(dynamic, path, times, covariance, dt)
+    rule_bends, rate_bends = _bends(dynamic, path, times, covariance, dt)
+    at_kink = rests_at_kink(dynamic, path, times, reach)
     return {
-        "the rule responds so sharply that its mean dynamic all but jumps": bent[0],
-        "the environment's rate is far from linear across the runs' spread": bent[1],
-        "the strategies earn about the same, and there the rule has a kink": rests_at_kink(
-            dynamic, path, times, reach
-        ),
+        "the rule responds so sharply that its mean dynamic all but jumps": rule_bends,
+        "the environment's rate is far from linear across the runs' spread": rate_bends,
+        "the strategies earn about the same, and there the rule has a kink": at_kink,
     }
 
 
-def within_range(variables: Floats, sd: Floats, limits: Floats) -> Flags:
+def within_range(variables: Floats, sd: Floats, limits: Floats) -> Booleans:
     """Whether the band of each variable stays clear of the ends of its range."""
     return np.minimum(variables - limits[:, 0], limits[:, 1] - variables) >= _NORMAL_95 * sd
 
 
-def _may_split(path: Floats, sd: Floats, sizes: Integers) -> Flags:
+def _may_split(path: Floats, sd: Floats, sizes: Integers) -> Booleans:
     clumped = (sd * sizes) ** 2 > _CLUMPED * np.maximum(path * sizes, 1)
     splits = (sd > _WIDEST_SD) | (clumped & (path < _NEAR_BOUNDARY * sd))
     return np.asarray(splits.any(axis=1))
@@ -97,10 +92,10 @@ def _may_split(path: Floats, sd: Floats, sizes: Integers) -> Flags:
 
 def _may_die_out(
     scenario: PopulationScenario, path: Floats, sd: Floats, founders: Floats, times: Floats
-) -> Flags:
+) -> Booleans:
     """By row and strategy: whether one that the path keeps may be lost for good."""
     mutants = [reached_by_mutation(scenario, phase) for phase in range(len(scenario.phases))]
-    safe = np.all(mutants, axis=0) | (np.array(scenario.committed or 0) > 0)
+    safe = np.all(mutants, axis=0) | (scenario.process().committed_counts > 0)
     if not scenario.revision.rule.imitative or safe.all():
         return np.zeros(path.shape, bool)
     sizes = scenario.size_of
@@ -126,9 +121,9 @@ def _chance_of_loss(agents: Floats, variance: Floats, founders: Floats) -> Float
 
 def _bends(
     dynamic: MeanDynamic, path: Floats, times: Floats, covariance: Floats, dt: float
-) -> Flags:
+) -> tuple[Booleans, Booleans]:
     """Whether a straight line misses half of the drift's change from the path to the band's edge,
-    or a single step crosses half that distance. One row is for shares, and one for variables."""
+    or a single step crosses half that distance. For the shares, and then for the variables."""
     count, alpha, limits = dynamic.count, dynamic.revision.alpha, dynamic.limits
     rows, sd = np.arange(len(path)), np.sqrt(covariance.diagonal(axis1=1, axis2=2).clip(_TINY))
     widths = 2 * _merged(sd, count)
@@ -146,7 +141,7 @@ def _bends(
             inside &= ((edge[:, count:] >= limits[:, 0]) & (edge[:, count:] <= limits[:, 1])).all(1)
             wide = widths > _NARROWEST * np.append(1, dynamic.scales)
             bent |= inside[:, None] & wide & (curved | (response * dt > widths / 2))
-    return np.array([bent[:, 0], bent[:, 1:].any(axis=1)])
+    return bent[:, 0], np.asarray(bent[:, 1:].any(axis=1))
 
 
 def _merged(states: Floats, count: int) -> Floats:

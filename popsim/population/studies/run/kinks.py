@@ -7,9 +7,8 @@ no linear theory follows. A path that only passes a kink is there too briefly to
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
-from popsim.core.compiled import Floats
+from popsim.core.compiled import Booleans, Floats
 from popsim.core.formulas.calculus import switches
 from popsim.core.formulas.intervals import EVERYTHING, NoValueError, enclosure, holds_zero
 from popsim.core.formulas.scope import FITNESS, kinds_in, names_of
@@ -20,9 +19,7 @@ from popsim.theory.dynamic import MeanDynamic
 _GAP = 1e-4  # of the range of fitness: across it a smooth rule is straight
 
 
-def rests_at_kink(
-    dynamic: MeanDynamic, path: Floats, times: Floats, reach: Floats
-) -> NDArray[np.bool_]:
+def rests_at_kink(dynamic: MeanDynamic, path: Floats, times: Floats, reach: Floats) -> Booleans:
     """By row of `path`: whether such a point lies within `reach` of each share and variable."""
     process, revision, count = dynamic.process, dynamic.process.revision, dynamic.count
     # Chance meetings smooth a kink.

@@ -41,7 +41,7 @@ def pair_path(scenario: PopulationScenario) -> Floats | None:
 def _starting_pairs(scenario: PopulationScenario) -> Floats:
     """Independent under random placement, and otherwise counted on the first replicate's links."""
     assert scenario.network
-    committed = np.array(scenario.committed or np.zeros_like(scenario.counts))
+    committed = scenario.process().committed_counts
     shares = np.append(scenario.counts - committed, committed[committed > 0]) / scenario.size
     if isinstance(scenario.placement, str) and scenario.placement == "random":
         return np.outer(shares, shares)

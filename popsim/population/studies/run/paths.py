@@ -37,7 +37,7 @@ class Paths:
         """The limit of many agents, with the run's own steps. It differs by the step bias."""
         if self.has_expected_path and not any(map(self._in_steps, self._each)):
             return self.ode
-        return self._path(self._in_steps, self.has_expected_path)[:, : self._count]
+        return self._path(self._in_steps, exists=self.has_expected_path)[:, : self._count]
 
     @property
     def expected(self) -> Floats:
@@ -99,25 +99,28 @@ class Paths:
 
     @cached_property
     def _ode(self) -> Floats:
-        return self._path(lambda _: self.scenario.revision.rule.is_map, not self.why_no_dynamic)
+        is_map = self.scenario.revision.rule.is_map
+        return self._path(lambda _: is_map, exists=not self.why_no_dynamic)
 
     @cached_property
     def _expected(self) -> Floats:
-        return self._path(self._in_steps, self.has_expected_path, finite=True)
+        return self._path(self._in_steps, exists=self.has_expected_path, finite=True)
 
     def _in_steps(self, dynamic: MeanDynamic) -> bool:
         """The environment and time move in steps even where the agents take turns."""
         return self.scenario.revising > 0 or dynamic.coupled
 
     def _stretches(self) -> Iterator[tuple[int, slice, Integers]]:
-        """Each phase, its recorded rows, and the steps from its start to those and to its end."""
+        """Each phase, its recorded rows, and the steps from its start to those and to its end.
+
+        A phase that ends before the next record has no rows.
+        """
         recorded = self.clock.recorded_steps
         starts = [phase.step for phase in self.scenario.phases if phase.step <= recorded[-1]]
-        for phase, (start, end) in enumerate(zip(starts, [*starts[1:], None], strict=True)):
-            first, last = np.searchsorted(
-                recorded, [start, recorded[-1] + 1 if end is None else end]
-            )
-            steps = np.append(recorded[first:last], recorded[-1] if end is None else end)
+        ends = [*starts[1:], recorded[-1] + 1]
+        for phase, (start, end) in enumerate(zip(starts, ends, strict=True)):
+            first, last = np.searchsorted(recorded, [start, end])
+            steps = np.append(recorded[first:last], min(end, recorded[-1]))
             yield phase, slice(first, last), steps - start
 
     def _solve(

@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from popsim.core.compiled import Floats
+from popsim.core.compiled import Booleans, Floats
 from popsim.population.studies.run.arrivals import Arrival, note_on_absent
-from popsim.population.studies.run.band import Flags, end_of_band, nonlinearities, within_range
+from popsim.population.studies.run.band import end_of_band, nonlinearities, within_range
 from popsim.population.studies.run.paths import Paths
 from popsim.theory.dynamic import Status
 from popsim.theory.terms import MOST_STRATEGIES_WITH_BAND
@@ -95,7 +95,7 @@ class Prediction(Paths):
             return self._nothing, reason
         scenario, sd, founders = self.scenario, self._nothing, self._nothing
         state, covariance = self._start, np.zeros((sd.shape[1],) * 2)
-        nonlinear: dict[str, Flags] = defaultdict(lambda: np.zeros(len(sd), bool))
+        nonlinear: dict[str, Booleans] = defaultdict(lambda: np.zeros(len(sd), bool))
         for phase, rows, steps in self._stretches():
             dynamic, arrival = self.dynamic(phase), Arrival(scenario, phase)
             in_steps = self._long_steps or dynamic.coupled

@@ -28,7 +28,7 @@ from popsim.theory.chains.long_run import (
     rare_mutation_limit,
 )
 from popsim.theory.chains.refusals import NoExactChainError
-from popsim.theory.chains.states import committed_of, side_by_side
+from popsim.theory.chains.states import side_by_side
 
 METHODS = ("auto", "exact", "rare-mutation", "agents", "both")
 _GRADIENT_POINTS = {(2,): 200, (3,): 15, (2, 2): 12}  # along a side, by the numbers of strategies
@@ -238,6 +238,6 @@ def _gradient_table(scenario: PopulationScenario) -> pd.DataFrame:
         points = free if free < 2 * _GRADIENT_POINTS[shape] else _GRADIENT_POINTS[shape]
         ends = counts_of(len(side.strategies), points).cumsum(axis=1) * free // max(points, 1)
         blocks.append(np.diff(ends, prepend=0))
-    counts = side_by_side(blocks) + committed_of(scenario.process())
+    counts = side_by_side(blocks) + scenario.process().committed_counts
     change = gradient_of_selection(scenario.process(), counts)
     return pd.DataFrame(_columns(scenario, "count", counts) | _columns(scenario, "change", change))
