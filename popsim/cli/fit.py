@@ -96,8 +96,6 @@ def _conditions(typed: list[str]) -> dict[str, list[str]]:
 
 def _names(typed: list[str] | None) -> list[str] | None:
     """Separated by commas, or by repeating the option, which lets a name hold a comma."""
-    return (
-        [name.strip() for name in typed[0].split(",")]
-        if typed and len(typed) == 1
-        else typed or None
-    )
+    if typed and len(typed) == 1:
+        return [name.strip() for name in typed[0].split(",")]
+    return typed or None

@@ -19,9 +19,7 @@ class _RowsKeys(TableKeys):
 
 def read_rows(path: Path | None, **given: str | None) -> list[dict[str, object]] | None:
     """`given` are the options that say how to read the table."""
-    if given.get("decimal") not in (".", ",", None):
-        raise ScenarioError(f"--decimal: write '.' or ',', not {given['decimal']!r}.")
-    keys = _RowsKeys.model_validate(given)
+    keys = _RowsKeys.of(**given)
     if path is None:
         keys.refuse(*given, because="there is no --rows to read")
         return None

@@ -74,15 +74,23 @@ def sweep_command(
     from popsim.sweeps.grid import Grid
     from popsim.sweeps.sweep import Sweep
 
-    chosen: dict[str, object] = {"burn_in": burn_in, "theory": theory or None}
-    chosen |= {"method": method, "duration": duration}
-    chosen |= {"mutant": mutant, "resident": resident, "trials": trials}
-    chosen |= {"mutants": mutants, "max_time": max_time, "at": at or None}
-    chosen = {key: value for key, value in chosen.items() if value is not None}
+    of_measures = {
+        "burn_in": burn_in,
+        "theory": theory,
+        "method": method,
+        "duration": duration,
+        "mutant": mutant,
+        "resident": resident,
+        "trials": trials,
+        "mutants": mutants,
+        "max_time": max_time,
+        "at": at,
+    }
+    chosen = {key: value for key, value in of_measures.items() if value not in (None, False, [])}
     grid = Grid(
         read_vary(vary or []), read_rows(rows, sheet=sheet, decimal=decimal, encoding=encoding)
     )
-    request = Sweep.of(source, grid, overrides, measure, replicates, chosen)
+    request = Sweep(source, grid, overrides, measure, replicates, chosen)
     if run_resumably(request, "sweep", workers, scheduler, output)["failed"]:
         sys.exit(1)
 

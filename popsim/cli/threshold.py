@@ -31,7 +31,7 @@ def threshold_command(
     from popsim.sweeps.thresholds.call import DEFAULT_RUNS, Threshold
 
     second = sweep.read_vary(along, "--along") if along else None
-    request = Threshold.of(
+    request = Threshold(
         source, sweep.read_vary(vary), overrides, survives, second, runs or DEFAULT_RUNS
     )
     sweep.run_resumably(request, "threshold", workers, scheduler, output)

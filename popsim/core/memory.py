@@ -39,6 +39,7 @@ def check_memory(needs: Mapping[str, float]) -> float:
 
 @lru_cache(maxsize=1)
 def _least_free(moment: float) -> tuple[float, str]:
+    """`moment` is only the key of the cache: the system is asked again once it changes."""
     return min(_free_bytes())
 
 

@@ -57,16 +57,9 @@ def nfg_text(game: Game, title: str) -> str:
         for j, row in enumerate(other)
     )
     heading = f'NFG 1 R {_quoted(title)} {{ "Row" "Column" }}'
-    return "\n".join(
-        [
-            heading,
-            "{ " + " ".join(f"{{ {names} }}" for names in lists) + " }",
-            '""',
-            "",
-            *payoffs,
-            "",
-        ]
-    )
+    strategies = "{ " + " ".join(f"{{ {names} }}" for names in lists) + " }"
+    comment = '""'
+    return "\n".join([heading, strategies, comment, "", *payoffs, ""])
 
 
 def _quoted(text: str) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from itertools import product
 
 from popsim.core.errors import ScenarioError
 from popsim.files.cells import label
@@ -37,8 +38,9 @@ def pair_payoffs(table: PayoffTable) -> tuple[list[str], list[str], list[Matrix]
             )
     rows, columns = (list(dict.fromkeys(names)) for names in zip(*row_of, strict=True))
     limit_strategies(max(len(rows), len(columns)))
-    for a, b in ((a, b) for a in rows for b in columns if (a, b) not in row_of):
-        raise ScenarioError(f"no row gives the payoff of {a!r} against {b!r}. Add one.")
+    for a, b in product(rows, columns):
+        if (a, b) not in row_of:
+            raise ScenarioError(f"no row gives the payoff of {a!r} against {b!r}. Add one.")
     matrices = replace(table, columns=_in_players_order(table)).payoffs()
     by_player = [by_row for matrix in matrices for by_row in zip(*matrix, strict=True)]
     if len(by_player) > 2:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import ClassVar, Literal
+from typing import ClassVar, Literal, Self
 from zipfile import is_zipfile
 
 from pydantic import BaseModel, ConfigDict, Field
@@ -37,6 +37,15 @@ class TableKeys(BaseModel):
     encoding: str | None = Field(
         default=None, title="Encoding", description="A text file's encoding, such as `cp1251`."
     )
+
+    @classmethod
+    def of(
+        cls, *, sheet: str | None = None, decimal: str | None = None, encoding: str | None = None
+    ) -> Self:
+        """From the arguments of a call, or the options of a command."""
+        if decimal not in (".", ",", None):
+            raise ScenarioError(f"{cls.prefix}decimal: write '.' or ',', not {decimal!r}.")
+        return cls.model_validate({"sheet": sheet, "decimal": decimal, "encoding": encoding})
 
     def refuse(self, *names: str, because: str) -> None:
         """These keys would have no effect."""
@@ -93,7 +102,7 @@ class Sheet:
             f"{row.place(column)} is no {meaning}. Write a number, such as 2.5 or 1/3."
         )
 
-    def account(self, read: str, used: Iterable[Row], unused_columns: Iterable[int] = ()) -> str:
+    def account(self, read: str, used: Iterable[Row], unused_columns: Iterable[int]) -> str:
         """What was `read`, and what was passed over."""
         numbers = {row.number for row in used}
         passed = [f"column {k + 1}" for k in sorted(unused_columns)]
@@ -159,11 +168,12 @@ def _workbook_sheet(path: Path, keys: TableKeys) -> tuple[str, list[Row]]:
         choices = ", ".join([title, *others])
         raise ScenarioError(f"it has several sheets. Set {keys.prefix}sheet to one of: {choices}.")
     for row in sheets[title]:
-        for column in (k for k in row.filled if isinstance(row.cells[k], Formula)):
-            raise ScenarioError(
-                f"{row.place(column)} is a formula with no saved value. "
-                "Open the workbook in a spreadsheet, and save it."
-            )
+        for column in row.filled:
+            if isinstance(row.cells[column], Formula):
+                raise ScenarioError(
+                    f"{row.place(column)} is a formula with no saved value. "
+                    "Open the workbook in a spreadsheet, and save it."
+                )
     return title, sheets[title]
 
 

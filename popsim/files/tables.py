@@ -11,8 +11,6 @@ from popsim.files.cells import Row, inside, label
 from popsim.files.heading import find_table, is_gap
 from popsim.files.sheets import DATE, NO_VALUE, Sheet, TableKeys, read_sheet
 
-__all__ = ["NO_VALUE", "Columns", "Records", "TableKeys", "find_columns", "read_records"]
-
 _ADD_HEADING = "Add one above it, or put numbers with a decimal comma in double quotes."
 
 
@@ -39,7 +37,7 @@ def read_records(path: Path, keys: TableKeys | None = None) -> Records:
     return Records(pd.DataFrame(columns, [row.number for row in rows]), source)
 
 
-def find_columns(sheet: Sheet, words_end_it: bool = False) -> Columns:
+def find_columns(sheet: Sheet, *, words_end_it: bool = False) -> Columns:
     """With `words_end_it`, the rows below the last value are notes."""
 
     def is_value(cell: str) -> bool:
@@ -64,8 +62,9 @@ def find_columns(sheet: Sheet, words_end_it: bool = False) -> Columns:
             raise ScenarioError(f"two columns are headed {heading.cells[k]!r}. Rename one.")
     # pandas and R number the rows in a column without a name, on the left.
     unnamed = {k: row for row in reversed(body) for k in row.filled if not heading.at(k)}
-    for k in (k for k in unnamed if k > heading.filled[0]):
-        raise ScenarioError(f"{unnamed[k].place(k)} has no heading. {_ADD_HEADING}")
+    for k, row in unnamed.items():
+        if k > heading.filled[0]:
+            raise ScenarioError(f"{row.place(k)} has no heading. {_ADD_HEADING}")
     read = f"rows {body[0].number} to {body[-1].number}, headed by row {heading.number}"
     return Columns(positions, body, sheet.account(read, [heading, *body], unnamed))
 

@@ -145,8 +145,9 @@ def _halves(text: str) -> list[str]:
     inside = _BRACKETS.fullmatch(text)
     content = inside[1] if inside else text
     decimal_comma = _LAST_MARK.fullmatch(content) and "." not in content and ", " not in content
-    one_number = not inside and (decimal_comma or _THOUSANDS.fullmatch(content))
-    for mark in () if one_number else (";", "|", ", ", ","):
+    if not inside and (decimal_comma or _THOUSANDS.fullmatch(content)):  # one number
+        return []
+    for mark in (";", "|", ", ", ","):
         if content.count(mark) == 1:
             return [part.strip() for part in content.split(mark)]
     return []

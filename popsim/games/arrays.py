@@ -94,7 +94,7 @@ def _action_names(
     """`counts` has the most actions that each player has in any state."""
     if typed is None:
         return tuple(read_names(None, count, "actions") for count in counts)
-    by_player = [*typed] if np.iterable(typed) else []
+    by_player = [*typed] if np.iterable(typed) and not isinstance(typed, Mapping) else []
     if len(by_player) != len(counts) or not all(map(is_list, by_player)):
         raise ScenarioError(f"actions: give a list of names for each of {len(counts)} players.")
     return tuple(read_names(own, n, "actions") for own, n in zip(by_player, counts, strict=True))
@@ -152,9 +152,7 @@ def _flat_rewards(
 
 
 def _flat_transitions(
-    transitions: object,
-    counts: Integers,
-    names: Sequence[str],
+    transitions: object, counts: Integers, names: Sequence[str]
 ) -> sparse.csr_array:
     shape = int(counts.prod(axis=0).sum()), len(names)
     if isinstance(transitions, sparse.sparray | sparse.spmatrix):

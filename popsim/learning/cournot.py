@@ -66,7 +66,9 @@ class CournotScenario(RoundsScenario):
     def record_every(self) -> int:
         """Odd by default, so that a swing between two outputs stays visible."""
         rows = self.rounds * len(self.market.costs)
-        return min(self.run.record_every or rows // _MOST_ROWS_RECORDED | 1, self.rounds)
+        every = rows // _MOST_ROWS_RECORDED
+        odd = every if every % 2 else every + 1
+        return min(self.run.record_every or odd, self.rounds)
 
     def describe(self) -> str:
         return f"{len(self.market.costs):,} firms, {self.rounds:,} rounds"
@@ -132,14 +134,15 @@ def _compete(
         for number in range(max(played + 1, 2), stops[row] + 1):
             for rule in range(2):
                 # Fictitious play expects the mean of all rounds, and best response the last one.
-                news = 1.0 if rule else 1.0 / number
+                weight = 1.0 / number if rule == 0 else 1.0
                 total = 0.0
                 for output in expected[rule]:
                     total += output
                 for firm in range(len(break_even)):
                     others = total - expected[rule, firm]
                     quantities[rule, firm] = max((break_even[firm] - others) / 2, 0.0)
-                    expected[rule, firm] += news * (quantities[rule, firm] - expected[rule, firm])
+                    surprise = quantities[rule, firm] - expected[rule, firm]
+                    expected[rule, firm] += weight * surprise
         played = stops[row]
         for rule in range(2):
             for firm in range(len(break_even)):

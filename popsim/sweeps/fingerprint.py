@@ -40,7 +40,7 @@ _PARTS_OF_CODE = (
 
 def fingerprint(value: object) -> str | None:
     """Equal only for values that act alike. None if that cannot be shown."""
-    pickler = _Describer(file := io.BytesIO(), protocol=5)
+    pickler = _Describer(file := io.BytesIO())
     try:
         pickler.dump(value)
     except Exception:  # an object may refuse to be pickled with any error
@@ -49,8 +49,8 @@ def fingerprint(value: object) -> str | None:
 
 
 class _Describer(pickle.Pickler):
-    def __init__(self, file: io.BytesIO, protocol: int) -> None:
-        super().__init__(file, protocol)
+    def __init__(self, file: io.BytesIO) -> None:
+        super().__init__(file, protocol=5)
         self.fast = True  # or else equal values would differ by whether they are one object
         self._seen: dict[object, int] = {}
 

@@ -1,8 +1,8 @@
 """What is measured at a point, and what comes of it."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Any, ClassVar, Generic, NamedTuple, Self, TypeVar
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from popsim.core.compiled import Floats
 from popsim.core.errors import ScenarioError
@@ -63,10 +63,8 @@ class Measure(Generic[Measured]):
 
     @property
     def options(self) -> dict[str, Any]:
+        """Those that a user may set or vary."""
         return {name: value for name, value in vars(self).items() if name != "model"}
-
-    def with_options(self, options: Mapping[str, Any]) -> Self:
-        return replace(self, **options)
 
     def load(self, document: Document, overrides: Mapping[str, object]) -> Measured:
         """A point's scenario."""

@@ -7,7 +7,6 @@ from numbers import Real
 from typing import Any, ClassVar, SupportsFloat
 
 import numpy as np
-import pandas as pd
 
 from popsim.core.errors import ScenarioError, suggest
 from popsim.learning.cournot import CournotScenario
@@ -149,13 +148,14 @@ class OwnMeasure(Measure[_Runnable]):
         return load_scenario(document, overrides)
 
     def take(self, scenario: _Runnable) -> Measurement:
+        found: Any  # a user's function may return anything
         if isinstance(scenario, PopulationScenario):
             found = self.function(run_population(scenario, self.model))
             beta = scenario.revision.beta
         else:
             found = self.function(run_learners(scenario))
             beta = None
-        named = dict(found) if isinstance(found, Mapping | pd.Series) else {self.name: found}
+        named = dict(found) if hasattr(found, "keys") else {self.name: found}
         if not named or not all(isinstance(x, Real | np.bool_ | None) for x in named.values()):
             raise ScenarioError(
                 f"measure: the function returned {found!r:.80}. "
@@ -181,7 +181,7 @@ def choose_measure(
     document: Document,
     measure: str | MeasureFunction,
     options: Mapping[str, Any],
-    model: "ModelClass | None" = None,
+    model: "ModelClass | None",
 ) -> Measure[Any]:
     if model is not None and measure in ("fixation", "stationary"):
         raise ScenarioError(f"model has no effect on the measure {measure!r}. Remove one.")

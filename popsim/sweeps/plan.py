@@ -100,7 +100,7 @@ class Plan:
 
     def job(self, point: Point, threads: int | None = None) -> Job:
         given = {self.dotted[key]: value for key, value in point.items() if value is not None}
-        options = {key: given.pop(key) for key in self.measure.options if key in given}
+        options: dict[str, Any] = {k: given.pop(k) for k in self.measure.options if k in given}
         if "revision.rule" in given:
             given["revision.rule"] = self._compiled_once(given["revision.rule"])
         of_network = {
@@ -115,7 +115,7 @@ class Plan:
         for path in self._files.keys() & set(self._files_of(given)):
             if _digest(path) != self._files[path]:
                 raise ScenarioError(f"{path} changed during the sweep. Restore it, or start anew.")
-        return Job(self.measure.with_options(options), scenario)
+        return Job(replace(self.measure, **options), scenario)
 
     @property
     def unvaried(self) -> Scenario:

@@ -3,7 +3,6 @@
 from array import array
 from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass
 from os import PathLike
 
 import numpy as np
@@ -16,13 +15,14 @@ from popsim.scenario.document import Overrides, Source, read_document
 from popsim.sweeps.cluster import Scheduler
 from popsim.sweeps.grid import Axes, Grid, Rows, describe
 from popsim.sweeps.journal import Journal
-from popsim.sweeps.measurement import Estimate
+from popsim.sweeps.measurement import Estimate, Job
 from popsim.sweeps.measures import MeasureFunction, OwnMeasure, choose_measure
 from popsim.sweeps.plan import Plan
 from popsim.sweeps.result import SweepResult
 from popsim.sweeps.runner import Execution
 
-_NUMBERS = Estimate._fields[3:]
+# The table's columns: those of numbers, and the others with their types.
+_NUMBERS = ("mean", "low", "high", "samples", "theory")
 _WORDS = dict.fromkeys(["measure", "role", "strategy", "error", "survivors"], "string")
 _WORDS["settled"] = "boolean"
 _MOST_LISTED = 5  # of failures, and of points' notes
@@ -72,20 +72,15 @@ def sweep(
         print(result.table.query("measure == 'final_share'"))
         ```
     """
-    request = Sweep.of(source, Grid(vary, rows), overrides, measure, replicates, options, model)
+    request = Sweep(source, Grid(vary, rows), overrides, measure, replicates, options, model)
     return request.run(Execution(workers=workers, scheduler=scheduler, out=out))
 
 
-@dataclass(frozen=True)
 class Sweep:
-    """A checked request."""
+    """Making one checks the request. The arguments are those of `sweep`."""
 
-    plan: Plan
-    measure: str
-
-    @classmethod
-    def of(
-        cls,
+    def __init__(
+        self,
         source: Source,
         grid: Grid,
         overrides: Overrides | None,
@@ -93,7 +88,7 @@ class Sweep:
         replicates: int | str | None,
         options: Mapping[str, object],
         model: "ModelClass | None" = None,
-    ) -> "Sweep":
+    ) -> None:
         if replicates is not None:
             if measure in ("fixation", "stationary"):
                 raise ScenarioError(
@@ -104,18 +99,15 @@ class Sweep:
         for player in {"row", "column"}.intersection(key.split(".")[0] for key in grid.keys):
             document.data.setdefault(player, {})  # a varied learner makes it a scenario of learners
         chosen = choose_measure(document, measure, options, model)
-        plan = Plan(document, grid, chosen, columns={"point", *_WORDS, *_NUMBERS})
-        return cls(plan, chosen.name if isinstance(chosen, OwnMeasure) else str(measure))
+        self.plan = Plan(document, grid, chosen, columns={"point", *_WORDS, *_NUMBERS})
+        self.measure = chosen.name if isinstance(chosen, OwnMeasure) else str(measure)
 
     def run(self, execution: Execution) -> SweepResult:
         plan, grid = self.plan, self.plan.grid
         with execution.opened(plan) as runner:
             journal = runner.journal
             progress = Progress(len(grid) - journal.resumed)
-            run_task(
-                lambda: runner.run(range(len(grid)), lambda k, n: plan.job(grid[k], n), progress),
-                progress,
-            )
+            run_task(lambda: runner.run(range(len(grid)), self._job, progress), progress)
             table, remarks = _read(grid, journal)
             summary = self._summary(table, remarks)
             result = SweepResult(
@@ -124,6 +116,9 @@ class Sweep:
             result.resumed = journal.resumed
             journal.publish(result, execution.figures, execution.tables)
         return result
+
+    def _job(self, number: int, threads: int) -> Job:
+        return self.plan.job(self.plan.grid[number], threads)
 
     def _summary(self, table: pd.DataFrame, remarks: Counter[str]) -> dict[str, object]:
         plan, points = self.plan, table.drop_duplicates("point")

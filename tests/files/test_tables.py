@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from popsim import ScenarioError
-from popsim.files.tables import TableKeys, read_records
+from popsim.files.sheets import TableKeys
+from popsim.files.tables import read_records
 from tests.files.test_game_files import workbook
 
 

@@ -36,6 +36,11 @@ def test_misshapen_names_are_refused(keys):
         popsim.stochastic_game(REWARDS, MOVES, 0.9, **keys)
 
 
+def test_a_dict_is_no_list_of_actions():
+    with pytest.raises(popsim.ScenarioError, match="actions: give a list"):
+        popsim.stochastic_game([[1, 0]], [[[1], [1]]], 0.9, actions={("a", "b"): 1})
+
+
 @pytest.mark.parametrize(
     ("state", "message"),
     [

@@ -106,6 +106,18 @@ def test_a_users_measure_sees_the_run():
     assert "Return a number, or a dict" in wrong.table["error"].item()
 
 
+def test_a_users_measure_may_return_whatever_has_keys():
+    class Row:
+        def keys(self):
+            return ["a", "b"]
+
+        def __getitem__(self, name):
+            return {"a": 1, "b": 2}[name]
+
+    table = popsim.sweep("hawk-dove", {"cost": [7]}, SMALL, measure=lambda _: Row()).table
+    assert table[["measure", "mean"]].values.tolist() == [["a", 1], ["b", 2]]
+
+
 def test_phases_are_labeled_by_who_survives():
     """The four dilemmas, of which the stag hunt is started in the basin of defection."""
     game = {"strategies": ["C", "D"], "payoffs": [[1, "S"], ["T", 0]]}

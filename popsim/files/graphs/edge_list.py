@@ -1,4 +1,4 @@
-"""Edge lists in text files: a line for each link."""
+"""Networks in text tables: an edge list with a line for each link, or an adjacency matrix."""
 
 import re
 from unicodedata import normalize
@@ -8,10 +8,11 @@ import pandas as pd
 
 from popsim.core.errors import ScenarioError
 from popsim.files.cells import SHIELD, split_text
-from popsim.files.graphs.adjacency import read_adjacency
 from popsim.files.graphs.columns import (
     Columns,
+    as_numbers,
     from_columns,
+    is_adjacency,
     is_default_heading,
     named_ends,
     usual_columns,
@@ -19,14 +20,14 @@ from popsim.files.graphs.columns import (
 )
 from popsim.files.graphs.comments import Declared, without_comments
 from popsim.files.graphs.links import Links, NetworkKeys, Node, counted
+from popsim.files.graphs.objects import from_matrix
 from popsim.files.graphs.text_table import TextTable, is_number, too_many_cells
 
 
 def read_text_table(text: str, keys: NetworkKeys) -> Links:
-    """An edge list, or else an adjacency matrix."""
     text, declared = without_comments(text)
     table = TextTable(_without_attributes(text), keys)
-    links = None if keys.columns or declared.konect else read_adjacency(table)
+    links = None if keys.columns or declared.konect else _read_adjacency(table)
     links = links or _read_links(table, declared)
     if table.titles:
         links = links.noting(f"{counted(table.titles, 'line')} above the heading passed over")
@@ -43,6 +44,31 @@ def _without_attributes(text: str) -> str:
         return re.sub(r"(?m)[ \t,;]\{(?:'.*)?\}$", "", text)
     text = re.sub(r"(?m)\{(?:'.*)?'weight': (?:np\.\w+\()?([^,})\n]+).*$", r"\1", text)
     return re.sub(r"(?m)\{(?:'.*)?\}$", "1", text)
+
+
+def _read_adjacency(table: TextTable) -> Links | None:
+    """A matrix with names above and beside it, above it only, or none. None for another table."""
+    if len(table.body) > table.width + 1:
+        return None
+    above = list(map(table.spelled, table.heading.cells)) if table.heading else []
+    beside = [table.spelled(row.cells[0]) for row in table.body]
+    if len(set(above[1:])) == len(above[1:]) > 1 and beside[0] in above[1:]:
+        frame = table.read(as_text=[0])
+        names = list(map(table.spelled, frame[0]))
+        if sorted(names) == sorted(above[1:]) and frame.columns[-1] < len(above):
+            position = {name: k for k, name in enumerate(above)}
+            cells = frame.reindex(columns=[position[name] for name in names], fill_value=0)
+            # People leave the cells of unlinked pairs empty, and dash the diagonal.
+            return from_matrix(as_numbers(cells, table.keys, zeros=("", "-")), names)
+    if named_ends(above):
+        return None
+    numbers = as_numbers(table.read(), table.keys)
+    height, width = numbers.shape
+    if not above and height == width + 1 > 4:  # three numbers above three rows are a fourth link
+        above, numbers = table.body[0].cells, numbers[1:]
+    names = above or [str(k + 1) for k in range(width)]
+    is_square = len(numbers) == width == len(set(names))
+    return from_matrix(numbers, names) if is_square and is_adjacency(numbers) else None
 
 
 def _read_links(table: TextTable, declared: Declared) -> Links:

@@ -27,7 +27,7 @@ class Bayesian(CompiledLearner):
     exact: bool  # the plans cover every belief that can arise
 
     def act(self, turn: Turn) -> int:
-        if not self.weights[0] >= 0.0:
+        if math.isnan(self.weights[0]):  # every hypothesis is ruled out
             return -1
         chosen, best = 0, -1.0
         for plan in range(len(self.plans)):

@@ -48,7 +48,8 @@ def read_decay(keys: Section, key: str, player: str, default: Decay) -> Decay:
     return Decay(start=float(checked.start), scale=float(checked.scale), power=float(checked.power))
 
 
-# Their squares have infinite sums, so two explorers keep trying every pair of actions.
+# Both players explore at once with the square of such a chance. Its sum is infinite, so they keep
+# trying every pair of actions.
 _SHORT_EXPLORATION = Decay(start=1.0, scale=10.0, power=0.5)
 _LONG_EXPLORATION = Decay(start=1.0, scale=1_000.0, power=0.5)
 

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from popsim.core.compiled import Floats, Integers
+from popsim.core.compiled import Floats
 from popsim.core.memory import check_memory
 from popsim.core.pace import Pace
-from popsim.core.workers import Progress, run_tasks
+from popsim.core.workers import Progress, run_task
 from popsim.learning.cournot import RULES, Competition, CournotScenario
 from popsim.learning.studies.report import number
 from popsim.results.interruption import Interrupted
@@ -25,24 +25,21 @@ _MOST_FIRMS_LISTED = 8  # keeps the report on one screen
 _BYTES_PER_ROW = 100  # of the table, with the copy made while saving
 
 
-def run_cournot(scenario: CournotScenario, progress: Progress | None = None) -> "CournotResult":
+def run_cournot(scenario: CournotScenario) -> "CournotResult":
     firms = len(scenario.market.costs)
     rows = scenario.rounds // scenario.record_every * firms * len(RULES)
     check_memory({"game.firms, or raise run.record_every": rows * _BYTES_PER_ROW})
     competition = Competition(scenario.market)
     recorded = scenario.recorded_rounds
     quantities = np.empty((len(recorded), len(RULES), firms))
-    progress = progress or Progress(scenario.rounds)
+    progress = Progress(scenario.rounds)
 
     def step(until: int) -> None:
         first, end = recorded.searchsorted([competition.played, until], "right")
         quantities[first:end] = competition.advance(np.append(recorded[first:end], until))[:-1]
 
-    def compete(_: int) -> None:
-        Pace(progress).advance(step, 0, scenario.rounds)
-
     try:
-        run_tasks(compete, 1, 1, progress)
+        run_task(lambda: Pace(progress).advance(step, 0, scenario.rounds), progress)
     except KeyboardInterrupt:
         if not competition.played:
             raise
@@ -57,7 +54,7 @@ def run_cournot(scenario: CournotScenario, progress: Progress | None = None) -> 
 
 def _result(scenario: CournotScenario, quantities: Floats) -> "CournotResult":
     summary = _summary(scenario, quantities[-1])
-    table = partial(_rounds_table, scenario, scenario.recorded_rounds, quantities)
+    table = partial(_rounds_table, scenario, quantities)
     return CournotResult(scenario, {"summary": lambda: summary, "rounds": table})
 
 
@@ -78,12 +75,12 @@ def _summary(scenario: CournotScenario, last: Floats) -> dict[str, object]:
     return summary
 
 
-def _rounds_table(scenario: CournotScenario, rounds: Integers, quantities: Floats) -> pd.DataFrame:
+def _rounds_table(scenario: CournotScenario, quantities: Floats) -> pd.DataFrame:
     firms = np.arange(quantities.shape[-1])
     return tidy(
         {
             "replicate": 0,
-            "round": rounds[:, None, None],
+            "round": scenario.recorded_rounds[:, None, None],
             "learner": (RULES, np.arange(len(RULES))[:, None]),
             "player": ([f"firm{k + 1}" for k in firms], firms),
             "action": quantities,

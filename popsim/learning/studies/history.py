@@ -54,13 +54,7 @@ class History:
     `spaced` are the checkpoints that the user did not add. `final` has totals by name.
     """
 
-    def __init__(
-        self,
-        scenario: LearningScenario,
-        progress: Progress | None = None,
-        *,
-        ends_only: bool = False,
-    ) -> None:
+    def __init__(self, scenario: LearningScenario, *, ends_only: bool = False) -> None:
         self.scenario, run = scenario, scenario.run
         self.spaced = np.array([0, run.rounds]) if ends_only else _spaced_checkpoints(scenario)
         self.checkpoints = self.spaced if ends_only else _checkpoints(scenario, self.spaced)
@@ -70,7 +64,7 @@ class History:
         counted = 0 if scenario.has_states else len(scenario.game.rewards)
         self.visits = np.empty((*self.cells.shape, counted), np.int64)
         self.seen: Look = {}
-        self._progress = progress or Progress(run.rounds * run.replicates)
+        self._progress = Progress(run.rounds * run.replicates)
 
         # The run can be cut short after these rounds, so what is `final` is kept at each.
         first = 1 if scenario.in_python else min(_FEWEST_ROUNDS_KEPT, run.rounds)

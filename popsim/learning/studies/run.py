@@ -5,7 +5,6 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from popsim.core.workers import Progress
 from popsim.learning.cournot import CournotScenario
 from popsim.learning.learners.fixed import policy_file, save_policy
 from popsim.learning.load import load_learning
@@ -24,16 +23,14 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-def run_learners(
-    source: Source, progress: Progress | None = None
-) -> "LearningResult | CournotResult | TournamentResult":
+def run_learners(source: Source) -> "LearningResult | CournotResult | TournamentResult":
     scenario = load_learning(source, tournaments=True)
     if isinstance(scenario, TournamentScenario):
         return play_tournament(scenario)
     if isinstance(scenario, CournotScenario):
-        return run_cournot(scenario, progress)
+        return run_cournot(scenario)
     play = StochasticPlay if scenario.has_states else RepeatedPlay
-    history = History(scenario, progress)
+    history = History(scenario)
     return run_or_keep_part(
         history.run,
         history.cut_short,

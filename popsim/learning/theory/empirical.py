@@ -67,7 +67,7 @@ def exploitabilities(stage: Game, sides: tuple[Standing, Standing]) -> list[Floa
     rounding = _ROUNDING * np.abs([own, other.T]).max()
     if np.ptp(total) > rounding or total.size > _MOST_PAYOFFS_SOLVED:
         return []
-    value = solve_zero_sum(own).value
+    value, _, _ = solve_zero_sum(own)
     return [
         beyond(rounding, np.maximum(due - (side.frequencies @ payoffs).min(axis=-1), 0))
         for due, side, payoffs in zip(

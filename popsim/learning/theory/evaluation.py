@@ -15,7 +15,7 @@ _CURVE_TOLERANCE = 1e-6  # finer than a figure shows, in half the sweeps
 
 
 class PolicyEvaluator:
-    """Measures policies and learned values against what is exactly possible in a game."""
+    """Solves the game at most once, for all the policies that it measures."""
 
     def __init__(self, game: StochasticGame) -> None:
         self.game = game

@@ -65,7 +65,10 @@ def _averaging(rows: Integers, weights: Floats, height: int) -> sparse.csr_array
     return sparse.csr_array((weights[used], places), (height, len(rows)))
 
 
-def _cell_chances(game: StochasticGame, policies: Sequence[Floats], without: int = -1) -> Floats:
+def _cell_chances(
+    game: StochasticGame, policies: Sequence[Floats], without: int | None = None
+) -> Floats:
+    """By cell: the chance that all players but the one left out, if any, play their part."""
     chances = np.ones(len(game.rewards))
     for player, policy in enumerate(policies):
         if player != without:

@@ -1,7 +1,5 @@
 """Small linear programs in floating point, quick enough to solve after every round."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from popsim.core.compiled import Compiled, Floats, Integers, inlined, kernel, unsigned
@@ -148,13 +146,8 @@ def solve_stages(
             )
 
 
-class ZeroSum(NamedTuple):
-    value: float
-    row: Floats
-    column: Floats
-
-
-def solve_zero_sum(payoffs: Floats) -> ZeroSum:
+def solve_zero_sum(payoffs: Floats) -> tuple[float, Floats, Floats]:
+    """The value, and the row's and the column's optimal mix."""
     height, width = payoffs.shape
     row, column = np.empty(height), np.empty(width)
     value = np.empty(1)
@@ -162,4 +155,4 @@ def solve_zero_sum(payoffs: Floats) -> ZeroSum:
     slots = np.array([[0, height], [0, width]])
     flat = np.array(payoffs, float).ravel()
     solve_stages(Tableau.of_size(height, width), flat, cells, slots, row, column, value)
-    return ZeroSum(value.item(), row, column)
+    return value.item(), row, column

@@ -110,8 +110,8 @@ class Nash(StageSolver):
     def follow_path(self, stage: Stage) -> None:
         """Labels number the row's actions and then the column's."""
         height, width = len(stage.row_mix), len(stage.column_mix)
-        _fill_polytope(self.rows, stage.column_payoffs, width, height, 1, width)
-        _fill_polytope(self.columns, stage.row_payoffs, height, width, width, 1)
+        _fill_polytope(self.rows, stage.column_payoffs, width, height, down=1, across=width)
+        _fill_polytope(self.columns, stage.row_payoffs, height, width, down=width, across=1)
         label, labels = 0, height + width
         for turn in range(1_000 * labels):
             tableau = self.columns if turn % 2 else self.rows
@@ -159,8 +159,8 @@ class Correlated(StageSolver):
         height, width = len(stage.row_mix), len(stage.column_mix)
         own, other = stage.row_payoffs, stage.column_payoffs
         table, cells = self.tableau.table, height * width
-        limits = _add_obedience(table, 0, own, height, width, width, 1)
-        limits = _add_obedience(table, limits, other, width, height, 1, width)
+        limits = _add_obedience(table, 0, own, height, width, down=width, across=1)
+        limits = _add_obedience(table, limits, other, width, height, down=1, across=width)
         own_least, own_span = _floor_and_span(own)
         least, span = _floor_and_span(other)
         # Gains are positive, so the chances add up to their bound of 1.

@@ -1,7 +1,7 @@
 """`popsim.threshold`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from os import PathLike
 from typing import NamedTuple, cast
 
@@ -79,7 +79,7 @@ def threshold(
         print(result.summary["value"], result.summary["interval"])
         ```
     """
-    request = Threshold.of(source, vary, overrides, survives, along, runs, model)
+    request = Threshold(source, vary, overrides, survives, along, runs, model)
     return request.run(Execution(workers=workers, scheduler=scheduler, out=out))
 
 
@@ -89,18 +89,14 @@ class _Run(NamedTuple):
     replicate: int
 
 
-@dataclass(frozen=True)
 class Threshold:
-    """A checked request. The plan's grid has both ends of the range, for each search in turn."""
+    """Making one checks the request. The arguments are those of `threshold`.
 
-    plan: Plan
-    survival: Survival
-    values: list[float]  # that may be tried, rising
-    runs: int
+    The plan's grid has both ends of the range, for each search in turn.
+    """
 
-    @classmethod
-    def of(
-        cls,
+    def __init__(
+        self,
         source: Source,
         vary: Mapping[str, object],
         overrides: Overrides | None,
@@ -108,7 +104,7 @@ class Threshold:
         along: Axes | None,
         runs: int | str,
         model: "ModelClass | None" = None,
-    ) -> "Threshold":
+    ) -> None:
         key, values = _read_range(vary)
         if along is not None and (not isinstance(along, Mapping) or len(along) != 1):
             raise ScenarioError("along: give one key with its values, such as {'K': [0.1, 0.5]}.")
@@ -126,15 +122,12 @@ class Threshold:
         if "run.replicates" in document.overridden:
             raise ScenarioError("run.replicates has no effect on a threshold. Set runs instead.")
         check_model(document, model)
-        survival = Survival(str(survives), model=model)
-        most = read_count(runs, "runs", _FEWEST_RUNS, _MOST_RUNS)
-        plan = Plan(document, grid, survival, _COLUMNS)
-        plan.identity["runs, or the spacing of the range"] = repr([values[1], most])
-        return cls(plan, survival, values, most)
-
-    @property
-    def _key(self) -> str:
-        return self.plan.grid.keys[-1]
+        self.survival = Survival(str(survives), model=model)
+        self.runs = read_count(runs, "runs", _FEWEST_RUNS, _MOST_RUNS)
+        self.values = values  # that may be tried, rising
+        self.plan = Plan(document, grid, self.survival, _COLUMNS)
+        self.plan.identity["runs, or the spacing of the range"] = repr([values[1], self.runs])
+        self._key = grid.keys[-1]
 
     def run(self, execution: Execution) -> ThresholdResult:
         searches = [Search(len(self.values), self.runs) for _ in range(len(self.plan.grid) // 2)]

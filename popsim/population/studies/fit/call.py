@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from popsim.core.errors import ScenarioError
-from popsim.files.tables import TableKeys
+from popsim.files.sheets import TableKeys
 from popsim.population.load import load_scenario
 from popsim.population.studies.fit.data.columns import ColumnKeys, Names, listed
 from popsim.population.studies.fit.data.observations import Observations, read_observations
@@ -97,9 +97,7 @@ def fit(
         raise ScenarioError("growth fits a whole matrix, and constant fits none. Remove one.")
     if not isinstance(where, Mapping | None):
         raise ScenarioError("where: give values by column, as in {'group': 'drug'}.")
-    if decimal not in (".", ",", None):
-        raise ScenarioError(f"decimal: write '.' or ',', not {decimal!r}.")
-    file_keys = TableKeys.model_validate({"sheet": sheet, "decimal": decimal, "encoding": encoding})
+    file_keys = TableKeys.of(sheet=sheet, decimal=decimal, encoding=encoding)
     keys = ColumnKeys(
         time=time,
         series=series,

@@ -52,7 +52,7 @@ class Estimate:
         self.model, self.series = model, series
         self.parameters = model.guess
         self._nudge = _NUDGE if model.smooth else _WIDE_NUDGE
-        self.steps = 1 if model.smooth else _MOST_STEPS
+        self.steps = 1 if model.smooth else _MOST_STEPS  # of the solver, between two observations
         # By row: the state given the observations so far, and its forecast from the earlier ones.
         self.states = self._first_states()
         self.expected = self.states.copy()
@@ -240,12 +240,16 @@ class Estimate:
                 effect = self._ends_if_valid(parameters + nudge * change) - ends
                 if np.isfinite(effect).all():
                     break
-            matters = (np.abs(effect) > _ROUNDING * np.maximum(np.abs(ends), 1)).any()
-            columns.append((np.nan_to_num(effect) * matters / nudge)[:, self.model.kept].ravel())
+            if not (np.abs(effect) > _ROUNDING * np.maximum(np.abs(ends), 1)).any():
+                effect = np.zeros_like(effect)
+            columns.append((np.nan_to_num(effect) / nudge)[:, self.model.kept].ravel())
         return np.column_stack(columns)
 
     def _find_directions(self) -> None:
-        """The `directions` that the data show, and those of them that no edge has `blocked`."""
+        """Set `directions`, the changes of parameters that the data can show, and `open`.
+
+        The latter leaves out the parameters that are `blocked` at an edge of their valid values.
+        """
         slopes, misses = self.noise.whiten(self.slopes), self.noise.whiten(self.misses.ravel())
         self.directions = self.open = _separable(slopes)
         # By parameter: 1 or -1 if it would rise or fall further, were that valid.
@@ -254,8 +258,9 @@ class Estimate:
             return
         wanted = np.sign(self.directions @ np.linalg.lstsq(slopes @ self.directions, misses)[0])
         probes = self.parameters + np.diag(_EDGE * wanted * self.model.scale)
-        self.blocked = wanted * [not np.isfinite(self._ends_if_valid(p)).all() for p in probes]
-        self.open = _separable(slopes * (self.blocked == 0))
+        valid = [np.isfinite(self._ends_if_valid(probe)).all() for probe in probes]
+        self.blocked = np.where(valid, 0.0, wanted)
+        self.open = _separable(np.where(self.blocked, 0.0, slopes))
 
     def _move(self, part: float) -> None:
         model, series = self.model, self.series
@@ -277,11 +282,12 @@ class Estimate:
 
         position = np.zeros(directions.shape[1])
         # A first step that leaves the valid values is cut short again and again.
-        for tries in (_TRIES_PER_ROUND, 3 * _TRIES_PER_ROUND) if position.size else ():
+        for tries in (_TRIES_PER_ROUND, 3 * _TRIES_PER_ROUND):
+            if position.any() or not position.size:  # it has moved, or has nowhere to go
+                break
             limits = {"max_nfev": tries, "ftol": 1e-3}
             found = least_squares(lambda p: whiten(misses(p).ravel()), position, slopes, **limits)
-            if (position := part * found.x).any():
-                break
+            position = part * found.x
         surprises, errors = self.noise.filter(misses(position))
         self.parameters = at(position)
         for states, offsets in ((self.expected, surprises), (self.states, errors)):

@@ -18,6 +18,7 @@ from popsim.population.studies.fit.model import (
     whole_agents,
 )
 from popsim.scenario.document import Document
+from popsim.specification import replicator
 
 MOST_STRATEGIES = 12  # 144 payoffs: more than series of shares can tell, and minutes of work
 _AGENTS = 10_000  # in the fitted scenario: enough to follow the curve, and to hold a rare start
@@ -41,16 +42,15 @@ class Replicator(Model):
     def payoffs(self, parameters: Floats) -> Floats: ...
 
     def velocity(self, parameters: Floats) -> Velocity:
-        against, everyone = self.payoffs(parameters).T.copy(), self.together
+        payoffs = self.payoffs(parameters)
 
-        def of_sizes(sizes: Floats, _: Floats) -> Floats:
-            return sizes * (sizes @ against) / (sizes @ everyone)
+        def velocity(states: Floats, _: Floats) -> Floats:
+            # Dividing by the total also keeps rounding errors in a sum of shares from growing.
+            shares = (states / (states @ self.together)).T.copy()
+            fitness = payoffs @ shares
+            return states * fitness.T if self.growth else replicator(shares, fitness).T
 
-        def of_shares(shares: Floats, _: Floats) -> Floats:
-            gains = of_sizes(shares, _)
-            return gains - shares * (gains @ everyone) / (shares @ everyone)
-
-        return of_sizes if self.growth else of_shares
+        return velocity
 
     def scenario(self, parameters: Floats, start: Floats, duration: float) -> PopulationScenario:
         strategies, payoffs = self._observations.strategies, rounded(self.payoffs(parameters))

@@ -11,7 +11,7 @@ from popsim.population.studies.fit.estimate import Estimate
 from popsim.results.tables import Column, tidy
 
 _CURVE_POINTS = 101  # enough to look smooth
-_RARE = 0.02
+_RARE = 0.02  # a start below this share is fitted to the whole series
 _MOST_TRIES = 30
 _TOLERANCE = 1e-3  # of the squared distance: no figure shows it
 

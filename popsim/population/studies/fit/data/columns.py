@@ -10,7 +10,7 @@ import pandas as pd
 from popsim.core.compiled import Floats
 from popsim.core.errors import ScenarioError, suggest
 from popsim.core.numbers import LARGEST
-from popsim.files.tables import NO_VALUE
+from popsim.files.sheets import NO_VALUE
 
 Names = str | Sequence[str] | None
 

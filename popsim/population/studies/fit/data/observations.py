@@ -11,7 +11,8 @@ from popsim.core.compiled import Floats, Integers
 from popsim.core.errors import ScenarioError
 from popsim.core.paths import user_path
 from popsim.files.cells import inside
-from popsim.files.tables import TableKeys, read_records
+from popsim.files.sheets import TableKeys
+from popsim.files.tables import read_records
 from popsim.population.studies.fit.data import treatments
 from popsim.population.studies.fit.data.columns import (
     ColumnKeys,
@@ -184,7 +185,7 @@ class _Table:
         if not named:
             others = others.drop(columns=listed(keys.where), errors="ignore")
             named = strategy_columns(
-                others, self._places.series, keys.total is not None, self.notes
+                others, self._places.series, self.notes, has_total=keys.total is not None
             )
         self._roles |= dict.fromkeys(named, "strategies")
         index = pd.MultiIndex.from_arrays([*self._places])

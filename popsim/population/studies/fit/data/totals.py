@@ -9,7 +9,7 @@ from popsim.population.studies.fit.data.columns import are_whole
 
 OTHER = "Other"
 ROUNDED = 0.02  # shares that were rounded to two digits add up to 1 within this
-_PERCENT = 100
+PERCENT = 100
 
 
 def with_rest(values: pd.DataFrame, totals: pd.Series, expected: Sequence[str]) -> pd.DataFrame:
@@ -18,7 +18,7 @@ def with_rest(values: pd.DataFrame, totals: pd.Series, expected: Sequence[str]) 
     if are_whole(totals) and not are_whole(values):
         if values.max(axis=None) <= 1:
             values = values.mul(totals, axis=0)  # shares, beside the sizes of their samples
-        elif values.max(axis=None) <= _PERCENT and not totals.dropna().eq(_PERCENT).all():
+        elif values.max(axis=None) <= PERCENT and not totals.dropna().eq(PERCENT).all():
             raise ScenarioError(
                 f"{names} may be percentages or counts. Beside a total, write shares from 0 to 1, "
                 "or whole counts."

@@ -13,15 +13,14 @@ from popsim.population.studies.fit.data.columns import (
     numbers,
 )
 from popsim.population.studies.fit.data.times import TIME_HEADINGS
-from popsim.population.studies.fit.data.totals import OTHER, ROUNDED
+from popsim.population.studies.fit.data.totals import OTHER, PERCENT, ROUNDED
 
 _TOTAL_HEADINGS = ("total", "sum", "all", "n", "size", "sample", "sample size")
 _FEW = 0.1  # if counts stay below this part of another, it hardly matters whether that holds them
-_PERCENT = 100
 
 
 def strategy_columns(
-    frame: pd.DataFrame, series: pd.Series, has_total: bool, notes: list[str]
+    frame: pd.DataFrame, series: pd.Series, notes: list[str], *, has_total: bool
 ) -> list[str]:
     """All columns of numbers, if the numbers leave no other reading."""
     names = [name for name in frame if holds_numbers(frame[name])]
@@ -52,7 +51,7 @@ def strategy_columns(
             f"{names[whole.index(False)]} may be a share or a ratio, and "
             f"{names[whole.index(True)]} a count or a sample's size. {question}"
         )
-    if len(names) > 2 or (not any(whole) and table.max(axis=None) <= _PERCENT):
+    if len(names) > 2 or (not any(whole) and table.max(axis=None) <= PERCENT):
         raise ScenarioError(
             "the columns of numbers have no fixed sum, so not all need be strategies. "
             f"{question} {SHAPE}"
@@ -76,7 +75,7 @@ def _add_up(table: pd.DataFrame) -> bool:
     """Whether all rows have one sum, which shows that the columns are parts of a whole."""
     sums = table.sum(axis=1)
     sums = sums[sums != 0]
-    if any(np.allclose(sums, whole, ROUNDED, 0) for whole in (1, _PERCENT)):
+    if any(np.allclose(sums, whole, ROUNDED, 0) for whole in (1, PERCENT)):
         return True
     return np.allclose(sums, sums.max(), atol=0)
 
