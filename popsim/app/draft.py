@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from popsim.app.paths import Data, KeyPath, at, copied, put, table_at, walk
 from popsim.core.errors import ScenarioError
 from popsim.files.graphs import GivenGraph
 from popsim.population.structures.own import OwnNetwork
 from popsim.scenario.document import Document, read_document
+from popsim.scenario.paths import Data, KeyPath, at, copied, put, table_at, walk
 from popsim.scenario.text import parse_toml, plain, toml_text
 
 LONGEST_TEXT = 10_000_000  # holds the largest network that is written out
@@ -31,9 +31,8 @@ class Draft:
     name: str
     data: Data
     written: str | None = None  # the text, if that is how it was last edited
-    aside: dict[KeyPath, object] = field(
-        default_factory=dict
-    )  # keys that return once they fit again
+    # Keys that an edit elsewhere made invalid. They return once they fit again.
+    aside: dict[KeyPath, object] = field(default_factory=dict)
     shelf: Data = field(default_factory=dict)  # what was typed for options that are not chosen now
     typed: tuple[KeyPath, ...] = ()  # the starting shares that were typed, the latest last
 

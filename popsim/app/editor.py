@@ -9,13 +9,13 @@ from popsim.app.draft import Draft
 from popsim.app.kinds import NEW_GAMES, draft_of, new_draft, open_session
 from popsim.app.panel.form import Form
 from popsim.app.panel.sections import ask_about_file, fill_form
-from popsim.app.paths import Data, KeyPath, at, key_of
 from popsim.app.session import explain
 from popsim.app.uploads import Upload
 from popsim.app.yielding import DERIVED, start_yielding
 from popsim.core.errors import ScenarioError
 from popsim.scenario.builtin import builtin_files
 from popsim.scenario.document import Document, read_document
+from popsim.scenario.paths import Data, KeyPath, at, key_of
 from popsim.scenario.scenario import fresh_seed
 
 TEXT, FILE = "text", "file"  # where a message stands, if at no control

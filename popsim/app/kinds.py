@@ -4,8 +4,7 @@ from os import PathLike
 
 from popsim.app.draft import NETWORKS, Draft, as_typed
 from popsim.app.learning import limits as learning_limits
-from popsim.app.learning.session import open_learners
-from popsim.app.paths import Data, at, copied, put, table_at
+from popsim.app.learning.session import LearningSession
 from popsim.app.population import limits as population_limits
 from popsim.app.population.session import PopulationSession
 from popsim.app.session import Session
@@ -14,6 +13,7 @@ from popsim.population.scenario import PopulationScenario
 from popsim.population.structures.own import FILE_KEYS
 from popsim.scenario.document import Document
 from popsim.scenario.kinds import has_learners
+from popsim.scenario.paths import Data, at, copied, put, table_at
 from popsim.scenario.scenario import Scenario
 
 _PAIRS = {"strategies": ["A", "B"], "payoffs": [[0, 3], [1, 2]]}
@@ -45,7 +45,7 @@ NEW_GAMES = tuple(_NEW)
 
 def open_session(document: Document) -> Session:
     """Another kind of scenario gets its own `Session`, chosen here."""
-    return open_learners(document) if has_learners(document) else PopulationSession(document)
+    return LearningSession(document) if has_learners(document) else PopulationSession(document)
 
 
 def new_draft(kind: str) -> Draft:

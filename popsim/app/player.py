@@ -3,7 +3,6 @@
 import time
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TypedDict
 
 from popsim.app.editor import TEXT, Editor, Message
 from popsim.app.session import Session
@@ -13,15 +12,6 @@ from popsim.scenario.document import Document
 _SECONDS_OF_STEPS = 0.01
 _LONGEST_FRAME = 0.25  # a tab that was hidden does not catch up
 TOOLBAR, ACTION = "toolbar", "action"
-
-
-class ShownMessage(TypedDict):
-    text: str  # with the page's labels
-    with_keys: str
-    at: str  # the control beside which it stands
-    marks: str  # the control at fault, if any
-    error: bool
-    of_draft: bool
 
 
 class Playback:
@@ -40,23 +30,23 @@ class Playback:
         return self.editor.session
 
     @property
-    def messages(self) -> list[ShownMessage]:
+    def messages(self) -> list[dict[str, object]]:
         messages = *self._failures.values(), self.editor.refusal, self.editor.remark
         return [self._shown(message) for message in messages if message]
 
-    def _shown(self, message: Message) -> ShownMessage:
+    def _shown(self, message: Message) -> dict[str, object]:
         form, of_draft = self.editor.form, message is self.editor.refusal
         marks = message.at if message.error else ""
         if of_draft:
             marks = form.control_of(message.key) or marks
-        return ShownMessage(
-            text=form.in_own_words(message.text),
-            with_keys=message.text,
-            at=message.at,
-            marks=marks,
-            error=message.error,
-            of_draft=of_draft,
-        )
+        return {
+            "text": form.in_own_words(message.text),
+            "with_keys": message.text,
+            "at": message.at,  # the control beside which it stands
+            "marks": marks,  # the control at fault, if any
+            "error": message.error,
+            "of_draft": of_draft,
+        }
 
     def play(self, playing: bool) -> None:
         with self._beside(TOOLBAR):
@@ -85,7 +75,8 @@ class Playback:
             self.session.step()
             if time.perf_counter() > deadline:
                 break
-        self._due, self._last_frame, self._last_step = self._due % 1, now, time.perf_counter()
+        self._due %= 1  # steps that found no time are not made up for
+        self._last_frame, self._last_step = now, time.perf_counter()
         self.playing = self.session.progress()[0] < planned
 
     def step(self) -> None:

@@ -3,10 +3,14 @@
 import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
+from io import BytesIO
 from typing import TYPE_CHECKING, NamedTuple, Protocol, TypeAlias
 
-from popsim.app.paths import KeyPath
+import pandas as pd
+
 from popsim.core.errors import ScenarioError
+from popsim.results.folder import write_csv
+from popsim.scenario.paths import KeyPath
 from popsim.scenario.scenario import Scenario
 from popsim.scenario.text import parse_toml, toml_text
 
@@ -14,6 +18,8 @@ if TYPE_CHECKING:
     import reacton.core
 
 View: TypeAlias = "reacton.core.Component"  # as for SolaraViz, it takes the model
+
+SECONDS_A_RUN = 20  # at speed 1
 
 
 class Stepped(Protocol):
@@ -69,6 +75,12 @@ def described_toml(scenario: Scenario) -> bytes:
     if description and "description" not in parse_toml(text, scenario.name):
         text = toml_text({"description": description}) + text
     return text.encode()
+
+
+def csv_of(table: pd.DataFrame) -> bytes:
+    file = BytesIO()
+    write_csv(table, file)
+    return file.getvalue()
 
 
 def explain(error: Exception) -> str:

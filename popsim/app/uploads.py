@@ -11,12 +11,12 @@ from pydantic.fields import FieldInfo
 
 from popsim.app.draft import LONGEST_TEXT, NETWORKS, Draft, as_typed
 from popsim.app.panel.start import resize
-from popsim.app.paths import Data, KeyPath, at, is_matrix, key_of, table_at
 from popsim.core.errors import ScenarioError
 from popsim.files.games import GAME_SUFFIXES, UNREAD_GAME_SUFFIXES, GameFileKeys
 from popsim.files.text import read_text
 from popsim.population.structures.own import OwnNetwork
 from popsim.scenario.document import Document, read_document
+from popsim.scenario.paths import Data, KeyPath, at, is_matrix, key_of, table_at
 from popsim.scenario.schema import GameKeys, check_keys
 
 LARGEST_UPLOAD = 2_000_000

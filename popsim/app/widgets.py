@@ -86,6 +86,13 @@ def painter(*names: str) -> str:
     return "\n".join((_WEB / f"{part}.js").read_text(encoding="utf-8") for part in parts)
 
 
+def use_menu(label: str, options: list[str]) -> tuple[str, Props, Callable[[str], None]]:
+    """A hook: the chosen option, a card's menu, and its handler."""
+    chosen, choose = solara.use_state("")
+    chosen = chosen if chosen in options else options[0]
+    return chosen, {"label": label, "options": options, "chosen": chosen}, choose
+
+
 def attempt(make: Callable[..., Props], *arguments: object) -> Props:
     """A scene or a frame. If it fails, as a formula can, its card says why and the page lives."""
     try:

@@ -4,9 +4,9 @@ from collections.abc import Callable
 
 from popsim.app.draft import Draft
 from popsim.app.kinds import open_session
-from popsim.app.paths import Data, KeyPath, at, enclosing_keys, key_of, put, table_at
 from popsim.app.session import Session
 from popsim.core.errors import ScenarioError
+from popsim.scenario.paths import Data, KeyPath, at, enclosing_keys, key_of, put, table_at
 
 # Their limits follow from the payoffs and the rates, so any edit can make them yield.
 DERIVED: tuple[KeyPath, ...] = (("revision", "beta"), ("run", "dt"))

@@ -10,14 +10,13 @@ from scipy.sparse import csr_array
 
 from popsim.core.compiled import Floats
 from popsim.core.errors import ScenarioError
-from popsim.core.numbers import Number, read_number
+from popsim.core.numbers import Number, read_number, read_parameters
 from popsim.games import boards
 from popsim.games.arrays import ARRAYS_FILE, checked, is_list, load_arrays, read_start, state_number
 from popsim.games.matrix import Game, read_names
 from popsim.games.stochastic import StochasticGame, cell_payoffs
 from popsim.learning.keys import DiscountKeys
 from popsim.scenario.document import Document
-from popsim.scenario.game import read_parameters
 from popsim.scenario.kinds import game_kind
 from popsim.scenario.schema import Listed, Probability, Real, Section, Whole, check_keys, key
 
@@ -124,7 +123,7 @@ def _from_arrays(keys: ArraysKeys, document: Document) -> StochasticGame:
 def _from_states(keys: StatesKeys) -> StochasticGame:
     names = read_names(list(keys.states), len(keys.states), "game.states")
     numbers = {name: k for k, name in enumerate(names)}
-    parameters = read_parameters(keys)
+    parameters = read_parameters(keys.parameters)
     actions: list[dict[str, int]] = []  # by player: each name's label
     labels: list[list[int]] = [[], []]
     counts = np.zeros((2, len(names)), np.int64)

@@ -28,7 +28,7 @@ class Clock:
 
     @property
     def records(self) -> int:
-        return -(-self.steps // self.record_every) + 1
+        return len(range(0, self.steps, self.record_every)) + 1
 
     @cached_property
     def recorded_steps(self) -> Integers:

@@ -15,7 +15,7 @@ from popsim.population.start import Population
 from popsim.population.structures.own import FILE_KEYS
 from popsim.rules.revision import Revision
 from popsim.scenario.document import Document, read_document
-from popsim.scenario.roles import ROLES
+from popsim.scenario.roles import POPULATIONS, ROLES
 from popsim.scenario.schema import check_keys
 
 _READ_AGAIN = ("game", "revision", "environment", "agents")  # the sections that an event can reach
@@ -128,8 +128,7 @@ def _check_fixed_keys(document: Document, parameters: Mapping[str, Number]) -> N
     changed = {name for name, value in document.parameters.items() if parameters[name] != value}
     if not changed:
         return
-    sections = [role.section for role in ROLES] + ["run"]
-    fixed = {name: document.data.get(name) for name in sections}
+    fixed = {name: document.data.get(name) for name in (*POPULATIONS, "run")}
     for number, event in enumerate(document.data.get("events", ()), 1):
         fixed[f"events[{number}]"] = {key: value for key, value in event.items() if key != "set"}
     for key, text in _texts(fixed, ""):

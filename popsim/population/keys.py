@@ -1,7 +1,5 @@
 """The keys of a population's scenario. Those of a structure stand on its class."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
@@ -10,8 +8,6 @@ from pydantic.fields import FieldInfo
 from popsim.core.errors import ScenarioError
 from popsim.core.numbers import read_number
 from popsim.population.structures.catalog import MIXED, STRUCTURES
-from popsim.rules.revision import Revision
-from popsim.rules.rule import Rule
 from popsim.scenario.schema import (
     MOST_AGENTS,
     AnyCase,
@@ -24,6 +20,7 @@ from popsim.scenario.schema import (
     ScenarioKeys,
     Section,
     Whole,
+    as_list,
     key,
 )
 
@@ -31,8 +28,6 @@ MOST_DECLARED = 64  # variables of the environment, and attributes
 
 Fitness = Literal["pairing", "expected", "total", "sampled"]
 ScheduleName = Literal["synchronous", "generations", "asynchronous"]
-
-
 Range = Annotated[list[Real], Field(min_length=2, max_length=2), Listed]
 
 
@@ -42,7 +37,7 @@ def _mutation(typed: object) -> float | tuple[tuple[float, ...], ...]:
             raise ScenarioError(f" = {cell!r} should be a probability, from 0 to 1.")
         return number
 
-    typed = typed.tolist() if hasattr(typed, "tolist") else typed
+    typed = as_list(typed)
     if isinstance(typed, list | tuple) and all(isinstance(row, list | tuple) for row in typed):
         return tuple(tuple(map(chance, row)) for row in typed)
     return chance(typed)
@@ -161,41 +156,6 @@ class PopulationKeys(StructureKeys, ColumnPopulationKeys):
     )
 
 
-@dataclass(frozen=True)
-class Needs:
-    """When a key of [revision] has an effect, and the refusal if it is given at another time."""
-
-    holds: Callable[[str, Revision, bool], bool]  # of the key, and whether there is a network
-    refusal: Callable[[str, Rule], ScenarioError]
-
-
-def _not_of_the_rule(key: str, rule: Rule) -> ScenarioError:
-    remedy = "Remove it."
-    if rule.program:
-        remedy = "Remove it, and name what the formula needs in game.parameters."
-    if key == "beta" and rule.uses("selection"):
-        remedy = "Its intensity of selection, often written β, is revision.selection."
-    if key == "selection" and rule.uses("beta"):
-        remedy = "Its strength is revision.beta."
-    fault = f"revision.{key} has no effect on the rule {rule.name}."
-    return ScenarioError(fault, code="no-effect", remedy=remedy)
-
-
-def _not_sampled(key: str, _: Rule) -> ScenarioError:
-    fault = f"revision.{key} needs revision.fitness = 'sampled'."
-    return ScenarioError(fault, code="no-effect", remedy="Set that, or remove it.")
-
-
-def _not_mixed(key: str, _: Rule) -> ScenarioError:
-    fault = f"revision.{key} has no effect on a network, where an agent sees all its neighbors."
-    return ScenarioError(fault, code="no-effect", remedy="Remove it.")
-
-
-_OF_THE_RULE = Needs(lambda key, revision, _: revision.rule.uses(key), _not_of_the_rule)
-_SAMPLED = Needs(lambda key, revision, _: revision.fitness == "sampled", _not_sampled)
-_MIXED = Needs(lambda key, revision, on_network: not on_network, _not_mixed)
-
-
 class RevisionKeys(Section):
     """How agents earn fitness, and how and when they change their strategies."""
 
@@ -211,12 +171,12 @@ class RevisionKeys(Section):
         "How often an agent revises, per unit of time. Default: 1. With an environment or `time`, "
         "`1 / beta` unless `beta` is given, so that payoffs are rates.",
     )
-    beta: Annotated[Annotated[Real, Field(ge=0)] | None, _OF_THE_RULE] = key(
+    beta: Annotated[Real, Field(ge=0)] | None = key(
         None,
         "Strength β",
         "Turns payoffs into the chance to switch. Default: the largest valid value.",
     )
-    selection: Annotated[Real, Field(ge=0), _OF_THE_RULE] = key(
+    selection: Annotated[Real, Field(ge=0)] = key(
         1.0,
         "Selection",
         "How strongly payoffs count, for `fermi`, `logit` and the rules with births.",
@@ -233,20 +193,20 @@ class RevisionKeys(Section):
         "Which games an agent's fitness comes from. Default: `pairing` for `imitation` in a mixed "
         "population, otherwise `expected`.",
     )
-    opponents: Annotated[Whole, Field(ge=1, le=10_000), _SAMPLED] = key(
+    opponents: Annotated[Whole, Field(ge=1, le=10_000)] = key(
         1, "Opponents", "How many are drawn to play, under `sampled`."
     )
-    candidates: Annotated[Whole, Field(ge=1, le=10_000), _OF_THE_RULE, _MIXED] = key(
+    candidates: Annotated[Whole, Field(ge=1, le=10_000)] = key(
         1, "Candidates", "How many agents `imitate-best` draws in a mixed population."
     )
     schedule: Annotated[ScheduleName, AnyCase] | None = key(
         None, "Schedule", "Who revises when. Default: the rule's own."
     )
     self_play: bool = key(False, "Self-play", "Whether an agent also plays itself.")
-    fitness_map: Annotated[Literal["exponential", "linear"], AnyCase, _OF_THE_RULE] = key(
+    fitness_map: Annotated[Literal["exponential", "linear"], AnyCase] = key(
         "exponential", "Fitness map", "From fitness to offspring, for the rules with births."
     )
-    ties: Annotated[Literal["random", "first", "keep"], AnyCase, _OF_THE_RULE] = key(
+    ties: Annotated[Literal["random", "first", "keep"], AnyCase] = key(
         "random",
         "Ties",
         "Which of several best responses is taken: any, the first listed, or one's own.",

@@ -10,7 +10,7 @@ from typing import TypeVar
 from popsim.population.keys import PopulationKeys, PopulationScenarioKeys, StructureKeys
 from popsim.population.revision import plain_revision, used_keys
 from popsim.population.start import stated_size
-from popsim.population.structures.catalog import MIXED, STRUCTURES
+from popsim.population.structures.catalog import MIXED, keys_of_structure
 from popsim.rules.rule import Rule
 from popsim.scenario.document import Document
 from popsim.scenario.schema import Keys
@@ -38,7 +38,7 @@ def resolve_population(keys: PopulationKeys, document: Document) -> PopulationKe
 
 
 def _resolve_structure(keys: _Structure, place: str, document: Document) -> _Structure:
-    own = STRUCTURES[keys.structure].declared() if keys.structure in STRUCTURES else {}
+    own = keys_of_structure(keys.structure)
     dropped = _outdated(document, place, keys.of_structure.keys() - own, f"{place}.structure")
     kept = {key: value for key, value in keys.of_structure.items() if key not in dropped}
     return keys.model_copy(update={"of_structure": kept})
@@ -48,7 +48,8 @@ def resolve_revision(
     keys: PopulationScenarioKeys, rule: Rule, document: Document, default_schedule: str | None
 ) -> PopulationScenarioKeys:
     """After an override that decides which keys of [revision] count, or how long a step is."""
-    typed, run, on_network = keys.revision, keys.run, keys.population.structure != MIXED
+    typed, run = keys.revision, keys.run
+    on_network = keys.population.structure != MIXED
     if default_schedule and not (typed.schedule or rule.fixed_schedule):
         typed = typed.model_copy(update={"schedule": default_schedule})
     revision = plain_revision(typed, rule, on_network)

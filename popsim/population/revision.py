@@ -8,11 +8,13 @@ from popsim.core.errors import ScenarioError, index_of, suggest
 from popsim.core.formulas.program import PROBABILITY, WEIGHT, Program
 from popsim.core.formulas.scope import FITNESS, OTHER, OWN, SHARED, Scope
 from popsim.games.population_game import PopulationGame
-from popsim.population.keys import Needs, RevisionKeys
+from popsim.population.keys import RevisionKeys
 from popsim.rules.catalog import RULES
 from popsim.rules.revision import Revision
 from popsim.rules.rule import Family, Rule
 from popsim.scenario.objects import BY_NAME
+
+_OF_SOME_RULES = ("beta", "selection", "candidates", "fitness_map", "ties")
 
 
 def read_rule(keys: RevisionKeys, scope: Scope, *, needed: bool) -> Rule:
@@ -102,8 +104,8 @@ def build_revision(
 ) -> Revision:
     revision = plain_revision(keys, rule, on_network)
     for key in keys.given():
-        if need := _unmet_need(key, revision, on_network):
-            raise need.refusal(key, rule)
+        if refusal := _if_without_effect(key, revision, on_network):
+            raise refusal
     used = used_keys(revision, on_network)
     typed = {key: getattr(keys, key) for key in used if getattr(keys, key) is not None}
     for key in {"beta", "selection"} - {*keys.given()}:
@@ -123,15 +125,28 @@ def used_keys(revision: Revision, on_network: bool) -> list[str]:
     return [
         key
         for key in RevisionKeys.declared()
-        if key != "rule" and not _unmet_need(key, revision, on_network)
+        if key != "rule" and not _if_without_effect(key, revision, on_network)
     ]
 
 
-def _unmet_need(key: str, revision: Revision, on_network: bool) -> Needs | None:
-    for need in RevisionKeys.declared()[key].metadata:
-        if isinstance(need, Needs) and not need.holds(key, revision, on_network):
-            return need
-    return None
+def _if_without_effect(key: str, revision: Revision, on_network: bool) -> ScenarioError | None:
+    """The refusal of a key that would have no effect here."""
+    rule, remedy = revision.rule, "Remove it."
+    if key in _OF_SOME_RULES and not rule.uses(key):
+        fault = f"has no effect on the rule {rule.name}."
+        if key == "beta" and rule.uses("selection"):
+            remedy = "Its intensity of selection, often written β, is revision.selection."
+        elif key == "selection" and rule.uses("beta"):
+            remedy = "Its strength is revision.beta."
+        elif rule.program:
+            remedy = "Remove it, and name what the formula needs in game.parameters."
+    elif key == "opponents" and revision.fitness != "sampled":
+        fault, remedy = "needs revision.fitness = 'sampled'.", "Set that, or remove it."
+    elif key == "candidates" and on_network:
+        fault = "has no effect on a network, where an agent sees all its neighbors."
+    else:
+        return None
+    return ScenarioError(f"revision.{key} {fault}", code="no-effect", remedy=remedy)
 
 
 def _why_meaningless(revision: Revision, game: PopulationGame, on_network: bool) -> str | None:

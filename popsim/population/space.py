@@ -88,8 +88,9 @@ class FixedNetwork(spaces.Network):
             graph = nx.create_empty_copy(graph).to_undirected()
             graph.add_edges_from(self.links.edges)
         # Mesa 3.5 would first lay the nodes out, which takes minutes for many and is never drawn.
-        plain = dict.fromkeys({"layout"} & inspect.signature(spaces.Network).parameters.keys())
-        super().__init__(nx.freeze(graph), random=random, cell_klass=FixedCell, **plain)
+        lays_out = "layout" in inspect.signature(spaces.Network).parameters
+        options = {"layout": None} if lays_out else {}
+        super().__init__(nx.freeze(graph), random=random, cell_klass=FixedCell, **options)
 
     def _connect_cells(self) -> None:
         reaching = self.links.pred if self.links.is_directed() else self.links.adj

@@ -6,18 +6,19 @@ from os import PathLike
 from pathlib import Path
 from typing import Any, Protocol, TypeAlias, runtime_checkable
 
-from popsim.core.errors import ScenarioError
+from popsim.core.errors import ScenarioError, suggest
 from popsim.core.numbers import Number
 from popsim.core.paths import user_path
 from popsim.files.games import GAME_SUFFIXES, UNREAD_GAME_SUFFIXES, read_game_file
 from popsim.files.text import read_text
 from popsim.games.matrix import Game
 from popsim.games.stochastic import StochasticGame
+from popsim.scenario.builtin import builtin_files
 from popsim.scenario.formats import add_subclass, upgrade
 from popsim.scenario.names import dotted_keys
 from popsim.scenario.objects import Matrix, spell_out_objects
 from popsim.scenario.overrides import apply_overrides, parameters_of
-from popsim.scenario.sources import find_file
+from popsim.scenario.paths import table_at
 from popsim.scenario.spelling import copy_tables
 from popsim.scenario.text import parse_toml
 
@@ -100,7 +101,7 @@ def _as_written(source: Source) -> Document:
         raise ScenarioError(
             f"A scenario is a name, a path, a dict or a payoff matrix, not {type(source).__name__}."
         )
-    path = find_file(source)
+    path = _find_file(source)
     if path.suffix.lower() in (*GAME_SUFFIXES, *UNREAD_GAME_SUFFIXES):
         return Document(path.stem, {"game": {"file": path.name}}, path.parent)
     data = parse_toml(read_text(path), str(path))
@@ -108,11 +109,23 @@ def _as_written(source: Source) -> Document:
     return Document(path.stem, data, path.parent)
 
 
+def _find_file(source: str | PathLike[str]) -> Path:
+    """A built-in name comes before a file of that name. A saved folder stands for its scenario."""
+    builtins = builtin_files()
+    if isinstance(source, str) and source.lower() in builtins:
+        return builtins[source.lower()]
+    path = user_path(source)
+    if (path / "scenario.toml").is_file():
+        return path / "scenario.toml"
+    if not path.is_file():
+        remedy = suggest(path.stem, builtins)
+        raise ScenarioError(f"{source} is neither a file nor a built-in scenario. {remedy}")
+    return path
+
+
 def _read_game_file(document: Document) -> None:
     """Replace the name of a file by the game in it, so that the scenario stands on its own."""
-    game = document.data.get("game")
-    if not isinstance(game, dict):
-        return
+    game = table_at(document.data, ("game",))
     key = "table" if isinstance(game.get("table"), str | PathLike) else "file"
     if (typed := game.pop(key, None)) is None:
         return

@@ -10,6 +10,7 @@ from popsim.scenario.document import Overrides, Source, read_document
 from popsim.scenario.game import build_game
 from popsim.scenario.kinds import game_kind, has_states
 from popsim.scenario.names import dotted_keys
+from popsim.scenario.paths import table_at
 from popsim.scenario.schema import ScenarioKeys, check_keys
 
 
@@ -40,8 +41,8 @@ def export(source: Source, path: str | PathLike[str], overrides: Overrides | Non
             )
     if has_states(document) or game_kind(document) == "cournot":
         raise ScenarioError("game: only a game with one payoff table can be exported. Name one.")
-    if isinstance(game := document.data.get("game"), dict):
-        game.pop("discount", None)  # of a repeated game, the stage game is written
+    # Of a repeated game, the stage game is written.
+    table_at(document.data, ("game",)).pop("discount", None)
     shared = {
         key: value for key, value in document.data.items() if key in ScenarioKeys.model_fields
     }

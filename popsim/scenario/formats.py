@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from popsim.files.text import read_text
+from popsim.scenario.paths import at, table_at
 
 # Where a format kept the types' names in their true order: in the scenario, or its summary.
 _ORDERS = (("population", "counts"), ("row", "frequencies"), ("strategies",))
@@ -13,14 +14,13 @@ _ORDERS = (("population", "counts"), ("row", "frequencies"), ("strategies",))
 
 def upgrade(data: dict[str, Any], folder: Path | None) -> None:
     """Format 1 moved the types that are lists or tables behind those that are names."""
-    types = _at(data, ("game", "types"))
     if data.get("format") != 1:
         return
     del data["format"]  # so that types which an override gives later keep their order
-    if not isinstance(types, dict):
+    if not (types := table_at(data, ("game", "types"))):
         return
     summary = _summary(folder)
-    for order in (_at(record, path) for record in (data, summary) for path in _ORDERS):
+    for order in (at(record, path) for record in (data, summary) for path in _ORDERS):
         if isinstance(order, dict | list) and sorted(order) == sorted(types):
             data["game"]["types"] = {name: types[name] for name in order}
             return
@@ -29,7 +29,7 @@ def upgrade(data: dict[str, Any], folder: Path | None) -> None:
 def add_subclass(data: dict[str, object], path: Path) -> None:
     """Version 0.2 named the class that ran a scenario only in the summary beside it."""
     if path.name == "scenario.toml" and "popsim" in data:
-        name = _at(_summary(path.parent), ("model",))
+        name = at(_summary(path.parent), ("model",))
         if name not in (None, "PopulationModel"):
             data.setdefault("subclass", name)
 
@@ -38,9 +38,3 @@ def _summary(folder: Path | None) -> object:
     with suppress(OSError, ValueError):  # a scenario that was copied out of its folder has none
         return json.loads(read_text(folder / "summary.json")) if folder else {}
     return {}
-
-
-def _at(record: object, path: tuple[str, ...]) -> object:
-    for key in path:
-        record = record.get(key) if isinstance(record, dict) else None
-    return record

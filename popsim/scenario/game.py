@@ -2,14 +2,12 @@
 
 from collections.abc import Mapping
 from fractions import Fraction
-from typing import Any, Protocol
 
 import pandas as pd
 
-from popsim.core import numbers
 from popsim.core.errors import ScenarioError
 from popsim.core.formulas.scope import Scope
-from popsim.core.numbers import Number, with_parameters
+from popsim.core.numbers import Number, read_parameters, with_parameters
 from popsim.games.groups import game_of_rows
 from popsim.games.matrix import Game, read_names
 from popsim.games.population_game import PopulationGame
@@ -32,9 +30,9 @@ KEYS_OF_FORM = {
 }
 
 
-def build_game(keys: GameKeys, neighborhood: int | None = None) -> PopulationGame:
+def build_game(keys: GameKeys) -> PopulationGame:
     """A game with a fixed table of payoffs."""
-    game = build_played_game(keys, Scope(read_parameters(keys)), neighborhood)
+    game = build_played_game(keys, Scope(read_parameters(keys.parameters)))
     if not game.fixed:
         raise ScenarioError(
             "game: this needs a fixed table of payoffs. Use formulas of the parameters alone."
@@ -89,16 +87,8 @@ def base_game(keys: GameKeys) -> Game:
         strategies=keys.strategies,
         column_strategies=keys.column_strategies,
         zero_sum=keys.zero_sum,
-        parameters=read_parameters(keys),
+        parameters=read_parameters(keys.parameters),
     )
-
-
-class _HasParameters(Protocol):
-    parameters: dict[str, Any]
-
-
-def read_parameters(keys: _HasParameters) -> dict[str, Number]:
-    return numbers.read_parameters(keys.parameters)
 
 
 def game_settings(keys: GameKeys, game: PopulationGame) -> dict[str, object]:

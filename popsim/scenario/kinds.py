@@ -2,6 +2,7 @@
 
 from popsim.scenario.document import Checked, Document, Overrides, Source, read_document
 from popsim.scenario.names import PLAYER
+from popsim.scenario.paths import table_at
 
 
 def player_sections(document: Document) -> list[str]:
@@ -9,27 +10,23 @@ def player_sections(document: Document) -> list[str]:
 
 
 def game_kind(document: Document) -> str:
-    game = document.data.get("game")
-    return str(game.get("kind", "")).strip().lower() if isinstance(game, dict) else ""
+    return str(table_at(document.data, ("game",)).get("kind", "")).strip().lower()
 
 
 def has_states(document: Document) -> bool:
-    game = document.data.get("game")
-    listed = isinstance(game, dict) and bool(game.keys() & {"states", "arrays"})
-    return listed or game_kind(document) in ("soccer", "grid")
+    listed = table_at(document.data, ("game",)).keys() & {"states", "arrays"}
+    return bool(listed) or game_kind(document) in ("soccer", "grid")
 
 
 def has_learners(document: Document) -> bool:
-    game, run = document.data.get("game"), document.data.get("run")
-    if "tournament" in document.data:
+    data = document.data
+    if "tournament" in data:
         return True
     if player_sections(document) or has_states(document) or game_kind(document) == "cournot":
         return True
-    if document.data.keys() & {"population", "revision"}:
+    if data.keys() & {"population", "revision"}:
         return False
-    return (isinstance(game, dict) and "discount" in game) or (
-        isinstance(run, dict) and "rounds" in run
-    )
+    return "discount" in table_at(data, ("game",)) or "rounds" in table_at(data, ("run",))
 
 
 def route(

@@ -153,7 +153,8 @@ class MemoryOne(Reciprocal):
         if not all(0 <= p <= 1 for p in chances):
             raise ScenarioError(f"{key}: keep opening and chances between 0 and 1.")
         mixes = [[p * c + (1 - p) * d for c, d in zip(good, bad, strict=True)] for p in chances]
-        return Machine(mixes, 1 + 2 * own + other)
+        # State 0 opens, and states 1 to 4 follow CC, CD, DC and DD.
+        return Machine(mixes, np.where(own, 3, 1) + np.where(other, 1, 0))
 
 
 class GrimTrigger(Reciprocal):
@@ -171,7 +172,7 @@ class GrimTrigger(Reciprocal):
 
     def intended(self, stage: Game, key: str) -> Machine:
         good, bad, provoked = self._triggers(stage, key)
-        return Machine([good, bad], np.maximum(provoked, np.arange(2).reshape(2, 1, 1)))
+        return Machine([good, bad], np.where(provoked, 1, np.arange(2).reshape(2, 1, 1)))
 
 
 class LimitedPunishment(GrimTrigger):
@@ -182,7 +183,7 @@ class LimitedPunishment(GrimTrigger):
     def intended(self, stage: Game, key: str) -> Machine:
         good, bad, provoked = self._triggers(stage, key)
         left = np.arange(self.length + 1).reshape(-1, 1, 1)
-        following = np.where(left, left - 1, provoked * self.length)
+        following = np.where(left, left - 1, np.where(provoked, self.length, 0))
         return Machine([good] + [bad] * self.length, following)
 
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any, Protocol
 
 from popsim.core.errors import ScenarioError, suggest
+from popsim.scenario.paths import table_at
 from popsim.scenario.schema import GameKeys, ReplicatesKeys, ScenarioKeys, Section
 
 PLAYER = re.compile(r"row|column|player\d+")
@@ -18,11 +19,10 @@ def dotted_keys(document: Written, keywords: Mapping[str, object]) -> dict[str, 
     """The same values by dotted key."""
     if all("." in str(name) for name in keywords):
         return {str(name): value for name, value in keywords.items()}
-    game = document.data.get("game")
-    game = game if isinstance(game, dict) else {}
-    homes = {**_declared(), **{key: f"game.{key}" for key in game}}
-    if isinstance(parameters := game.get("parameters"), dict):
-        homes |= {name: f"game.parameters.{name}" for name in parameters if name != "size"}
+    game = table_at(document.data, ("game",))
+    homes = _declared() | {key: f"game.{key}" for key in game}
+    parameters = table_at(game, ("parameters",))
+    homes |= {name: f"game.parameters.{name}" for name in parameters if name != "size"}
     homes |= {name: name for kind in _kinds() for name in kind.model_fields}
     typed_as: dict[str, str] = {}
     for name, value in keywords.items():

@@ -10,6 +10,7 @@ from popsim.core.errors import ScenarioError
 from popsim.games.matrix import Game
 from popsim.games.stochastic import StochasticGame
 from popsim.rules.rule import Family, Rule
+from popsim.scenario.paths import table_at
 
 Matrix: TypeAlias = list | tuple | np.ndarray | pd.DataFrame
 BY_NAME = "python:"  # files hold no code, so they record a user's function by its name
@@ -17,12 +18,11 @@ BY_NAME = "python:"  # files hold no code, so they record a user's function by i
 
 def spell_out_objects(data: dict[str, Any]) -> None:
     """Turn a game, matrix or networkx graph into keys, and the keys of a user's rule into one."""
-    population = data.get("population")
-    if isinstance(population, dict):
-        if hasattr(population.get("structure"), "is_directed"):
-            population["graph"] = population.pop("structure")
-        if population.keys() & {"graph", "file", "edges"}:
-            population.setdefault("structure", "graph")
+    population = table_at(data, ("population",))
+    if hasattr(population.get("structure"), "is_directed"):
+        population["graph"] = population.pop("structure")
+    if population.keys() & {"graph", "file", "edges"}:
+        population.setdefault("structure", "graph")
     game = data.get("game")
     if isinstance(game, Game):
         data["game"] = {"strategies": game.strategies, "payoffs": game.payoffs}
@@ -33,7 +33,7 @@ def spell_out_objects(data: dict[str, Any]) -> None:
         data["game"] = {"arrays": game}
     elif isinstance(game, Matrix):
         data["game"] = {"payoffs": game}
-    if isinstance(revision := data.get("revision"), dict) and "family" in revision:
+    if "family" in (revision := table_at(data, ("revision",))):
         family, smooth = revision.pop("family"), revision.pop("smooth", True)
         revision["rule"] = _users_rule(revision.get("rule"), family, smooth)
 

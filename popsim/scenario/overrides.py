@@ -1,15 +1,26 @@
-"""Setting a scenario's keys from outside it."""
+"""Setting a scenario's keys from outside it, and how the rest of a population gives way."""
 
 from collections.abc import Mapping
 from typing import Any
 
 from popsim.core.errors import ScenarioError, suggest
-from popsim.core.numbers import Number, read_parameters, with_parameters
-from popsim.scenario.adjustments import POPULATIONS, make_room, where_to_set
+from popsim.core.numbers import Number, exact, read_number, read_parameters, with_parameters
 from popsim.scenario.objects import spell_out_objects, supplied_rule
+from popsim.scenario.paths import table_at
+from popsim.scenario.roles import POPULATIONS
 from popsim.scenario.spelling import copy_tables, holds_users_names
 
 _Setting = tuple[list[str], object]  # the parts of a dotted key, and its new value
+_STARTS = ("shares", "counts")
+# Overriding a key on the left discards those on the right, which would contradict it.
+_DISPLACES = {
+    "shares": ("counts",),
+    "counts": ("shares", "size"),
+    "size": ("shape",),
+    "shape": ("size",),
+    "file": ("nodes", "edges", "size"),
+    "graph": ("nodes", "edges", "file", "size"),
+}
 
 
 def apply_overrides(data: dict[str, Any], overrides: Mapping[str, object]) -> set[str]:
@@ -34,26 +45,59 @@ def apply_overrides(data: dict[str, Any], overrides: Mapping[str, object]) -> se
 
 def _set_population(data: dict[str, Any], section: str, settings: list[_Setting]) -> None:
     given = {path[1]: value for path, value in settings if len(path) == 2}
-    table = data[section] if isinstance(data.get(section), dict) else {}
-    keys = [key for key, value in (table | given).items() if value is not None]
-    with with_parameters(parameters_of(data)):
-        make_room(table, section, given)
+    table = table_at(data, (section,))
+    keys = {key for key, value in (table | given).items() if value is not None}
+    counts_set_size = keys & {"size", *_STARTS} == {"counts"}
+    remaining: list[_Setting] = []
     for path, value in settings:
-        _set(data, path if value is None else where_to_set(path, keys), value)
+        if len(path) != 3 or path[1] not in _STARTS:
+            remaining.append((path, value))
+        elif value is None and path[1] not in given:  # now, before counts can turn into shares
+            table_at(table, (path[1],)).pop(path[2], None)
+        elif value is None or (path[1] == "counts" and counts_set_size):
+            remaining.append((path, value))
+        else:  # one strategy's amount is kept apart, until the others are known and can give way
+            remaining.append(([section, f"set_{path[1]}", path[2]], value))
+    with with_parameters(parameters_of(data)):
+        _make_room(table, section, given)
+    for path, value in remaining:
+        _set(data, path, value)
+
+
+def _make_room(table: dict[str, object], section: str, given: Mapping[str, object]) -> None:
+    """Before these of a population's keys are overridden, remove what would contradict them."""
+    if given.keys() & _STARTS:
+        table.pop("set_shares", None)
+        table.pop("set_counts", None)
+    replaced = {key for key, value in given.items() if value is not None}
+    if replaced & {"size", "shares"} and "counts" not in given:
+        _counts_to_shares(table, section)
+    for key in replaced:
+        for other in _DISPLACES.get(key, ()):
+            table.pop(other, None)
+
+
+def _counts_to_shares(table: dict[str, object], section: str) -> None:
+    """So that a new size keeps the proportions, and new shares keep the size."""
+    if not isinstance(typed := table.get("counts"), dict):
+        return
+    del table["counts"]
+    counts = {name: exact(read_number(count, f"{section}.counts")) for name, count in typed.items()}
+    size = exact(read_number(table.get("size") or sum(counts.values()), f"{section}.size"))
+    table.setdefault("size", size)
+    table.setdefault("shares", {name: count / (size or 1) for name, count in counts.items()})
 
 
 def parameters_of(data: Mapping[str, object]) -> dict[str, Number]:
     """The game's parameters, of which any number in the scenario may be a formula."""
-    game = data.get("game")
-    typed = game.get("parameters") if isinstance(game, dict) else None
-    return read_parameters(typed) if isinstance(typed, dict) else {}
+    return read_parameters(table_at(data, ("game", "parameters")))
 
 
 def _split(dotted: str) -> list[str]:
     path: list[str] = []
     for part in dotted.split("."):
         path.append(part if holds_users_names(path) else part.lower())
-    if len(path) > 2 and path[0] in POPULATIONS and path[1] in ("shares", "counts"):
+    if len(path) > 2 and path[0] in POPULATIONS and path[1] in _STARTS:
         return [*path[:2], ".".join(path[2:])]
     return path
 

@@ -13,3 +13,4 @@ ROLES = (
     Role(label="row", section="population", invaders="invaders"),
     Role(label="column", section="column_population", invaders="column_invaders"),
 )
+POPULATIONS = tuple(role.section for role in ROLES)

@@ -11,6 +11,7 @@ from popsim.core.errors import ScenarioError, suggest
 from popsim.core.numbers import exact, read_number
 from popsim.core.refusals import refusal_of
 from popsim.games.groups import LARGEST_GROUP
+from popsim.scenario.paths import key_of
 
 MOST_AGENTS = 2_000_000_000  # agents are numbered in 32 bits
 
@@ -24,7 +25,7 @@ def _lower_case(typed: object) -> object:
     return typed.strip().lower() if isinstance(typed, str) else typed
 
 
-def _listed(typed: object) -> object:
+def as_list(typed: object) -> object:
     return typed.tolist() if hasattr(typed, "tolist") else typed
 
 
@@ -36,7 +37,7 @@ Probability = Annotated[Real, Field(ge=0, le=1)]
 Discount = Annotated[Real, Field(ge=0, lt=1)]
 Count = Annotated[Whole, Field(ge=0, le=MOST_AGENTS)]
 AnyCase = BeforeValidator(_lower_case)
-Listed = BeforeValidator(_listed)
+Listed = BeforeValidator(as_list)
 
 
 class Section(BaseModel):
@@ -192,28 +193,28 @@ def check_keys(schema: type[Keys], data: object, place: str = "") -> Keys:
 
 def _explain(schema: type[Section], problem: ErrorDetails, place: str) -> ScenarioError:
     path = problem["loc"]
-    key = "".join(f"[{part + 1}]" if isinstance(part, int) else f".{part}" for part in path)
-    key = f"{place}{key}".removeprefix(".").replace("population.set_", "population.")
+    key = key_of((place, *path) if place else path).replace("population.set_", "population.")
     if problem["type"] == "extra_forbidden":
         remedy = _where_it_belongs(schema, path)
         return ScenarioError(f"{key} is not a key.", key=key, code="unknown-key", remedy=remedy)
     return refusal_of(key, problem)
 
 
-def _subsection(annotation: object) -> type[Section] | None:
+def section_in(annotation: object) -> type[Section] | None:
+    """The section that a key holds, if it holds one."""
     if isinstance(annotation, type) and issubclass(annotation, Section):
         return annotation
-    return next(filter(None, map(_subsection, get_args(annotation))), None)
+    return next(filter(None, map(section_in, get_args(annotation))), None)
 
 
 def _where_it_belongs(schema: type[Section], path: tuple[int | str, ...]) -> str:
-    sections = {name: _subsection(field.annotation) for name, field in schema.model_fields.items()}
+    sections = {name: section_in(field.annotation) for name, field in schema.model_fields.items()}
     for name, section in sections.items():
         if section and path[-1] in section.declared():
             return f"It belongs under [{name}], as {name}.{path[-1]}."
     for part in path[:-1]:
         if part in schema.model_fields:
-            schema = _subsection(schema.model_fields[part].annotation) or schema
+            schema = section_in(schema.model_fields[part].annotation) or schema
     return suggest(str(path[-1]), schema.declared())
 
 

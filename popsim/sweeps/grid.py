@@ -14,7 +14,7 @@ from popsim.core.compiled import Integers
 from popsim.core.errors import ScenarioError
 from popsim.core.numbers import exact, read_number
 from popsim.population.studies.finite import read_count
-from popsim.scenario.adjustments import POPULATIONS
+from popsim.scenario.roles import POPULATIONS
 
 Point: TypeAlias = Mapping[str, object]  # a value for each key; None keeps the scenario's
 Rows: TypeAlias = pd.DataFrame | Iterable[Point]

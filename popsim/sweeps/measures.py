@@ -21,9 +21,9 @@ from popsim.population.studies.fixation.call import Fixation, Nodes
 from popsim.population.studies.run.call import run_population
 from popsim.population.studies.run.subclass import ModelClass, check_model
 from popsim.population.studies.stationary.call import Stationary
-from popsim.scenario.adjustments import POPULATIONS
 from popsim.scenario.document import Document
 from popsim.scenario.kinds import has_learners
+from popsim.scenario.roles import POPULATIONS
 from popsim.sweeps.learners import LearningRuns
 from popsim.sweeps.measurement import Estimate, Measure, Measurement
 from popsim.sweeps.runs import PopulationRuns, roles_and_strategies

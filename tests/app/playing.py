@@ -5,9 +5,9 @@ import tomllib
 
 import pandas as pd
 
-from popsim.app.paths import walk
 from popsim.app.player import Playback
 from popsim.scenario.document import read_document
+from popsim.scenario.paths import walk
 
 GAME = "[game]\npayoffs = [[0, 3], [1, 2]]\n"
 

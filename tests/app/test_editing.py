@@ -14,7 +14,7 @@ from popsim.app.panel.declared import add_keys
 from popsim.app.panel.entries import read_value, shown
 from popsim.app.panel.form import Form
 from popsim.app.panel.sections import fill_form
-from popsim.app.paths import put, walk
+from popsim.scenario.paths import put, walk
 from popsim.scenario.schema import Section, Whole, key
 from tests.app.playing import controls, new_player, opened, refusals
 

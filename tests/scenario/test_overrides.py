@@ -101,6 +101,23 @@ def test_a_start_gives_way_only_to_what_contradicts_it(overrides, counts):
     assert load_scenario(source, overrides).populations[0].counts == counts
 
 
+@pytest.mark.parametrize(
+    ("overrides", "counts"),
+    [
+        ({"population.counts.A": None, "size": 54}, (0, 40, 14)),
+        ({"population.counts.A": None, "shares": {"A": "1/3"}}, (9, 9, 9)),
+        ({"population.counts.A": 2, "shares": {"A": 0.25}}, (2, 17, 17)),
+        ({"population.shares.A": None}, (9, 20, 7)),
+    ],
+)
+def test_one_strategy_is_overridden_beside_the_whole_start(overrides, counts):
+    source = {
+        "game": {"payoffs": [[0, 3, 1], [1, 2, 0], [1, 1, 1]]},
+        "population": {"counts": {"A": 9, "B": 20, "C": 7}},
+    }
+    assert load_scenario(source, overrides).populations[0].counts == counts
+
+
 def test_setting_a_key_of_a_model_reads_its_network_no_more(tmp_path):
     (tmp_path / "links.csv").write_text("a,b\nb,c\nc,d\n")
     model = popsim.PopulationModel(

@@ -15,6 +15,7 @@ from popsim.learning.cournot import CournotScenario
 from popsim.learning.load import load_learning
 from popsim.learning.scenario import LearningScenario
 from popsim.scenario.document import Document
+from popsim.scenario.paths import table_at
 
 MOST_ROUNDS = 10**10
 MOST_FIRMS = 100
@@ -25,11 +26,9 @@ MOST_PATIENT = 0.99
 
 def load_within_limits(document: Document) -> LearningScenario | CournotScenario:
     """What takes time or memory to load is checked as typed."""
-    game = document.data.get("game")
     check_parameters(document)
-    if isinstance(game, dict):
-        with with_parameters(document.parameters):
-            _check_as_typed(game)
+    with with_parameters(document.parameters):
+        _check_as_typed(table_at(document.data, ("game",)))
     scenario = load_learning(document)
     check_limit("run.rounds", scenario.rounds, MOST_ROUNDS, "rounds")
     if isinstance(scenario, CournotScenario):

@@ -1,38 +1,48 @@
 """Learners in one tab."""
 
 from collections.abc import Callable, Mapping
-from io import BytesIO
-from typing import ClassVar
 
 import pandas as pd
 
 from popsim.app.learning import views
 from popsim.app.learning.limits import load_within_limits
 from popsim.app.learning.live import COLUMNS, Live, LiveCournot, LiveRepeated, LiveStochastic
-from popsim.app.paths import KeyPath
-from popsim.app.session import Session, described_toml
+from popsim.app.session import SECONDS_A_RUN, Session, View, csv_of, described_toml
 from popsim.learning.cournot import CournotScenario
-from popsim.learning.scenario import RoundsScenario
-from popsim.results.folder import write_csv
+from popsim.learning.scenario import LearningScenario
 from popsim.scenario.document import Document, read_document
+from popsim.scenario.paths import KeyPath
 
-_SECONDS_A_RUN = 20  # at speed 1
+_VIEWS: dict[type[Live], list[list[tuple[View, int]]]] = {
+    LiveRepeated: [
+        [(views.Rounds, 13), (views.Frequencies, 11)],
+        [(views.Minds, 9), (views.Payoffs, 7), (views.Distances, 8)],
+    ],
+    LiveStochastic: [
+        [(views.Exhibition, 7), (views.States, 9), (views.Measures, 8)],
+        [(views.Losses, 12), (views.Values, 12)],
+    ],
+    LiveCournot: [[(views.Averaging, 24)], [(views.Reacting, 24)]],
+}
 
 
 class LearningSession(Session):
-    live_class: ClassVar[type[Live]]
-    scenario: RoundsScenario
+    scenario: LearningScenario | CournotScenario
     model: Live
 
-    def __init__(self, scenario: RoundsScenario) -> None:
-        self._start(scenario)
-
-    def _start(self, scenario: RoundsScenario) -> None:
-        self.model, self.scenario = self.live_class(scenario), scenario
-        self.pace = max(len(self.model.stops) / _SECONDS_A_RUN, 2)
+    def __init__(self, document: Document) -> None:
+        self.scenario = load_within_limits(document)
+        self.reset()
+        self.views = _VIEWS[type(self.model)]
 
     def reset(self) -> None:
-        self._start(self.scenario)
+        if isinstance(self.scenario, CournotScenario):
+            self.model = LiveCournot(self.scenario)
+        elif self.scenario.has_states:
+            self.model = LiveStochastic(self.scenario)
+        else:
+            self.model = LiveRepeated(self.scenario)
+        self.pace = max(len(self.model.stops) / SECONDS_A_RUN, 2)
 
     def progress(self) -> tuple[int, int, str]:
         live = self.model
@@ -59,34 +69,4 @@ class LearningSession(Session):
         return described_toml(load_within_limits(document))
 
     def _csv(self) -> bytes:
-        file = BytesIO()
-        write_csv(pd.DataFrame(self.model.rows(), columns=COLUMNS), file)
-        return file.getvalue()
-
-
-class RepeatedSession(LearningSession):
-    live_class = LiveRepeated
-    views = (
-        ((views.Rounds, 13), (views.Frequencies, 11)),
-        ((views.Minds, 9), (views.Payoffs, 7), (views.Distances, 8)),
-    )
-
-
-class StochasticSession(LearningSession):
-    live_class = LiveStochastic
-    views = (
-        ((views.Exhibition, 7), (views.States, 9), (views.Measures, 8)),
-        ((views.Losses, 12), (views.Values, 12)),
-    )
-
-
-class CournotSession(LearningSession):
-    live_class = LiveCournot
-    views = (((views.Averaging, 24),), ((views.Reacting, 24),))
-
-
-def open_learners(document: Document) -> LearningSession:
-    scenario = load_within_limits(document)
-    if isinstance(scenario, CournotScenario):
-        return CournotSession(scenario)
-    return StochasticSession(scenario) if scenario.has_states else RepeatedSession(scenario)
+        return csv_of(pd.DataFrame(self.model.rows(), columns=COLUMNS))

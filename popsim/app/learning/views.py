@@ -7,7 +7,7 @@ from mesa.visualization.utils import update_counter
 from popsim.app.learning.exhibition import exhibition_frame, exhibition_scene
 from popsim.app.learning.live import Live, LiveCournot, LiveRepeated, LiveStochastic, Point
 from popsim.app.learning.states import board_frame, board_options, states_table
-from popsim.app.widgets import CanvasCard, TablesCard, floats, painter
+from popsim.app.widgets import CanvasCard, TablesCard, floats, painter, use_menu
 from popsim.learning.studies.report import BEHAVIORS, STOCHASTIC_LABELS, number, weight_text
 from popsim.plots.style import strategy_colors
 
@@ -120,17 +120,17 @@ def States(live: LiveStochastic) -> solara.Element:
     game, title = live.game, "Policies and values"
     scene = solara.use_memo(lambda: exhibition_scene(game) | {"key": []}, [live])
     options = solara.use_memo(lambda: board_options(game), [live])
-    chosen, choose = solara.use_state("")
+    chosen, menu, choose = use_menu("Policy of", list(options) or [""])
     square, pick = solara.use_state(None)
     if not game.board:
         return TablesCard(title=title, **states_table(live))
-    chosen = chosen if chosen in options else next(iter(options))
+    player, ball = options[chosen]
     return CanvasCard(
         title=title,
         painter=painter("board", "policy"),
         scene=scene,
-        frame=board_frame(live, options[chosen][0], options[chosen][1], square),
-        menu={"label": "Policy of", "options": list(options), "chosen": chosen},
+        frame=board_frame(live, player, ball, square),
+        menu=menu,
         event_choose=choose,
         event_pick=pick,
     )

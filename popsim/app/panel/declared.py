@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
-from typing import TypeGuard, get_args, get_origin
+from typing import get_args, get_origin
 
 from pydantic.fields import FieldInfo
 
@@ -10,10 +10,10 @@ from popsim.app.draft import Draft
 from popsim.app.panel.entries import read_amount, read_scalar, read_value
 from popsim.app.panel.form import Form, Part
 from popsim.app.panel.names import free_name, rename_in_formulas
-from popsim.app.paths import KeyPath, at, copied, key_of, list_at, rename_key, table_at
 from popsim.core.errors import ScenarioError
 from popsim.population.structures.own import FILE_KEYS
-from popsim.scenario.schema import Section, options_of
+from popsim.scenario.paths import KeyPath, at, copied, key_of, list_at, rename_key, table_at
+from popsim.scenario.schema import Section, options_of, section_in
 
 # The app plays one replicate and keeps its own records, and it reads no file.
 _UNUSED = {"replicates", "workers", "record_every", "record_agents", "animation"}
@@ -47,7 +47,7 @@ def add_keys(
         if options := options_of(about.annotation):
             value = default if given is None else given
             row(field=form.choice(key_of(path), label, value, options, setter(path)))
-        elif section := next((kind for kind in kinds if _is_section(kind)), None):
+        elif section := section_in(about.annotation):
             _add_section(form, path, label, title, section, row)
         elif dict in kinds and int in kinds and strategies:
             for name, color in strategies:
@@ -132,10 +132,6 @@ def append_to(draft: Draft, path: KeyPath, item: object) -> None:
 
 def setter(path: KeyPath) -> Callable[[Draft, object], None]:
     return lambda draft, value: draft.set(path, value)
-
-
-def _is_section(kind: object) -> TypeGuard[type[Section]]:
-    return isinstance(kind, type) and issubclass(kind, Section)
 
 
 def _kinds(annotation: object) -> set[object]:

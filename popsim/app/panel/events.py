@@ -1,14 +1,13 @@
 """The controls of a population's events, environment and attributes."""
 
 from collections.abc import Sequence
-from functools import partial
 
 from popsim.app.draft import Draft
 from popsim.app.panel.declared import Colored, add_keys, add_named, append_to
 from popsim.app.panel.form import Form
-from popsim.app.paths import Data, KeyPath, at, copied, key_of, list_at, table_at
 from popsim.population.events import CHANGEABLE
 from popsim.population.keys import AttributeKeys, EventKeys, RevisionKeys, VariableKeys
+from popsim.scenario.paths import Data, KeyPath, at, copied, key_of, list_at, table_at
 from popsim.scenario.roles import ROLES
 from popsim.scenario.schema import GameKeys, Section
 
@@ -17,17 +16,15 @@ _MOST_EVENTS_SHOWN = 20  # the others are in the text
 
 def add_declared(form: Form) -> None:
     def add(key: str, title: str, noun: str, keys: type[Section], first: Data) -> None:
+        def fill(name: str) -> None:
+            add_keys(form, (key, name), keys.declared(), prefix=name)
+
         form.section(title)
-        fill = partial(_add_item, form, key, keys)
         add_named(form, (key,), noun, first, fill)
 
     first = {"start": 0.5, "range": [0, 1]}
     add("environment", "Environment", "variable", VariableKeys, first | {"rate": 0})
     add("agents", "Attributes", "attribute", AttributeKeys, first)
-
-
-def _add_item(form: Form, key: str, keys: type[Section], name: str) -> None:
-    add_keys(form, (key, name), keys.declared(), prefix=name)
 
 
 def add_events(form: Form, sides: Sequence[Colored], time: float) -> None:

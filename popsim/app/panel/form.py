@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 
 from popsim.app.draft import Draft
 from popsim.app.panel.entries import read_scalar, read_value, shown
-from popsim.app.paths import KeyPath, at, enclosing_keys, key_of
 from popsim.core.errors import ScenarioError, replace_keys
+from popsim.scenario.paths import KeyPath, at, enclosing_keys, key_of
 from popsim.scenario.scenario import Scenario
 
 Part = dict[str, Any]  # a field, or a row of them

@@ -13,12 +13,11 @@ from popsim.app.panel.entries import read_scalar
 from popsim.app.panel.form import Form, Part
 from popsim.app.panel.names import free_name, is_by_strategy, rename_strategy
 from popsim.app.panel.start import rebalance, start_key
-from popsim.app.paths import Data, at, is_matrix, key_of, list_at, table_at, walk
 from popsim.core.errors import ScenarioError
 from popsim.games.matrix import read_names
-from popsim.scenario.adjustments import POPULATIONS
 from popsim.scenario.game import KEYS_OF_FORM
-from popsim.scenario.roles import ROLES
+from popsim.scenario.paths import Data, at, is_matrix, key_of, list_at, table_at, walk
+from popsim.scenario.roles import POPULATIONS, ROLES
 from popsim.scenario.schema import GameKeys
 
 _SIDES = ("strategies", "column_strategies")

@@ -4,7 +4,6 @@ from popsim.app.draft import Draft
 from popsim.app.panel.declared import add_keys, add_parameters
 from popsim.app.panel.form import Form
 from popsim.app.panel.game import add_game
-from popsim.app.paths import at, is_matrix, list_at, table_at
 from popsim.learning.catalog import LEARNERS, Participant, learners_for
 from popsim.learning.cournot import MarketKeys
 from popsim.learning.keys import DiscountKeys, RoundsKeys
@@ -14,6 +13,7 @@ from popsim.learning.scenario import LearningScenario
 from popsim.learning.states import StateKeys
 from popsim.scenario.kinds import game_kind, has_states
 from popsim.scenario.machines import PlayerKeys
+from popsim.scenario.paths import at, is_matrix, list_at, table_at
 
 _MOST_STATES_SHOWN = 12  # the others are in the text
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Callable, Collection, Iterable
 from itertools import chain, count
 
-from popsim.app.paths import Data, KeyPath, put, rename_key, walk
+from popsim.scenario.paths import Data, KeyPath, put, rename_key, walk
 
 # Tables by strategy, and keys whose text is the name of one.
 BY_STRATEGY = {"shares", "counts", "committed", "invaders", "column_invaders", "payoffs", "choose"}

@@ -8,16 +8,16 @@ from popsim.app.panel import start
 from popsim.app.panel.declared import Colored, add_keys, setter
 from popsim.app.panel.entries import read_amount, read_scalar, read_value
 from popsim.app.panel.form import Form
-from popsim.app.paths import KeyPath, at, copied, is_matrix, key_of, table_at
 from popsim.population.keys import ColumnPopulationKeys, PopulationKeys, RevisionKeys, StructureKeys
 from popsim.population.revision import used_keys
 from popsim.population.scenario import PopulationScenario
-from popsim.population.structures.catalog import MIXED, STRUCTURES
+from popsim.population.structures.catalog import MIXED, STRUCTURES, keys_of_structure
 from popsim.population.structures.lattice import Lattice
 from popsim.population.structures.network import DEFAULT_SIZE
 from popsim.population.structures.own import OwnNetwork
 from popsim.rules.catalog import RULES
-from popsim.scenario.adjustments import POPULATIONS
+from popsim.scenario.paths import KeyPath, at, copied, is_matrix, key_of, table_at
+from popsim.scenario.roles import POPULATIONS
 
 _RULE: KeyPath = ("revision", "rule")
 _BY_FORMULA = {"copy": "copy, by formula", "choose": "choose, by formula"}
@@ -75,7 +75,8 @@ def _structure_at(form: Form | Draft, place: KeyPath) -> str:
 def _add_structure(
     form: Form, scenario: PopulationScenario | None, place: KeyPath, size: int
 ) -> None:
-    name, first, path = _structure_at(form, place), place == NETWORKS[0], (*place, "structure")
+    name, path = _structure_at(form, place), (*place, "structure")
+    first = place == NETWORKS[0]  # the network of play, not that of imitation
     prefix = "" if first else "Imitation"
 
     def choose(draft: Draft, chosen: str) -> str:
@@ -101,14 +102,13 @@ def _add_structure(
     if network and network.structure == name:
         defaults = {"weighted": network.weighted, "directed": network.directed}
         defaults |= {} if network.own else network.settings()
-    table, declared = table_at(form.data, place), StructureKeys.declared()
-    declared |= STRUCTURES[name].declared() if name in STRUCTURES else {}
-    used = {*table, *(STRUCTURES[name].declared() if name in STRUCTURES else ())}
+    table, own = table_at(form.data, place), keys_of_structure(name)
+    declared, used = StructureKeys.declared() | own, {*table, *own}
     if "graph" in table:  # which way its links lead was settled when it was read
         used -= {"edges", "nodes", "directed"}
     skip = {"structure"} | (declared.keys() - used)
     add_keys(form, place, declared, defaults, skip=skip, prefix=prefix)
-    if first and "shape" in used:
+    if first and "shape" in used:  # replaces the handler of the control that was just added
         form.entry((*place, "shape"), "Shape", apply=_set_shape)
     label = f"Upload {'a' if first else 'an imitation'} network"
     form.row(buttons=[{"key": key_of(place), "label": label, "verb": "upload"}])
@@ -181,8 +181,8 @@ def add_revision(form: Form, scenario: PopulationScenario | None, strategies: Co
         form.row(label="Mutation matrix", buttons=[form.remover(path, "the mutation matrix")])
     elif len(strategies) > 1:
         places = range(len(strategies))
-        none = [[int(row == column) for column in places] for row in places]
-        add = form.button(path, "add", "Mutate by a matrix", lambda draft: draft.set(path, none))
+        identity = [[int(row == column) for column in places] for row in places]
+        add = form.button(path, "add", "Mutate by a matrix", lambda d: d.set(path, identity))
         form.row(more=True, buttons=[add])
 
 

@@ -13,11 +13,11 @@ from popsim.app.panel.form import Form
 from popsim.app.panel.game import add_game, strategies_by_population
 from popsim.app.panel.learners import add_learners
 from popsim.app.panel.population import add_population, add_revision
-from popsim.app.paths import Data, KeyPath, key_of, put, table_at
 from popsim.plots.style import strategy_colors
 from popsim.population.keys import RunKeys
 from popsim.population.scenario import PopulationScenario
 from popsim.scenario.kinds import has_learners
+from popsim.scenario.paths import Data, KeyPath, key_of, put, table_at
 from popsim.scenario.schema import ScenarioKeys, options_of
 
 

@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from popsim.app.draft import Draft
-from popsim.app.paths import at, put, table_at
 from popsim.core.errors import ScenarioError
 from popsim.core.numbers import read_number
+from popsim.scenario.paths import at, put, table_at
 
 _DIGITS = 9  # of a share that gives way: enough for one agent among the most
 
@@ -49,14 +49,14 @@ def _leaves_room(kept: Sequence[str], amounts: Mapping[str, float], whole: float
     return rest == 0 or (rest > 0 and len(kept) < len(amounts))
 
 
-def _divided(whole: float, weights: Mapping[str, float], counted: bool) -> dict[str, float]:
+def _divided(whole: float, weights: Mapping[str, float], *, counted: bool) -> dict[str, float]:
     """A strategy that had agents keeps at least one."""
     if not any(weights.values()):
         weights = dict.fromkeys(weights, 1)
     total = sum(weights.values())
     parts = {name: whole * weight / total for name, weight in weights.items()}
     parts = {
-        name: max(round(part), int(part > 0)) if counted else round(part, _DIGITS)
+        name: max(round(part), 1 if part > 0 else 0) if counted else round(part, _DIGITS)
         for name, part in parts.items()
     }
     if parts:

@@ -115,11 +115,8 @@ def describe_agent(model: PopulationModel, agent: int) -> list[str]:
 
 
 def _last_switch(model: PopulationModel, agent: int) -> str:
-    names, switches, time_of = (
-        model.spec.strategies,
-        model.track_switches(),
-        model.spec.clock.time_of,
-    )
+    names, time_of = model.spec.strategies, model.spec.clock.time_of
+    switches = model.track_switches()
     if (step := int(switches.step[agent])) >= 0:
         return f" since time {time_of(step):g}, before that {names[switches.former[agent]]}"
     if model.spec.committed and model.engine.committed[agent]:
@@ -128,7 +125,8 @@ def _last_switch(model: PopulationModel, agent: int) -> str:
 
 
 def _last_game(model: PopulationModel, agent: int) -> str:
-    names, network, met = model.spec.strategies, model.spec.network, len(_met_by(model, agent))
+    names, network = model.spec.strategies, model.spec.network
+    met = len(_met_by(model, agent))
     around = "1 neighbor" if met == 1 else f"{met:,} neighbors"
     if met > _MOST_NEIGHBORS_MARKED:
         around += f" ({_MOST_NEIGHBORS_MARKED} marked)"

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sized
 
-from popsim.app.paths import at, list_at, walk
 from popsim.core.errors import ScenarioError
 from popsim.core.numbers import read_number, with_parameters
 from popsim.population.keys import PopulationScenarioKeys
@@ -11,10 +10,11 @@ from popsim.population.load import load_scenario
 from popsim.population.scenario import Phase, PopulationScenario
 from popsim.population.start import stated_size
 from popsim.population.structures.network import Complete
-from popsim.scenario.adjustments import POPULATIONS
 from popsim.scenario.document import Document
 from popsim.scenario.game import base_game
 from popsim.scenario.machines import read_entries
+from popsim.scenario.paths import at, list_at, walk
+from popsim.scenario.roles import POPULATIONS
 from popsim.scenario.schema import check_keys
 
 MOST_AGENTS = 2_000_000

@@ -192,7 +192,7 @@ def portrait_scene(scenario: PopulationScenario, phase: int) -> dict[str, object
     corners = np.array([[1, 0], [0, 0]]) if flow.sizes == [2] else Chart(flow.names).positions
     to_image = figure.axes[0].transData + figure.transFigure.inverted()
     origin = to_image.transform((0, 0))
-    note = flow.label.removesuffix(", before any event")
+    note = flow.label
     if scenario.network and "mixed" not in note:
         note += " if mixed"
     if flow.dimension > 2:

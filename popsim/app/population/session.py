@@ -3,23 +3,18 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from io import BytesIO
-
-import pandas as pd
 
 from popsim.app.panel.entries import read_amount
-from popsim.app.paths import KeyPath
 from popsim.app.population import history, views
 from popsim.app.population.limits import load_within_limits
 from popsim.app.population.scenes import portrait_scene, shares_scene
-from popsim.app.session import Action, Session, described_toml
+from popsim.app.session import SECONDS_A_RUN, Action, Session, csv_of, described_toml
 from popsim.core.errors import ScenarioError, index_of
 from popsim.population.model import PopulationModel
 from popsim.population.scenario import PopulationScenario
-from popsim.results.folder import write_csv
 from popsim.scenario.document import Document, read_document
+from popsim.scenario.paths import KeyPath
 
-_SECONDS_A_RUN = 20  # at speed 1
 _MOST_REVISIONS_A_SECOND = 10  # of one agent at speed 1, so that a long run is no blur
 
 
@@ -55,7 +50,9 @@ class PopulationSession(Session):
         if clock.steps >= history.RECORDS * model.collect_every // 2:
             history.thin(model)
         clock = replace(clock, duration=duration, record_every=model.collect_every)
-        self.scenario, model.spec, model.running = longer, replace(model.spec, clock=clock), True
+        self.scenario = longer
+        model.spec = replace(model.spec, clock=clock)
+        model.running = True
         return ("run", "duration"), duration
 
     def action(self) -> Action | None:
@@ -72,11 +69,11 @@ class PopulationSession(Session):
     def downloads(self) -> Mapping[str, tuple[str, Callable[[], bytes]]]:
         model, more = self.model, {}
         if model.spec.environment.names:
-            more["Environment"] = "-environment.csv", lambda: _csv(history.environment(model))
+            more["Environment"] = "-environment.csv", lambda: csv_of(history.environment(model))
         if model.spec.attributes:
-            more["Agents"] = "-agents.csv", lambda: _csv(history.agents(model))
+            more["Agents"] = "-agents.csv", lambda: csv_of(history.agents(model))
         return more | {
-            "Data": (".csv", lambda: _csv(history.trajectory(model))),
+            "Data": (".csv", lambda: csv_of(history.trajectory(model))),
             "Scenario": (".toml", lambda: described_toml(history.so_far(self.model))),
         }
 
@@ -94,7 +91,7 @@ class PopulationSession(Session):
         fastest = _MOST_REVISIONS_A_SECOND / (scenario.revision.alpha * clock.dt)
         if scenario.attributes:  # they drift over many revisions, so a long run is no blur anyway
             fastest = math.inf
-        self.pace = max(min(clock.steps / _SECONDS_A_RUN, fastest), 1)
+        self.pace = max(min(clock.steps / SECONDS_A_RUN, fastest), 1)
         self.scenario, self.model = scenario, model
 
     def _invade(self, entries: Mapping[str, str]) -> None:
@@ -112,9 +109,3 @@ class PopulationSession(Session):
         load_within_limits(history.with_invasions(model, {"time": 0, **invasion}))
         model.invade(**invasion)
         history.collect_again(model)
-
-
-def _csv(table: pd.DataFrame) -> bytes:
-    file = BytesIO()
-    write_csv(table, file)
-    return file.getvalue()

@@ -11,7 +11,7 @@ from popsim.app.population import scenes
 from popsim.app.population.agents import SHADES, agents_frame, agents_scene
 from popsim.app.population.equilibria import describe_equilibria
 from popsim.app.session import View
-from popsim.app.widgets import CanvasCard, Props, TablesCard, attempt, painter
+from popsim.app.widgets import CanvasCard, Props, TablesCard, attempt, painter, use_menu
 from popsim.population.model import PopulationModel
 from popsim.population.scenario import PopulationScenario
 
@@ -43,7 +43,7 @@ def Agents(model: PopulationModel) -> solara.Element:
     model.track_switches()
     names = model.spec.attributes.names
     options = ["strategy", *names] if len(model.spec.strategies) > 1 or not names else list(names)
-    chosen, menu, choose = _use_menu("Color by", options)
+    chosen, menu, choose = use_menu("Color by", options)
     attribute = names.index(chosen) if chosen in names else None
     drawn, scene = solara.use_memo(lambda: agents_scene(model), [model])
     shaded = solara.use_memo(lambda: scene | _shades(attribute), [model, attribute is None])
@@ -64,13 +64,6 @@ def _shades(attribute: int | None) -> dict[str, object]:
     if attribute is None:
         return {}
     return {"colors": [to_hex(colormaps["viridis"](k / (SHADES - 1))) for k in range(SHADES)]}
-
-
-def _use_menu(label: str, options: list[str]) -> tuple[str, Props, Callable[[str], None]]:
-    """A hook: the chosen option, a card's menu, and its handler."""
-    chosen, choose = solara.use_state("")
-    chosen = chosen if chosen in options else options[0]
-    return chosen, {"label": label, "options": options, "chosen": chosen}, choose
 
 
 def _use_prediction(scene_of: Callable[[PopulationModel], Props], model: PopulationModel) -> Props:
@@ -106,7 +99,7 @@ def Attributes(model: PopulationModel) -> solara.Element:
     """The distribution of one attribute over time."""
     update_counter.get()
     scenario = model.spec
-    chosen, menu, choose = _use_menu("Attribute", list(scenario.attributes.names))
+    chosen, menu, choose = use_menu("Attribute", list(scenario.attributes.names))
     number = scenario.attributes.names.index(chosen)
     plan = [scenario, number]
     scene = solara.use_memo(lambda: attempt(scenes.attribute_scene, scenario, number), plan)

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from os import PathLike
 from typing import Any
 
+from pydantic.fields import FieldInfo
+
 from popsim.core.errors import ScenarioError, suggest
 from popsim.population.structures import generated, lattice, own
 from popsim.population.structures.network import Complete, Network
@@ -20,6 +22,10 @@ STRUCTURES: dict[str, type[Network]] = {
 }
 
 
+def keys_of_structure(name: str) -> dict[str, FieldInfo]:
+    return STRUCTURES[name].declared() if name in STRUCTURES else {}
+
+
 def read_structure(
     name: str, keys: Mapping[str, Any], size: int | None, document: Document, place: str
 ) -> Network | None:
@@ -27,12 +33,9 @@ def read_structure(
     if name != MIXED and name not in STRUCTURES:
         remedy = suggest(name, [MIXED, *STRUCTURES])
         raise ScenarioError(f"{place}.structure: there is no structure {name!r}. {remedy}")
-    used = {}
-    for key, value in keys.items():
-        users = [each for each, structure in STRUCTURES.items() if key in structure.declared()]
-        if name in users:
-            used[key] = value
-        else:
+    for key in keys:
+        users = [each for each in STRUCTURES if key in keys_of_structure(each)]
+        if name not in users:
             raise ScenarioError(
                 f"{place}.{key} has no effect on structure = {name!r}.",
                 code="no-effect",
@@ -40,9 +43,9 @@ def read_structure(
             )
     if name == MIXED:
         return None
-    if isinstance(used.get("file"), str | PathLike):
-        used["file"] = document.path_of(f"{place}.file", used["file"])
-    return check_keys(STRUCTURES[name], used, place).fit(size, place)
+    if isinstance(keys.get("file"), str | PathLike):
+        keys = {**keys, "file": document.path_of(f"{place}.file", keys["file"])}
+    return check_keys(STRUCTURES[name], keys, place).fit(size, place)
 
 
 def read_imitation(

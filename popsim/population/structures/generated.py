@@ -63,7 +63,9 @@ class OfDegree(Network):
 class Ring(OfDegree):
     """Each agent is linked to its nearest on a circle."""
 
-    structure, on_circle, bytes_per_neighbor = "ring", True, 4
+    structure = "ring"
+    on_circle = True
+    bytes_per_neighbor = 4
 
     degree: Positive = key(2, "Degree", "The number of neighbors.")
 
@@ -82,7 +84,10 @@ class Ring(OfDegree):
 class Regular(OfDegree):
     """A random network in which all agents have the same number of neighbors."""
 
-    structure, random, even, bytes_per_neighbor = "regular", True, False, 4
+    structure = "regular"
+    random = True
+    even = False
+    bytes_per_neighbor = 4
 
     def fit(self, size: int | None, place: str) -> Self:
         super().fit(size, place)
@@ -105,7 +110,9 @@ class Regular(OfDegree):
 class SmallWorld(OfDegree):
     """A ring with some links moved at random (Watts and Strogatz 1998)."""
 
-    structure, random, on_circle = "small-world", True, True
+    structure = "small-world"
+    random = True
+    on_circle = True
 
     rewiring: Probability = key(0.1, "Rewiring", "The share of links that are moved at random.")
 
@@ -121,7 +128,8 @@ class SmallWorld(OfDegree):
 class ScaleFree(OfDegree):
     """Each newcomer links to `degree / 2` agents, preferring hubs (Barabási and Albert 1999)."""
 
-    structure, random = "scale-free", True
+    structure = "scale-free"
+    random = True
 
     def adjacency(self, seed: int, replicate: int = 0) -> Adjacency:
         size, links = self.size, int(self.degree) // 2
@@ -136,7 +144,9 @@ class ScaleFree(OfDegree):
 class ErdosRenyi(OfDegree):
     """Every pair of agents is linked with the same probability."""
 
-    structure, random, even = "erdos-renyi", True, False
+    structure = "erdos-renyi"
+    random = True
+    even = False
 
     def adjacency(self, seed: int, replicate: int = 0) -> Adjacency:
         size, generator = self.size, new_generator(seed, replicate, Purpose.NETWORK)

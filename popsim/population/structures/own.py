@@ -159,5 +159,6 @@ class OwnNetwork(Network):
         return self._summed(self.own.weights)
 
     def _summed(self, weights: np.ndarray | None) -> np.ndarray:
-        ends = self.own.edges.T[self.directed :]
+        """By node: the weights of the links that reach it, or without weights their number."""
+        ends = self.own.edges.T[1:] if self.directed else self.own.edges.T
         return np.sum([np.bincount(end, weights, self.size) for end in ends], axis=0)

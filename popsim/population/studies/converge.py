@@ -19,8 +19,8 @@ from popsim.population.studies.run.recording import Recording, effort, workers_f
 from popsim.results.interruption import run_or_keep_part
 from popsim.results.result import Result, Table, aligned
 from popsim.results.tables import finite_or_none, population_key
-from popsim.scenario.adjustments import POPULATIONS
 from popsim.scenario.document import Overrides, Source
+from popsim.scenario.roles import POPULATIONS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

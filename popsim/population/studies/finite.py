@@ -8,8 +8,8 @@ from popsim.core.numbers import Number, read_number
 from popsim.population.load import load_scenario
 from popsim.population.scenario import PopulationScenario
 from popsim.population.start import Population
-from popsim.scenario.adjustments import POPULATIONS
 from popsim.scenario.document import Overrides, Source, read_document
+from popsim.scenario.roles import POPULATIONS
 
 Typed = Number | str  # a number, or text such as "1e5"
 

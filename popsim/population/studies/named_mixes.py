@@ -9,7 +9,6 @@ from popsim.core.compiled import Floats
 from popsim.core.errors import ScenarioError
 from popsim.core.numbers import Number
 from popsim.population.scenario import PopulationScenario
-from popsim.scenario.game import read_parameters
 from popsim.scenario.mixes import read_mix
 from popsim.theory.equilibria.integers import Mix
 
@@ -36,4 +35,4 @@ def read_named_mix(scenario: PopulationScenario, typed: NamedMix, key: str) -> M
             mix = {name.strip(): value for name, _, value in items}
         elif len(items) > 1:
             mix = [value for _, _, value in items]
-    return tuple(read_mix(mix, game.strategies, key, read_parameters(scenario.keys.game)))
+    return tuple(read_mix(mix, game.strategies, key, scenario.document.parameters))

@@ -18,7 +18,7 @@ from popsim.population.studies.fit.model import (
     rounded,
     whole_agents,
 )
-from popsim.scenario.adjustments import POPULATIONS
+from popsim.scenario.roles import POPULATIONS
 from popsim.theory.dynamic import MeanDynamic
 
 _LONG_STEP = 0.1  # of 1/alpha: if so many agents revise at once, the steps shape the path
