@@ -40,7 +40,8 @@ class Editor:
 
     def __init__(self, document: Document) -> None:
         first = _seeded(draft_of(document))
-        self.draft, self.session, _ = start_yielding(first, lambda _: True)  # past its overrides
+        # A draft forgets what was overridden, so the keys that overrides outdated must step aside.
+        self.draft, self.session, _ = start_yielding(first, lambda _: True)
         self.running, self._attached = self.draft, first.attached
         self.past: list[Draft] = []
         self.future: list[Draft] = []
@@ -145,7 +146,8 @@ class Editor:
         draft = _seeded(draft)
         self.session = open_session(draft.document)
         self._show(draft, remember=remember)
-        self.running, self.refusal, self.file = draft, None, None
+        self.running = draft
+        self.refusal = self.file = None
 
     def _go_to(self, draft: Draft, place: str, *, remember: bool = False) -> None:
         self._show(draft, remember=remember)
@@ -170,7 +172,8 @@ class Editor:
             if not self.refusal or self.refusal.text != refusal.text:
                 self.refusal = refusal
         else:
-            self.session, self.running, self.refusal = session, draft, None
+            self.session, self.running = session, draft
+            self.refusal = None
             if yielded:
                 remark += f" Set aside until it fits again: {', '.join(map(key_of, yielded))}."
         self._show(draft, remember=draft.text != self.draft.text)
@@ -179,7 +182,8 @@ class Editor:
     def _show(self, draft: Draft, *, remember: bool) -> None:
         if remember:
             self.past, self.future = [*self.past[-_MOST_UNDONE:], self.draft], []
-        self.draft, self.remark, self._form = draft, None, None
+        self.draft = draft
+        self.remark = self._form = None
 
     def _read(self, file: Upload) -> None:
         try:
@@ -187,7 +191,8 @@ class Editor:
         except ScenarioError as error:
             if not file.declared:
                 raise
-            self.file, self._form, self.remark = file, None, Message.of(error, FILE)
+            self.file, self._form = file, None  # so that the form asks how to read it
+            self.remark = Message.of(error, FILE)
             return
         if file.target:
             self._adopt(draft, FILE, account, reshapes=True)

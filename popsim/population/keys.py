@@ -34,6 +34,7 @@ Range = Annotated[list[Real], Field(min_length=2, max_length=2), Listed]
 def _mutation(typed: object) -> float | tuple[tuple[float, ...], ...]:
     def chance(cell: object) -> float:
         if not 0 <= (number := float(read_number(cell, ""))) <= 1:
+            # `check_keys` puts the key in front.
             raise ScenarioError(f" = {cell!r} should be a probability, from 0 to 1.")
         return number
 

@@ -52,8 +52,8 @@ def resolve_revision(
     on_network = keys.population.structure != MIXED
     if default_schedule and not (typed.schedule or rule.fixed_schedule):
         typed = typed.model_copy(update={"schedule": default_schedule})
-    revision = plain_revision(typed, rule, on_network)
-    unused = {*typed.given()} - {"rule", *used_keys(revision, on_network)}
+    revision = plain_revision(typed, rule, on_network=on_network)
+    unused = {*typed.given()} - {"rule", *used_keys(revision, on_network=on_network)}
     choices = "revision.rule", "revision.fitness", "population.structure"
     typed = _without(typed, _outdated(document, "revision", unused, *choices))
     choices = "revision.rule", "revision.schedule", "revision.alpha"

@@ -88,7 +88,7 @@ def _greatest_mutation(matrix: tuple[tuple[float, ...], ...], game: PopulationGa
     return max(math.fsum(row[:own] + row[own + 1 :]) for own, row in enumerate(matrix))
 
 
-def plain_revision(keys: RevisionKeys, rule: Rule, on_network: bool) -> Revision:
+def plain_revision(keys: RevisionKeys, rule: Rule, *, on_network: bool) -> Revision:
     """With only the settings that decide which others have an effect."""
     pairs = rule.by_pairs and not on_network
     return Revision(
@@ -102,11 +102,11 @@ def plain_revision(keys: RevisionKeys, rule: Rule, on_network: bool) -> Revision
 def build_revision(
     keys: RevisionKeys, rule: Rule, game: PopulationGame, *, on_network: bool
 ) -> Revision:
-    revision = plain_revision(keys, rule, on_network)
+    revision = plain_revision(keys, rule, on_network=on_network)
     for key in keys.given():
         if refusal := _if_without_effect(key, revision, on_network):
             raise refusal
-    used = used_keys(revision, on_network)
+    used = used_keys(revision, on_network=on_network)
     typed = {key: getattr(keys, key) for key in used if getattr(keys, key) is not None}
     for key in {"beta", "selection"} - {*keys.given()}:
         if isinstance(default := rule.arguments.get(key), int | float):
@@ -120,7 +120,7 @@ def build_revision(
     return revision
 
 
-def used_keys(revision: Revision, on_network: bool) -> list[str]:
+def used_keys(revision: Revision, *, on_network: bool) -> list[str]:
     """The keys that have an effect, besides the rule."""
     return [
         key

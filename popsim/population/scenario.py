@@ -23,6 +23,7 @@ from popsim.population.structures.network import Network
 from popsim.process import Degrees, Process
 from popsim.rules.revision import Range, Revision, largest_beta
 from popsim.scenario.game import game_settings
+from popsim.scenario.objects import BY_NAME
 from popsim.scenario.scenario import Scenario, follows_parameters
 
 _START_KEYS = ("size", "shape", "shares", "counts", "set_shares", "set_counts")
@@ -232,7 +233,7 @@ class PopulationScenario(Scenario):
         sizes = " + ".join(f"{population.size:,}" for population in self.populations)
         where = f" ({self.network.structure})" if self.network else ""
         runs = f"{self.replicates:,} replicates" if self.replicates > 1 else "1 replicate"
-        rule = self.revision.rule.name.removeprefix("python:")
+        rule = self.revision.rule.name.removeprefix(BY_NAME)
         return f"{sizes} agents{where}, {rule} rule, {self.revision.fitness} fitness, {runs}"
 
     @property
@@ -281,7 +282,7 @@ class PopulationScenario(Scenario):
             settings["population"] |= {"placement": placement, **self.network.settings()}
         if self.imitation:
             settings["population"]["imitation"] = self.imitation.settings()
-        used = used_keys(self.revision, bool(self.network))
+        used = used_keys(self.revision, on_network=bool(self.network))
         settings["revision"] = {"rule": self.revision.rule.name}
         settings["revision"] |= {key: getattr(self.revision, key) for key in used}
         if self.revision.rule.program:

@@ -162,7 +162,7 @@ def add_revision(form: Form, scenario: PopulationScenario | None, strategies: Co
     used, defaults = set(declared), {}
     if scenario:
         revision = scenario.revision
-        used = set(used_keys(revision, bool(scenario.network)))
+        used = set(used_keys(revision, on_network=bool(scenario.network)))
         defaults = {key: getattr(revision, key) for key in used if key != "mutation"}
         defaults["beta"] = "largest" if revision.beta is None else f"{revision.beta:.4g} (largest)"
         used -= {"schedule"} if revision.rule.fixed_schedule else set()

@@ -68,12 +68,12 @@ def collect_again(model: PopulationModel) -> None:
         model.datacollector.collect(model)
 
 
-def history_of(model: PopulationModel, most: int = 10**9) -> History:
+def history_of(model: PopulationModel, most: int | None = None) -> History:
     """At most about `most` rows."""
     scenario, engine = model.spec, model.engine
     # The usual reporters come first, in this order: time, shares, variables.
     times, *columns = model.datacollector.model_vars.values()
-    every = len(times) // most + 1
+    every = len(times) // most + 1 if most else 1
     steps = np.rint(np.array(times[::every]) / scenario.clock.dt).astype(np.int64)
     past = steps < engine.step
     now = np.append(engine.counts / scenario.size_of, engine.variables)

@@ -163,8 +163,8 @@ def fitness_frame(model: PopulationModel) -> dict[str, object]:
     now = model.spec.clock.time_of(engine.step)
     invaded = model.invasions and model.invasions[-1]["time"] == now
     last = None if began or invaded else engine.last_step()
-    played, fitness = last[:2] if last else (engine.strategy, engine.current_fitness())
-    played = played.astype(np.intp)
+    played = (last.played if last else engine.strategy).astype(np.intp)
+    fitness = last.fitness if last else engine.current_fitness()
     agents = np.bincount(played, minlength=count)
     totals = np.bincount(played, weights=fitness, minlength=count)
     sides = model.spec.population_of
