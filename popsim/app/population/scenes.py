@@ -163,8 +163,8 @@ def fitness_frame(model: PopulationModel) -> dict[str, object]:
     now = model.spec.clock.time_of(engine.step)
     invaded = model.invasions and model.invasions[-1]["time"] == now
     last = None if began or invaded else engine.last_step()
-    played, fitness = last[:2] if last else (engine.strategy, engine.current_fitness())
-    played = played.astype(np.intp)
+    played = (last.played if last else engine.strategy).astype(np.intp)
+    fitness = last.fitness if last else engine.current_fitness()
     agents = np.bincount(played, minlength=count)
     totals = np.bincount(played, weights=fitness, minlength=count)
     sides = model.spec.population_of
@@ -192,7 +192,7 @@ def portrait_scene(scenario: PopulationScenario, phase: int) -> dict[str, object
     corners = np.array([[1, 0], [0, 0]]) if flow.sizes == [2] else Chart(flow.names).positions
     to_image = figure.axes[0].transData + figure.transFigure.inverted()
     origin = to_image.transform((0, 0))
-    note = flow.label.removesuffix(", before any event")
+    note = flow.label
     if scenario.network and "mixed" not in note:
         note += " if mixed"
     if flow.dimension > 2:
