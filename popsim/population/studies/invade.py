@@ -23,7 +23,7 @@ from popsim.rules.rule import Family
 from popsim.scenario.document import Overrides, Source
 from popsim.theory.equilibria.integers import Mix
 from popsim.theory.equilibria.invasion import Invasion
-from popsim.theory.equilibria.rounding import NearTies, as_meant, has_rounded_payoffs
+from popsim.theory.equilibria.rounding import as_meant, rests_on_rounding
 from popsim.theory.equilibria.text import approximate, exact_text, exact_texts, mix_text, readable
 
 if TYPE_CHECKING:
@@ -84,15 +84,23 @@ def invade(
     played = as_meant(scenario.game)
     game = played.two_player
     assert game
-    invasion = Invasion.of(game, mixes["resident"], mixes["mutant"])
-    prediction = _prediction(game, mixes, invasion)
-    notes = _notes(scenario, played, invasion)
+    invasion = _invasion(played, mixes)
+    prediction, notes = _prediction(game, mixes, invasion), _notes(scenario)
+    if rests_on_rounding(played, invasion.outcome, lambda each: _invasion(each, mixes).outcome):
+        notes.append(
+            "The outcome rests on the last digits of the payoffs. Give exact ones, such as '1/3'."
+        )
     two_types = _two_types(scenario, game.between_types(mixes), _mutants(scenario, level))
     try:
         agents = run_population(two_types)
     except Interrupted as stop:
         raise Interrupted(_result(prediction, notes, cast(PopulationResult, stop.result))) from None
     return _result(prediction, notes, agents)
+
+
+def _invasion(game: PopulationGame, mixes: Mapping[str, Mix]) -> Invasion:
+    assert game.two_player
+    return Invasion.of(game.two_player, mixes["resident"], mixes["mutant"])
 
 
 def _result(
@@ -180,7 +188,7 @@ def _prediction(game: Game, mixes: Mapping[str, Mix], invasion: Invasion) -> dic
     }
 
 
-def _notes(scenario: PopulationScenario, game: PopulationGame, invasion: Invasion) -> list[str]:
+def _notes(scenario: PopulationScenario) -> list[str]:
     """What the study left out of the scenario, and where the prediction is not about the agents."""
     notes = []
     if scenario.keys.events:
@@ -199,10 +207,6 @@ def _notes(scenario: PopulationScenario, game: PopulationGame, invasion: Invasio
         notes.append(
             "The outcome and barrier come from fitness alone. Mutation, or a rule that does not "
             "copy, can lead the agents elsewhere."
-        )
-    if has_rounded_payoffs(game) and NearTies(game).in_differences(invasion.lead):
-        notes.append(
-            "The outcome rests on the last digits of the payoffs. Give exact ones, such as '1/3'."
         )
     return notes
 

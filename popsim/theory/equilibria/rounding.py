@@ -4,23 +4,17 @@
 simple fraction, and only the table as a whole shows what was meant.
 """
 
-from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from fractions import Fraction
-
-import numpy as np
+from random import Random
 
 from popsim.core.fractions import Number, exact, meant_fraction, simple_fraction
-from popsim.games.matrix import Game
 from popsim.games.population_game import PopulationGame
-from popsim.theory.equilibria.dominance import best_responses
-from popsim.theory.equilibria.integers import Mix, support
 
 # Both are parts of the largest payoff.
 _ROUNDING = 1e-14  # of a difference between two numbers with a spreadsheet's 15 digits
-_NEAR_TIE = 1e-12  # solving for an equilibrium can magnify that rounding
-_CANCELED = 1e-9  # what floats leave of weights that add up to 0
+_NUDGE = 1e-12  # enough to carry a verdict across a tie that rounding missed
 _EXACT_WHOLES = 2**53  # floats hold every whole number up to this
 
 
@@ -30,14 +24,7 @@ def as_meant(game: PopulationGame) -> PopulationGame:
     # One fit for all roles keeps a constant sum. Failing that, each has a scale of its own.
     shared = _fit(set().union(*by_role))
     fits = [shared or _fit(payoffs) for payoffs in by_role]
-    if not any(fits):
-        return game
-    table = [list(row) for row in game.table]
-    for role, fit in zip(game.numbers, fits, strict=True):
-        for column in game.columns_of(role):
-            for own in role:
-                table[own][column] = fit.get(table[own][column], table[own][column])
-    return replace(game, table=tuple(map(tuple, table)))
+    return _changed(game, fits) if any(fits) else game
 
 
 def has_rounded_payoffs(game: PopulationGame) -> bool:
@@ -45,59 +32,38 @@ def has_rounded_payoffs(game: PopulationGame) -> bool:
     return any(_is_rounded(cell) for payoffs in _payoffs_by_role(game) for cell in payoffs)
 
 
-class NearTies:
-    """Tells whether the solution of a game with rounded payoffs is within rounding of another.
+def rests_on_rounding(
+    game: PopulationGame, verdict: object, verdict_of: Callable[[PopulationGame], object]
+) -> bool:
+    """Whether the game's `verdict` changes when its rounded payoffs are nudged, one way or back.
 
-    Every verdict goes by the sign of some numbers: differences of payoffs, shares, or the real
-    parts of eigenvalues. One that just misses 0 may have been 0 before the payoffs were rounded.
+    The game's own solution cannot tell: rounding may have removed a double rest point, or a line of
+    equilibria, and left nothing near a tie.
     """
-
-    def __init__(self, game: PopulationGame) -> None:
-        payoffs = [float(cell) for cells in _payoffs_by_role(game) for cell in cells]
-        self._least_difference = _NEAR_TIE * max(map(abs, payoffs))
-        # A share is a ratio of differences of payoffs.
-        self._least_share = self._least_difference / (max(payoffs) - min(payoffs) or 1)
-
-    def in_differences(self, differences: Iterable[Fraction | float]) -> bool:
-        """Of payoffs. Eigenvalues for `alpha * beta = 1` have the same unit."""
-        return any(each and abs(float(each)) <= self._least_difference for each in differences)
-
-    def in_shares(self, mix: Mix) -> bool:
-        return any(0 < share <= self._least_share for share in mix)
-
-    def in_replies(self, game: Game, opponent: Mix) -> bool:
-        """Whether a strategy of the row just fails to be a best reply."""
-        earned = np.array(game.exact_matrix) @ opponent
-        return self.in_differences(earned.max() - earned)
-
-    def in_dominance(self, game: Game, strategy: int, rival: Mix) -> bool:
-        """Whether the rival only just dominates the strategy, or the reverse, or just fails to."""
-        payoffs = np.array(game.exact_matrix)
-        gains = rival @ payoffs - payoffs[strategy]
-        return self.in_differences([gains.min(), gains.max()])
-
-    def in_stability(self, game: Game, resident: Mix) -> bool:
-        """Whether the ESS test of a symmetric game is all but tied, as `stability.py` has it."""
-        if self.in_replies(game, resident):
+    cells: set[Number] = set().union(*_payoffs_by_role(game))
+    reach = _NUDGE * max(abs(float(cell)) for cell in cells)
+    nudges = {}
+    for cell in filter(_is_rounded, cells):
+        # Equal payoffs stay equal, and opposite ones opposite: no rounding made them so.
+        nudge = Fraction(Random(abs(float(cell))).uniform(-reach, reach))
+        nudges[cell] = nudge if cell > 0 else -nudge
+    if not nudges:
+        return False
+    for way in (1, -1):
+        nudged = {cell: exact(cell) + way * nudge for cell, nudge in nudges.items()}
+        if verdict_of(_changed(game, [nudged] * len(game.roles))) != verdict:
             return True
-        best = best_responses(game.exact_matrix, resident)
-        if len(best) == 1 or not set(support(resident)) <= set(best):
-            return False
-        # The columns of `moves` span the ways to move share among the best replies.
-        moves = np.linalg.qr(np.diff(np.identity(len(best))))[0]
-        payoffs = game.matrix[np.ix_(best, best)]
-        gains, directions = np.linalg.eigh(moves.T @ (payoffs + payoffs.T) @ moves / 2)
-        if abs(gains[-1]) > self._least_difference:
-            return False
-        # The best mutant gains next to nothing. That is no accident of rounding if equal or
-        # opposite payoffs cancel in its gain, as they do in a zero-sum game.
-        direction = moves @ directions[:, -1]
-        weights: dict[float, float] = defaultdict(float)
-        for (i, j), weight in np.ndenumerate(np.outer(direction, direction)):
-            payoff = game.payoffs[best[i]][best[j]]
-            if _is_rounded(payoff):
-                weights[abs(float(payoff))] += weight if payoff > 0 else -weight
-        return any(abs(weight) > _CANCELED for weight in weights.values())
+    return False
+
+
+def _changed(game: PopulationGame, by_role: Sequence[Mapping[Number, Fraction]]) -> PopulationGame:
+    """With each role's payoffs replaced by what they map to."""
+    table = [list(row) for row in game.table]
+    for role, changes in zip(game.numbers, by_role, strict=True):
+        for column in game.columns_of(role):
+            for own in role:
+                table[own][column] = changes.get(table[own][column], table[own][column])
+    return replace(game, table=tuple(map(tuple, table)))
 
 
 def _fit(cells: set[Number]) -> dict[Number, Fraction]:

@@ -8,10 +8,10 @@ import numpy as np
 from popsim.games.matrix import Game
 from popsim.games.population_game import PopulationGame
 from popsim.theory.equilibria.dominance import without_dominated
-from popsim.theory.equilibria.integers import Mix, listing_order, positive_payoffs, spread
+from popsim.theory.equilibria.integers import Mix, listing_order, positive_payoffs, spread, support
 from popsim.theory.equilibria.limits import MOST_CORNERS, MOST_LISTED_STRATEGIES, TooLargeError
 from popsim.theory.equilibria.polytope import Corners, check_count, corners
-from popsim.theory.equilibria.rounding import NearTies, as_meant, has_rounded_payoffs
+from popsim.theory.equilibria.rounding import as_meant, rests_on_rounding
 from popsim.theory.equilibria.stability import StabilityTest
 
 _MOST_CHEAP_STRATEGIES = 6
@@ -46,19 +46,19 @@ def cheap_ess(game: Game) -> list[Mix] | None:
     """Every ESS, or None if listing them might take more than milliseconds, or rounding decides."""
     if not game.symmetric or len(game.strategies) > _MOST_CHEAP_STRATEGIES:
         return None
-    played = as_meant(PopulationGame.of_matrix(game))
-    meant = played.two_player
-    assert meant
-    _, equilibria = _corners(meant)
-    if has_rounded_payoffs(played):
-        ties, payoffs = NearTies(played), np.array(meant.exact_matrix)
-        # A pure strategy that just fails to be an equilibrium may have been meant as an ESS.
-        shortfalls = payoffs.max(axis=0) - payoffs.diagonal()
-        if ties.in_differences(shortfalls):
-            return None
-        if any(ties.in_shares(mix) or ties.in_stability(meant, mix) for mix in equilibria):
-            return None
-    test = StabilityTest(meant.exact_matrix)
+    meant = as_meant(PopulationGame.of_matrix(game))
+    found = _every_ess(meant)
+    supports = list(map(support, found))
+    if rests_on_rounding(meant, supports, lambda nudged: list(map(support, _every_ess(nudged)))):
+        return None
+    return found
+
+
+def _every_ess(played: PopulationGame) -> list[Mix]:
+    game = played.two_player
+    assert game
+    _, equilibria = _corners(game)
+    test = StabilityTest(game.exact_matrix)
     return sorted((mix for mix in equilibria if test(mix).ess), key=listing_order)
 
 

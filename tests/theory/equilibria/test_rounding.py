@@ -136,3 +136,21 @@ def test_equal_floats_tie_without_a_note():
     payoffs = [[math.pi, math.e], [math.pi, math.sqrt(2)]]
     assert popsim.analyze(payoffs).summary["notes"] == []
     assert cheap_ess(popsim.Game.of(payoffs)) == [(1, 0)]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_double_rest_point_that_rounding_split_or_removed_is_noted(seed):
+    root, *others = np.random.default_rng(seed).uniform(0.2, 0.8, 4).tolist()
+    lead = [root**2, -root * (1 - root), (1 - root) ** 2]  # of the first strategy: (x - root)**2
+    first, second = [0, *(np.add(others, lead).tolist())], [*others, 0]
+    table = [[count, 3 - count, first[count], second[count]] for count in range(4)]
+    assert "rest on the last digits" in popsim.analyze({"game": {"table": table}}).report()
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_run_names_no_ess_where_rounding_broke_a_line_of_equilibria(seed):
+    # The third strategy earns what a blend of the others does.
+    noise = np.random.default_rng(seed).uniform(0, 0.1, (2, 3))
+    payoffs = np.array([[0, 1, 0], [1, 0, 2]]) + noise
+    blend = payoffs[0] / math.e + payoffs[1] * (1 - 1 / math.e)
+    assert cheap_ess(popsim.Game.of([*payoffs, blend])) is None

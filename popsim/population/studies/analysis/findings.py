@@ -24,15 +24,15 @@ from popsim.population.studies.analysis.equilibria import (
     minimax_of,
 )
 from popsim.population.studies.analysis.traits import SingularTrait
-from popsim.theory.equilibria.integers import Mix, centroid, pure
+from popsim.theory.equilibria.integers import Mix, centroid, support
 from popsim.theory.equilibria.limits import TooLargeError
 from popsim.theory.equilibria.minimax import Minimax
 from popsim.theory.equilibria.rest_points import Region, RestSet
-from popsim.theory.equilibria.rounding import NearTies, as_meant, has_rounded_payoffs
+from popsim.theory.equilibria.rounding import as_meant, has_rounded_payoffs, rests_on_rounding
 from popsim.theory.equilibria.stability import StabilityTest
 from popsim.theory.equilibria.symmetric import SymmetricNash, symmetric_nash
 
-_MOST_CHECKED = 6  # strategies of a player. A larger game can have thousands of verdicts to check
+_MOST_CHECKED = 6  # strategies of a player: the check for rounding solves the game twice more
 _EXACTLY = "Give exact payoffs, such as '1/3', or round them."
 
 
@@ -64,18 +64,23 @@ class Findings:
         """Without `sampling`, a two-player game's dynamics are left out."""
         if not game.fixed:
             return cls(game)
-        found = cls(as_meant(game))
-        if found.game.two_player:
-            found._solve_two_players(found.game.two_player, tested, sampling)
-        else:
-            found._solve_groups(sampling or NO_BASINS)
+        found = cls._solved(as_meant(game), tested, sampling)
         if found.game is not game:
             found.notes.append(
                 "Up to rounding, the payoffs are simple fractions that were rescaled or shifted. "
                 "The verdicts are for those."
             )
         if has_rounded_payoffs(found.game):
-            found._note_rounding()
+            found._note_rounding(tested, NO_BASINS if sampling else None)
+        return found
+
+    @classmethod
+    def _solved(cls, game: PopulationGame, tested: Mix | None, sampling: Sampling | None) -> Self:
+        found = cls(game)
+        if game.two_player:
+            found._solve_two_players(game.two_player, tested, sampling)
+        else:
+            found._solve_groups(sampling or NO_BASINS)
         return found
 
     def _solve_two_players(self, game: Game, tested: Mix | None, sampling: Sampling | None) -> None:
@@ -149,37 +154,30 @@ class Findings:
         )
         self.ess = [point.state[0] for point in points if point.kind == "attractor"]
 
-    def _note_rounding(self) -> None:
+    def _note_rounding(self, tested: Mix | None, sampling: Sampling | None) -> None:
+        def verdicts_of(nudged: PopulationGame) -> object:
+            return self._solved(nudged, tested, sampling)._verdicts()
+
         if max(map(len, self.game.roles)) > _MOST_CHECKED:
             self.notes.append(
                 "Some payoffs are floats that stand for no simple fraction. They count by their "
                 f"last digit, so a tie that rounding broke is no tie. {_EXACTLY}"
             )
-        elif any(self._near_ties()):
+        elif rests_on_rounding(self.game, self._verdicts(), verdicts_of):
             self.notes.append(
                 "Some verdicts rest on the last digits of the payoffs, and change if those do. "
                 f"Rounding may have broken a tie. {_EXACTLY}"
             )
 
-    def _near_ties(self) -> Iterator[bool]:
-        """For each verdict, whether it is all but tied."""
-        ties, game = NearTies(self.game), self.game.two_player
-        for point in self.rests.points if self.rests else ():
-            yield any(map(ties.in_shares, point.state))
-            yield ties.in_differences(value.real for value in point.eigenvalues)
-        if not game:
-            return
-        if self.tested:
-            yield ties.in_stability(game, self.tested.resident.mix)
-        for resident in self.equilibria:
-            yield ties.in_shares(resident.mix) or ties.in_stability(game, resident.mix)
-        for row, column in self.nash.extreme if self.nash else ():
-            yield ties.in_shares(row) or ties.in_replies(game.swapped(), row)
-            yield ties.in_shares(column) or ties.in_replies(game, column)
-        sides = (game, game.swapped())
-        for side, dominance in zip(sides, (self.dominance or {}).values(), strict=False):
-            count = len(side.strategies)
-            for own in range(count):
-                rivals = [pure(other, count) for other in range(own)]
-                rivals += [each.by for each in dominance.dominated if each.strategy == own]
-                yield any(ties.in_dominance(side, own, rival) for rival in rivals)
+    def _verdicts(self) -> object:
+        """What the findings claim, without the numbers."""
+        extreme = self.nash.extreme if self.nash else []
+        points = self.rests.points if self.rests else []
+        sides = self.dominance.values() if self.dominance else []
+        return (
+            self.tested.resident.stability.verdict if self.tested else None,
+            sorted(resident.stability.verdict for resident in self.equilibria),
+            sorted((support(row), support(column)) for row, column in extreme),
+            sorted(point.kind for point in points),
+            [[(each.strategy, each.strictly) for each in side.dominated] for side in sides],
+        )
