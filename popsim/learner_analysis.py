@@ -4,11 +4,11 @@ The analysis of a repeated game begins with that of a population which plays its
 module therefore stands above `learning` and `population`, neither of which imports the other.
 """
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Mapping
 from fractions import Fraction
 from functools import cached_property
 from html import escape
-from typing import TYPE_CHECKING
+from typing import Any
 
 from popsim.core.errors import ScenarioError
 from popsim.core.numbers import exact
@@ -23,38 +23,30 @@ from popsim.learning.theory import incentives
 from popsim.learning.theory.commitment import Commitment, mixed_commitment, pure_commitment
 from popsim.population.load import load_scenario
 from popsim.population.studies.analysis.result import Analysis, analyze_game
-from popsim.population.studies.analysis.summary import Summary
+from popsim.population.studies.analysis.tables import AnalysisTables
 from popsim.population.studies.named_mixes import NamedMix
-from popsim.results.result import Result, aligned
+from popsim.results.result import Figures, aligned
 from popsim.scenario.document import Source
 from popsim.theory.equilibria.limits import MOST_DOMINANCE_PAYOFFS
 from popsim.theory.equilibria.text import exact_text, exact_texts, mix_text, readable
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _USUAL_STARTS = 1_000  # the default of `popsim.analyze`
 _TESTS = {"nash": incentives.nash_test, "subgame_perfect": incentives.perfection_test}
 
 
 def analyze_learners(
-    source: Source,
-    *,
-    strategy: NamedMix | None = None,
-    dynamics: bool | None = None,
-    starts: int = _USUAL_STARTS,
-    agents: bool = False,
+    source: Source, *, strategy: NamedMix | None, dynamics: bool | None, starts: int, agents: bool
 ) -> "RepeatedAnalysis | StochasticAnalysis | CournotResult":
     """The options are those of `popsim.analyze`, for a population that plays the stage game."""
     scenario = load_learning(source, learners_needed=False)
     if isinstance(scenario, LearningScenario) and not scenario.has_states:
-        alone = stage_alone(scenario)
+        alone = _stage_alone(scenario)
         if agents:
             alone["run"] = {"seed": scenario.seed}
         stage = analyze_game(
             alone, strategy=strategy, dynamics=dynamics, starts=starts, agents=agents
         )
-        summary = stage.summary | describe_repetition(scenario, stage.summary)
+        summary = stage.summary | _describe_repetition(scenario, stage.summary)
         return RepeatedAnalysis(scenario, {**stage._parts, "summary": lambda: summary})
     if strategy is not None or dynamics or starts != _USUAL_STARTS or agents:
         remedy = "Leave them out."
@@ -69,10 +61,12 @@ def analyze_learners(
     return analyze_states(scenario)
 
 
-def describe_repetition(scenario: LearningScenario, stage_summary: Summary) -> Summary:
+def _describe_repetition(
+    scenario: LearningScenario, stage_summary: Mapping[str, Any]
+) -> dict[str, object]:
     stage, discount = scenario.game.stage, exact(scenario.game.discount)
     assert stage
-    summary: Summary = {
+    summary: dict[str, object] = {
         "discount": exact_text(discount),
         "rounds": scenario.rounds,
         "stackelberg": {"row": _commitments(stage), "column": _commitments(stage.swapped())},
@@ -88,8 +82,8 @@ def describe_repetition(scenario: LearningScenario, stage_summary: Summary) -> S
     return summary
 
 
-def _commitments(game: Game) -> Summary:
-    def describe(commitment: Commitment) -> Summary:
+def _commitments(game: Game) -> dict[str, object]:
+    def describe(commitment: Commitment) -> dict[str, object]:
         return {
             "mix": exact_texts(commitment.mix),
             "reply": game.column_strategies[commitment.reply],
@@ -102,7 +96,7 @@ def _commitments(game: Game) -> Summary:
     return {"pure": describe(pure_commitment(game)), "mixed": mixed}
 
 
-def _backward_induction(stage_summary: Summary, rounds: int) -> Summary | None:
+def _backward_induction(stage_summary: Mapping[str, Any], rounds: int) -> dict[str, object] | None:
     """The last round is the stage game, and with one equilibrium so in turn is every other."""
     if stage_summary["nash"] is None:
         return None
@@ -116,10 +110,10 @@ def _backward_induction(stage_summary: Summary, rounds: int) -> Summary | None:
     }
 
 
-def _pair(encounter: Encounter, discount: Fraction, rounds: int) -> Summary:
+def _pair(encounter: Encounter, discount: Fraction, rounds: int) -> dict[str, object]:
     sides = encounter, encounter.swapped()
     totals = [total for side in sides if (total := side.chain.total(rounds)) is not None]
-    pair: Summary = {
+    pair: dict[str, object] = {
         "limit_average": exact_texts(side.chain.per_round(Fraction(1)) for side in sides),
         "discounted": exact_texts(s.chain.per_round(discount) / (1 - discount) for s in sides),
         "total": exact_texts(totals) or None,
@@ -137,7 +131,7 @@ def _pair(encounter: Encounter, discount: Fraction, rounds: int) -> Summary:
     return pair
 
 
-def repetition_lines(scenario: LearningScenario, summary: Summary) -> Iterator[str]:
+def _repetition_lines(scenario: LearningScenario, summary: Mapping[str, Any]) -> Iterator[str]:
     names, rounds = scenario.game.actions, f"{summary['rounds']:,} rounds"
     yield "Committing first (Stackelberg)"
     for (leader, commitments), own in zip(summary["stackelberg"].items(), names, strict=True):
@@ -162,7 +156,7 @@ def repetition_lines(scenario: LearningScenario, summary: Summary) -> Iterator[s
 
 
 def _pair_lines(
-    scenario: LearningScenario, pair: Summary, discount: str, rounds: str
+    scenario: LearningScenario, pair: Mapping[str, Any], discount: str, rounds: str
 ) -> Iterator[str]:
     labels = {
         "limit_average": "Limit average",
@@ -185,11 +179,11 @@ def _stretch_text(stretch: list[str | float]) -> str:
     return f"from {low} up" if high == "1" else f"from {low} to {high}"
 
 
-def stage_alone(scenario: LearningScenario) -> dict[str, object]:
+def _stage_alone(scenario: LearningScenario) -> dict[str, object]:
     return {"title": scenario.title, "game": scenario.game.stage}
 
 
-class RepeatedAnalysis(Result):
+class RepeatedAnalysis(AnalysisTables):
     """What `popsim.analyze` returns for a repeated game: the stage game's `Analysis`, and more.
 
     Numbers are exact fractions as text, except for `values` and irrational discounts. `summary`
@@ -210,10 +204,10 @@ class RepeatedAnalysis(Result):
 
     @cached_property
     def _stage(self) -> Analysis:
-        return Analysis(load_scenario(stage_alone(self.scenario)), self._parts)
+        return Analysis(load_scenario(_stage_alone(self.scenario)), self._parts)
 
     def _repetition(self) -> str:
-        return "\n".join(repetition_lines(self.scenario, self.summary))
+        return "\n".join(_repetition_lines(self.scenario, self.summary))
 
     def report(self) -> str:
         return f"{self._stage.report()}\n\n{self._repetition()}"
@@ -221,10 +215,5 @@ class RepeatedAnalysis(Result):
     def _repr_html_(self) -> str:
         return f"{self._stage._repr_html_()}<pre>{escape(self._repetition())}</pre>"
 
-    def figures(self) -> dict[str, Callable[[], "Figure"]]:
+    def figures(self) -> Figures:
         return self._stage.figures()
-
-
-for _name, _table in vars(Analysis).items():
-    if isinstance(_table, property):
-        setattr(RepeatedAnalysis, _name, _table)

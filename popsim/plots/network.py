@@ -25,6 +25,7 @@ def draw_network(
     layout: Layout,
     weights: csr_array,
     names: Sequence[str] = (),
+    *,
     by_degree: bool = False,
 ) -> PathCollection:
     """`weights[i, j]` is how strongly `i` reaches `j`. Returns the nodes, in the layout's order.

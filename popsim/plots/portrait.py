@@ -82,24 +82,19 @@ def draw_portrait(axes: Axes, flow: Flow, runs: Sequence[Floats] = (), arrows: i
         return
     chart = Chart(flow.names, flow.window)
     chart.draw_frame(axes)
-    if flow.sizes in ([3], [2, 2]):
+    if chart.is_plane:
         _shade_by_speed(axes, chart, flow)
-        draw_arrows(axes, chart, flow, arrows)
+        # Short stretches of orbit, of one length, from an even lattice of states.
+        orbits = flow.orbits(lattice(flow.sizes, arrows), stride=0.17 / arrows, steps=5)
+        _draw_curves(axes, chart.place(orbits), heads_at=-1)
     else:
         orbits = chart.place(flow.orbits(flow.drawn_states(24), stride=0.015, steps=150))
         _draw_curves(axes, orbits, heads_at=12)
-    draw_rest_points(axes, chart, flow)
+    _draw_rest_points(axes, chart, flow)
     _draw_runs(axes, [chart.place(flow.placed(run)) for run in runs[:_MOST_RUNS]])
 
 
-def draw_arrows(axes: Axes, chart: Chart, flow: Flow, per_side: int = 13) -> None:
-    """Short stretches of orbit, of one length, from an even lattice of states."""
-    starts = lattice(flow.sizes, per_side)
-    orbits = flow.orbits(starts, stride=0.17 / per_side, steps=5)
-    _draw_curves(axes, chart.place(orbits), heads_at=-1)
-
-
-def draw_rest_points(axes: Axes, chart: Chart | Line, flow: Flow) -> None:
+def _draw_rest_points(axes: Axes, chart: Chart | Line, flow: Flow) -> None:
     for corners in flow.continua:
         points = chart.place(corners)
         around = points - points.mean(axis=0)
@@ -181,7 +176,7 @@ def _draw_phase_line(axes: Axes, flow: Flow, runs: Sequence[Floats]) -> None:
     moving = np.flatnonzero(np.abs(rates[20::40]) > 0) * 40 + 20
     headings = np.outer(np.sign(rates[moving]), [1, 0])
     _draw_heads(axes, Line().place(states[moving]), headings, INK, inches=0.1)
-    draw_rest_points(axes, Line(), flow)
+    _draw_rest_points(axes, Line(), flow)
     # Each run is a track beside the line, since on the line itself runs would hide each other.
     height = np.abs(np.nan_to_num(rates)).max() or 1
     tracks = [

@@ -69,7 +69,7 @@ def write_parts(folder: Path, parts: Mapping[str, Any], tables: str) -> dict[str
         columns = None
         if name == "summary":
             path = folder / "summary.json"
-            _write_json(path, part)
+            path.write_text(json.dumps(part, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
         elif not isinstance(part, pd.DataFrame):
             path = folder / f"{name}.npz"
             np.savez_compressed(path, **part)
@@ -108,10 +108,6 @@ def _with_text(table: pd.DataFrame, change: Callable[[str], str]) -> pd.DataFram
         if changed := {text: change(text) for text in texts if change(text) != text}:
             table[name] = column.replace(changed)
     return table.rename(columns=change)
-
-
-def _write_json(path: Path, value: object) -> None:
-    path.write_text(json.dumps(value, indent=2, ensure_ascii=False) + "\n", encoding="utf-8")
 
 
 def _read(path: Path, columns: Columns) -> object:

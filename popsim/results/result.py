@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
-from functools import cached_property
+from functools import cached_property, partial
 from html import escape
 from os import PathLike
 from pathlib import Path
@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 Content = TypeVar("Content")
 Parts = Mapping[str, Callable[[], object]]  # how to compute the summary and each table, by name
+Figures = dict[str, Callable[[], "Figure"]]  # how to draw each, by name
 
 
 class _Part(property, Generic[Content]):
@@ -88,7 +89,7 @@ class Result(ABC):
         return type(self)(self.scenario, {**self._parts, "summary": summary})
 
     def __reduce__(self) -> tuple[type[Self], tuple["Scenario", Parts]]:
-        values = {name: _Ready(self._part(name)) for name in self._parts}
+        values = {name: partial(_ready, self._part(name)) for name in self._parts}
         return type(self), (self.scenario, values)
 
     @abstractmethod
@@ -96,7 +97,7 @@ class Result(ABC):
         """The summary in a few lines of plain text."""
 
     @abstractmethod
-    def figures(self) -> dict[str, Callable[[], "Figure"]]:
+    def figures(self) -> Figures:
         """How to draw each figure, by name. The first is the main one."""
 
     def _saved_figures(self) -> list[str]:
@@ -182,11 +183,6 @@ def aligned(rows: list[list[str]]) -> list[str]:
     ]
 
 
-class _Ready:
-    """A part that is already computed. Unlike a lambda, it can be pickled."""
-
-    def __init__(self, value: object) -> None:
-        self.value = value
-
-    def __call__(self) -> object:
-        return self.value
+def _ready(value: object) -> object:
+    """A part that is already computed. Unlike a lambda, a `partial` of this can be pickled."""
+    return value

@@ -1,7 +1,7 @@
 """`popsim.converge`: how the noise shrinks as the population grows."""
 
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
 
@@ -17,7 +17,7 @@ from popsim.population.studies.run.comparison import Comparison
 from popsim.population.studies.run.prediction import Prediction
 from popsim.population.studies.run.recording import Recording, effort, workers_for
 from popsim.results.interruption import run_or_keep_part
-from popsim.results.result import Result, Table, aligned
+from popsim.results.result import Figures, Result, Table, aligned
 from popsim.results.tables import finite_or_none, population_key
 from popsim.scenario.adjustments import POPULATIONS
 from popsim.scenario.document import Overrides, Source
@@ -185,7 +185,7 @@ class ConvergenceResult(Result):
         """
     )
 
-    def figures(self) -> dict[str, Callable[[], "Figure"]]:
+    def figures(self) -> Figures:
         from popsim.plots.style import styled
 
         return {"convergence": styled(self._draw)}

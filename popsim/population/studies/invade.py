@@ -1,6 +1,6 @@
 """`popsim.invade`: one mutant against one resident, predicted exactly and run with agents."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from fractions import Fraction
 from functools import partial
 from textwrap import fill, shorten
@@ -17,8 +17,9 @@ from popsim.population.load import load_scenario
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.named_mixes import NamedMix, read_named_mix
 from popsim.population.studies.run.call import AgentsBesideTheory, PopulationResult, run_population
+from popsim.population.studies.run.tables import by_run
 from popsim.results.interruption import Interrupted
-from popsim.results.result import aligned
+from popsim.results.result import Figures, aligned
 from popsim.rules.rule import Family
 from popsim.scenario.document import Overrides, Source
 from popsim.theory.equilibria.integers import Mix
@@ -109,8 +110,7 @@ def _result(
     scenario = agents.scenario
 
     def summary() -> dict[str, object]:
-        counts = agents.trajectory["count"].to_numpy().reshape(scenario.replicates, -1, 2)
-        residents, mutants = counts[:, -1].T
+        residents, mutants = by_run(scenario, agents.trajectory["count"])[:, -1].T
         return {
             **prediction,
             "level": exact_text(Fraction(int(scenario.counts[1]), scenario.size)),
@@ -257,7 +257,7 @@ class InvasionResult(AgentsBesideTheory):
     def _plays(self, role: str) -> str:
         return mix_text(self.summary[role], self.summary["strategies"])
 
-    def figures(self) -> dict[str, Callable[[], "Figure"]]:
+    def figures(self) -> Figures:
         from popsim.plots.style import styled
 
         return {"invasion": styled(self._draw)}
@@ -296,7 +296,7 @@ class InvasionResult(AgentsBesideTheory):
         from popsim.population.studies.run.chart import Quantity, draw_chart
 
         scenario, color = self.scenario, strategy_colors(2)[1]
-        runs = self.trajectory["share"].to_numpy()[1::2].reshape(scenario.replicates, -1)
+        runs = by_run(scenario, self.trajectory["share"])[..., 1]
         mutant = Quantity(runs=runs, ode=self.comparison["ode"].to_numpy()[1::2], color=color)
         legend = draw_chart(scenario, {axes: [mutant]}, equation=self.summary["theory"])
         axes.set(ylim=(0, None), ylabel="The mutant's share")

@@ -4,15 +4,16 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
-from itertools import combinations_with_replacement, product
 
 import numpy as np
 
 from popsim.core.compiled import Floats
+from popsim.games.compositions import counts_of
 from popsim.games.matrix import Game
 from popsim.games.population_game import PopulationGame
 from popsim.process import Process
 from popsim.specification import replicator
+from popsim.theory.chains.states import side_by_side
 from popsim.theory.dynamic import MeanDynamic
 from popsim.theory.equilibria.fitness import scaled_fitness
 from popsim.theory.equilibria.limits import TooLargeError
@@ -30,14 +31,7 @@ _MOST_MARKED = 8  # strategies in a run's portrait. More have too many rest poin
 
 def lattice(sizes: Sequence[int], divisions: int) -> Floats:
     """Evenly spaced states, including those on the boundary."""
-    sides = [
-        [
-            np.bincount(picks, minlength=size) / divisions
-            for picks in combinations_with_replacement(range(size), divisions)
-        ]
-        for size in sizes
-    ]
-    return np.array([np.concatenate(parts) for parts in product(*sides)])
+    return side_by_side([counts_of(size, divisions) for size in sizes]) / divisions
 
 
 @dataclass(frozen=True)

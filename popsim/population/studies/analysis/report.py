@@ -1,12 +1,12 @@
 """An analysis for reading: a few sentences, then its tables, as text or as HTML."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from html import escape
+from typing import Any
 
 import pandas as pd
 from rich.cells import cell_len, set_cell_size
 
-from popsim.population.studies.analysis.summary import Summary
 from popsim.population.studies.analysis.tables import TABLES
 from popsim.theory.equilibria.text import ess_text, mix_text, readable
 
@@ -15,7 +15,7 @@ _WIDEST_COLUMN = 60
 _COMPLETENESS = {True: " (proved complete)", False: " (not proved complete)", None: ""}
 
 
-def as_text(title: str, summary: Summary, tables: dict[str, pd.DataFrame]) -> str:
+def as_text(title: str, summary: Mapping[str, Any], tables: dict[str, pd.DataFrame]) -> str:
     blocks = ["\n".join([title, *_headlines(summary)])]
     for heading, frame, more in _sections(summary, tables):
         rows = [list(frame.columns), *frame.astype(str).to_numpy()]
@@ -29,7 +29,7 @@ def as_text(title: str, summary: Summary, tables: dict[str, pd.DataFrame]) -> st
     return "\n\n".join(blocks + summary["notes"])
 
 
-def as_html(title: str, summary: Summary, tables: dict[str, pd.DataFrame]) -> str:
+def as_html(title: str, summary: Mapping[str, Any], tables: dict[str, pd.DataFrame]) -> str:
     def paragraph(text: str) -> str:
         return f"<p>{escape(text)}</p>" if text else ""
 
@@ -44,7 +44,7 @@ def _padded(text: str, width: int) -> str:
     return set_cell_size(text, max(width, cell_len(text)))
 
 
-def _headlines(summary: Summary) -> Iterator[str]:
+def _headlines(summary: Mapping[str, Any]) -> Iterator[str]:
     if summary["ess"] is not None:
         yield ess_text(summary["ess"], summary["strategies"])
     if summary["value"] is not None:
@@ -63,7 +63,7 @@ def _headlines(summary: Summary) -> Iterator[str]:
 
 
 def _sections(
-    summary: Summary, tables: dict[str, pd.DataFrame]
+    summary: Mapping[str, Any], tables: dict[str, pd.DataFrame]
 ) -> Iterator[tuple[str, pd.DataFrame, str]]:
     """Each table that says something: its heading, its first rows, and what is cut."""
     one_role = "column_strategies" not in summary
@@ -88,7 +88,7 @@ def _sections(
         yield heading, shown.loc[:, (shown != "").any()], more
 
 
-def _basins(summary: Summary, frame: pd.DataFrame) -> tuple[str, pd.DataFrame]:
+def _basins(summary: Mapping[str, Any], frame: pd.DataFrame) -> tuple[str, pd.DataFrame]:
     shown = pd.DataFrame({"end": frame["end"], "share": frame["share"].map("{:.1%}".format)})
     if not summary["starts"]:
         return "Basins (an ESS that uses every strategy attracts all the interior)", shown

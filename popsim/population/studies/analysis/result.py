@@ -18,12 +18,13 @@ from popsim.population.studies.analysis.dynamics import Sampling, own_rests
 from popsim.population.studies.analysis.findings import Findings
 from popsim.population.studies.analysis.network import describe_network
 from popsim.population.studies.analysis.summary import summary_of
-from popsim.population.studies.analysis.tables import TABLES, Rows, rows_by_table
+from popsim.population.studies.analysis.tables import TABLES, AnalysisTables, Rows, rows_by_table
 from popsim.population.studies.analysis.traits import adaptive_dynamics, read_by_payoffs
 from popsim.population.studies.named_mixes import NamedMix, read_named_mix
 from popsim.population.studies.run.call import run_population
 from popsim.population.studies.run.report import input_lines
-from popsim.results.result import Result, Table
+from popsim.population.studies.run.tables import by_run
+from popsim.results.result import Figures
 from popsim.scenario.document import Source
 from popsim.theory.equilibria.drawable import can_draw
 from popsim.theory.equilibria.flow import Flow, is_replicator
@@ -38,12 +39,7 @@ _MOST_WITH_DYNAMICS = 8
 
 
 def analyze_game(
-    source: Source,
-    *,
-    strategy: NamedMix | None = None,
-    dynamics: bool | None = None,
-    starts: int = 1_000,
-    agents: bool = False,
+    source: Source, *, strategy: NamedMix | None, dynamics: bool | None, starts: int, agents: bool
 ) -> "Analysis":
     """`popsim.analyze` for a population's scenario, or a bare game."""
     scenario = load_scenario(source)
@@ -95,10 +91,10 @@ def analyze_game(
 
 
 def _frame(name: str, rows: Callable[[], Rows]) -> pd.DataFrame:
-    return pd.DataFrame(list(rows()), columns=list(TABLES[name].columns))
+    return pd.DataFrame(list(rows()), columns=TABLES[name].columns)
 
 
-class Analysis(Result):
+class Analysis(AnalysisTables):
     """What `popsim.analyze` returns for a game that is played once.
 
     `summary` holds exact values, such as "3/5", and the tables show them for reading. A table that
@@ -110,114 +106,6 @@ class Analysis(Result):
     kind = "analysis"
     scenario: PopulationScenario
 
-    tested = Table(
-        """The verdict on the `strategy` that was named.
-
-        Columns: `strategy`, `payoff`, `stability`, `mutant that shows it` and `best responses`.
-        """
-    )
-
-    equilibria = Table(
-        """The symmetric Nash equilibria of a symmetric game, most stable first.
-
-        Columns: `state`, `payoff`, `stability` and `mutant that shows it`.
-        """
-    )
-
-    continua = Table(
-        """The convex pieces of symmetric equilibria that are more than a point.
-
-        Columns: `states`, `stability inside` and `mutant at the middle`.
-        """
-    )
-
-    nash = Table(
-        """The extreme Nash equilibria when the two players can differ.
-
-        Columns: `component`, `row`, `column` and `payoffs`.
-        """
-    )
-
-    nash_continua = Table(
-        """The convex pieces of each component that is more than a point.
-
-        Columns: `component` and `row | column`.
-        """
-    )
-
-    best_responses = Table(
-        """The best responses to each pure strategy.
-
-        Columns: `player`, `against` and `best`.
-        """
-    )
-
-    dominated = Table(
-        """The strategies that a pure or mixed strategy dominates.
-
-        Columns: `player`, `strategy`, `how` ("strictly" or "weakly") and `by`.
-        """
-    )
-
-    rest_points = Table(
-        """The isolated rest points of the replicator equation, attractors first.
-
-        Where payoffs change or there is an environment, they are those of the scenario's mean
-        dynamic, on its own clock.
-
-        Columns: `state`, `kind`, `eigenvalues` (for `alpha * beta = 1`) and `remark`.
-        """
-    )
-
-    rest_continua = Table(
-        """The continua of rest points, by their corners.
-
-        Columns: `states`.
-        """
-    )
-
-    basins = Table(
-        """The share of uniformly drawn starts that reach each attractor.
-
-        Columns: `end`, `share`, `95% from` and `95% to`.
-        """
-    )
-
-    rule_rest_points = Table(
-        """The rest points of the scenario's own rule, if it does not follow the replicator.
-
-        Columns: `state`, `kind` and `eigenvalues`.
-        """
-    )
-
-    rule_rest_continua = Table(
-        """The continua of such rest points.
-
-        Columns: `states`.
-        """
-    )
-
-    singular_points = Table(
-        """Where selection on one inherited trait has no gradient.
-
-        Columns: `trait`, `kind` and `meaning`.
-        """
-    )
-
-    trajectory = Table(
-        """The agents' runs. Only with `agents=True`.
-
-        Columns: as in the `trajectory` of `popsim.run`.
-        """
-    )
-
-    environment = Table(
-        """The environment in the agents' runs. Only with `agents=True`.
-
-        Columns: as in the `environment` of `popsim.run`.
-        """
-    )
-
     def report(self) -> str:
         return report.as_text(self.scenario.title, self.summary, self._tables())
 
@@ -227,10 +115,9 @@ class Analysis(Result):
     def _tables(self) -> dict[str, pd.DataFrame]:
         return {name: self._part(name) for name in TABLES if name in self._parts}
 
-    def figures(self) -> dict[str, Callable[[], "Figure"]]:
+    def figures(self) -> Figures:
         from popsim.plots.portrait import faces_figure, portrait_figure
         from popsim.population.studies.analysis.invasibility import invasibility_figure
-        from popsim.population.studies.run.tables import runs_of
 
         scenario, title = self.scenario, self.scenario.title
         if "singular_points" in self.summary:
@@ -239,17 +126,19 @@ class Analysis(Result):
                 return {}
             return {"invasibility": partial(invasibility_figure, scenario, points)}
         process, game = scenario.process(), scenario.game
-        runs = list(runs_of(scenario, self.trajectory)) if "trajectory" in self._parts else []
+        runs = []
+        if "trajectory" in self._parts:
+            runs = list(by_run(scenario, self.trajectory["share"]))
 
         def own_portrait() -> "Figure":
             paths, seen = runs, []
             if "environment" in self._parts:
-                values = self.environment["value"].to_numpy().reshape(scenario.replicates, -1)
-                paths = list(map(np.column_stack, zip(runs, values, strict=False)))
+                values = by_run(scenario, self.environment["value"])
+                paths = list(np.concatenate([runs, values], axis=-1))
                 seen = [values.min(), values.max()]
             return portrait_figure(title, Flow.of_process(process, scenario.remark, seen), paths)
 
-        figures: dict[str, Callable[[], Figure]] = {}
+        figures: Figures = {}
         if not is_replicator(process) and can_draw(process, with_variable=True):
             figures["portrait"] = own_portrait
         if not game.fixed:

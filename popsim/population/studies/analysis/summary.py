@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
-from typing import Any
 
 from popsim.population.studies.analysis.dynamics import Basins, OwnRests
 from popsim.population.studies.analysis.equilibria import Dominance, Nash, Resident
@@ -13,7 +12,7 @@ from popsim.theory.equilibria.integers import Mix
 from popsim.theory.equilibria.rest_points import Region, RestPoint, RestSet
 from popsim.theory.equilibria.text import exact_text, exact_texts
 
-Summary = dict[str, Any]
+Entries = dict[str, object]
 
 _ROLE_KEYS = ("strategies", "column_strategies")
 _ALWAYS_PRESENT = (
@@ -28,8 +27,8 @@ _ALWAYS_PRESENT = (
 )
 
 
-def summary_of(found: Findings) -> Summary:
-    summary: Summary = dict(zip(_ROLE_KEYS, map(list, found.game.roles), strict=False))
+def summary_of(found: Findings) -> Entries:
+    summary: Entries = dict(zip(_ROLE_KEYS, map(list, found.game.roles), strict=False))
     summary |= dict.fromkeys(_ALWAYS_PRESENT)
     summary["notes"] = found.notes
     if not found.game.fixed:
@@ -80,7 +79,7 @@ def _region(region: Region) -> list[list[list[str | float]]]:
     return list(map(_mixes, region))
 
 
-def _resident(resident: Resident) -> Summary:
+def _resident(resident: Resident) -> Entries:
     verdict, mutant = resident.stability
     return {
         "mix": exact_texts(resident.mix),
@@ -90,7 +89,7 @@ def _resident(resident: Resident) -> Summary:
     }
 
 
-def _nash(nash: Nash) -> Summary:
+def _nash(nash: Nash) -> Entries:
     return {
         "nash": list(map(_mixes, nash.extreme)),
         "nash_payoffs": list(map(exact_texts, nash.payoffs)),
@@ -101,19 +100,21 @@ def _nash(nash: Nash) -> Summary:
     }
 
 
-def _dominance(dominance: dict[str, Dominance]) -> Summary:
-    summary: Summary = {"best_responses": {}, "dominated": {}, "survivors": {}}
-    for player, side in dominance.items():
-        summary["best_responses"][player] = side.best_responses
-        summary["dominated"][player] = [
+def _dominance(sides: dict[str, Dominance]) -> Entries:
+    def dominated(side: Dominance) -> list[Entries]:
+        return [
             {"strategy": side.strategies[strategy], "by": exact_texts(by), "strictly": strictly}
             for strategy, by, strictly in side.dominated
         ]
-        summary["survivors"][player] = side.survivors
-    return summary
+
+    return {
+        "best_responses": {player: side.best_responses for player, side in sides.items()},
+        "dominated": {player: dominated(side) for player, side in sides.items()},
+        "survivors": {player: side.survivors for player, side in sides.items()},
+    }
 
 
-def _rests(rests: RestSet, points: list[Summary]) -> Summary:
+def _rests(rests: RestSet, points: list[Entries]) -> Entries:
     return {
         "rest_points": points,
         "rest_points_complete": rests.complete,
@@ -122,7 +123,7 @@ def _rests(rests: RestSet, points: list[Summary]) -> Summary:
     }
 
 
-def _point(point: RestPoint) -> Summary:
+def _point(point: RestPoint) -> Entries:
     return {
         "state": _mixes(point.state),
         "kind": point.kind,
@@ -131,7 +132,7 @@ def _point(point: RestPoint) -> Summary:
     }
 
 
-def _own_rests(own: OwnRests) -> Summary:
+def _own_rests(own: OwnRests) -> Entries:
     if own.rests:
         points = [_own_point(point, own.variables) for point in own.rests.points]
         summary = _rests(own.rests, points)
@@ -145,7 +146,7 @@ def _own_rests(own: OwnRests) -> Summary:
     return summary
 
 
-def _own_point(point: RestPoint, variables: Sequence[str]) -> Summary:
+def _own_point(point: RestPoint, variables: Sequence[str]) -> Entries:
     """Its place is in floats, as a rule's often has to be. `exact` has what is known exactly."""
     values = dict(zip(variables, point.environment, strict=True))
     entry = _point(point)
@@ -159,7 +160,7 @@ def _own_point(point: RestPoint, variables: Sequence[str]) -> Summary:
     return entry
 
 
-def _basins(basins: Basins) -> Summary:
+def _basins(basins: Basins) -> Entries:
     return {
         "basins": [{"end": _region(end)} | _share(share) for end, share in basins.reached],
         "unsettled": _share(basins.unsettled),
@@ -167,5 +168,5 @@ def _basins(basins: Basins) -> Summary:
     }
 
 
-def _share(share: Share) -> Summary:
+def _share(share: Share) -> Entries:
     return {"share": share.share, "interval": [share.low, share.high]}

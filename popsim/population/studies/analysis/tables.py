@@ -9,6 +9,7 @@ from popsim.population.studies.analysis.dynamics import Basins
 from popsim.population.studies.analysis.equilibria import Dominance, Nash, Resident, Tested
 from popsim.population.studies.analysis.findings import Findings
 from popsim.population.studies.analysis.traits import SingularTrait
+from popsim.results.result import Result, Table
 from popsim.theory.equilibria.integers import Mix
 from popsim.theory.equilibria.rest_points import Region, RestPoint, RestSet, State
 from popsim.theory.equilibria.stability import Stability
@@ -29,33 +30,90 @@ _MEANINGS = {
 }
 
 
-class Table(NamedTuple):
-    heading: str
-    columns: tuple[str, ...]
+class ReportedTable(Table):
+    """A table that the report shows under a heading."""
+
+    def __init__(self, about: str, *, heading: str, columns: Sequence[str]) -> None:
+        super().__init__(f"{about}\n\nColumns: {', '.join(f'`{name}`' for name in columns)}.")
+        self.heading, self.columns = heading, list(columns)
 
 
-_VERDICT = ("stability", "mutant that shows it")
+class AnalysisTables(Result):
+    """The tables that an analysis can have, in the order of its report."""
+
+    singular_points = ReportedTable(
+        "Where selection on one inherited trait has no gradient.",
+        heading="Singular points",
+        columns=["trait", "kind", "meaning"],
+    )
+    tested = ReportedTable(
+        "The verdict on the `strategy` that was named.",
+        heading="Tested strategy",
+        columns=["strategy", "payoff", "stability", "mutant that shows it", "best responses"],
+    )
+    equilibria = ReportedTable(
+        "The symmetric Nash equilibria of a symmetric game, most stable first.",
+        heading="Symmetric Nash equilibria",
+        columns=["state", "payoff", "stability", "mutant that shows it"],
+    )
+    continua = ReportedTable(
+        "The convex pieces of symmetric equilibria that are more than a point.",
+        heading="Continua of symmetric equilibria",
+        columns=["states", "stability inside", "mutant at the middle"],
+    )
+    nash = ReportedTable(
+        "The extreme Nash equilibria when the two players can differ.",
+        heading="Extreme Nash equilibria",
+        columns=["component", "row", "column", "payoffs"],
+    )
+    nash_continua = ReportedTable(
+        "The convex pieces of each component that is more than a point.",
+        heading="Continua of Nash equilibria",
+        columns=["component", "row | column"],
+    )
+    best_responses = ReportedTable(
+        "The best responses to each pure strategy.",
+        heading="Best responses",
+        columns=["player", "against", "best"],
+    )
+    dominated = ReportedTable(
+        'The strategies that a pure or mixed strategy dominates, "strictly" or "weakly".',
+        heading="Dominated strategies",
+        columns=["player", "strategy", "how", "by"],
+    )
+    rest_points = ReportedTable(
+        "The isolated rest points of the replicator equation, attractors first, with eigenvalues "
+        "for `alpha * beta = 1`. Where payoffs change or there is an environment, they are those "
+        "of the scenario's mean dynamic, on its own clock.",
+        heading="Rest points of the replicator equation, with alpha * beta = 1",
+        columns=["state", "kind", "eigenvalues", "remark"],
+    )
+    rest_continua = ReportedTable(
+        "The continua of rest points, by their corners.",
+        heading="Continua of rest points",
+        columns=["states"],
+    )
+    basins = ReportedTable(
+        "The share of uniformly drawn starts that reach each attractor.",
+        heading="Basins",
+        columns=["end", "share", "95% from", "95% to"],
+    )
+    rule_rest_points = ReportedTable(
+        "The rest points of the scenario's own rule, if it does not follow the replicator.",
+        heading="Rest points of this scenario's own mean dynamic",
+        columns=["state", "kind", "eigenvalues"],
+    )
+    rule_rest_continua = ReportedTable(
+        "The continua of such rest points.",
+        heading="Continua of its rest points",
+        columns=["states"],
+    )
+    trajectory = Table("The agents' runs, as from `popsim.run`. Only with `agents=True`.")
+    environment = Table("The environment in those runs, as from `popsim.run`.")
+
+
 TABLES = {
-    "singular_points": Table("Singular points", ("trait", "kind", "meaning")),
-    "tested": Table("Tested strategy", ("strategy", "payoff", *_VERDICT, "best responses")),
-    "equilibria": Table("Symmetric Nash equilibria", ("state", "payoff", *_VERDICT)),
-    "continua": Table(
-        "Continua of symmetric equilibria", ("states", "stability inside", "mutant at the middle")
-    ),
-    "nash": Table("Extreme Nash equilibria", ("component", "row", "column", "payoffs")),
-    "nash_continua": Table("Continua of Nash equilibria", ("component", "row | column")),
-    "best_responses": Table("Best responses", ("player", "against", "best")),
-    "dominated": Table("Dominated strategies", ("player", "strategy", "how", "by")),
-    "rest_points": Table(
-        "Rest points of the replicator equation, with alpha * beta = 1",
-        ("state", "kind", "eigenvalues", "remark"),
-    ),
-    "rest_continua": Table("Continua of rest points", ("states",)),
-    "basins": Table("Basins", ("end", "share", "95% from", "95% to")),
-    "rule_rest_points": Table(
-        "Rest points of this scenario's own mean dynamic", ("state", "kind", "eigenvalues")
-    ),
-    "rule_rest_continua": Table("Continua of its rest points", ("states",)),
+    name: table for name, table in vars(AnalysisTables).items() if isinstance(table, ReportedTable)
 }
 
 

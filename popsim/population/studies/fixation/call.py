@@ -15,7 +15,7 @@ from popsim.core.workers import Progress, run_task
 from popsim.population.engine.trials import LONGEST_TRIAL, Introduction
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.finite import Typed, left_out, load_finite, read_count, read_positive
-from popsim.population.studies.fixation.estimate import Estimate, patience, step_time
+from popsim.population.studies.fixation.estimate import Estimate, default_max_time, step_time
 from popsim.population.studies.fixation.exact import Exact, chain_table, exact_solver, exact_values
 from popsim.population.studies.fixation.result import FixationResult
 from popsim.results.interruption import Interrupted
@@ -85,7 +85,7 @@ def fixation(
     return result
 
 
-class Findings(NamedTuple):
+class SummaryAndTables(NamedTuple):
     summary: dict[str, Any]
     tables: dict[str, Callable[[], pd.DataFrame]]
 
@@ -127,7 +127,9 @@ class Fixation:
             )
         if len(places) not in (0, count):
             raise ScenarioError(f"mutants is {count}, but at names {len(places)}. Remove mutants.")
-        limit = patience(scenario) if max_time is None else read_positive(max_time, "max_time")
+        limit = (
+            default_max_time(scenario) if max_time is None else read_positive(max_time, "max_time")
+        )
         steps = math.ceil(min(limit / step_time(scenario) * (1 - 1e-14), LONGEST_TRIAL))
         self._invasion = Introduction(
             mutant=invader, resident=invaded, mutants=count, most_steps=steps, places=places
@@ -140,10 +142,10 @@ class Fixation:
             self._solver = exact_solver(scenario, self._invasion)
         except NoExactChainError as reason:
             self._leave_to_agents(reason)
-        # Also checks that the agents fit in memory.
-        self.batches = Estimate(scenario, self._invasion, self.trials).batches if self.trials else 0
+        if self.trials:
+            Estimate(scenario, self._invasion, self.trials)  # checks that the agents fit in memory
 
-    def run(self, within: Progress | None = None, agents_beside: bool = False) -> Findings:
+    def run(self, *, agents_beside: bool = False) -> SummaryAndTables:
         """With `agents_beside`, quick trials also run beside a network's exact value."""
         scenario, invasion = self.scenario, self._invasion
         mutants, places = invasion.mutants, invasion.places
@@ -158,7 +160,7 @@ class Fixation:
             summary["at"] = _node_names(scenario, places)
         tables: dict[str, Callable[[], pd.DataFrame]] = {}
         columns: dict[str, Floats | Integers] = {}
-        if exact := self._solve(within):
+        if exact := self._solve():
             summary |= exact_values(exact.fate, step_time(scenario))
             if exact.chain:
                 tables["chain"] = partial(chain_table, scenario, exact.chain)
@@ -167,7 +169,7 @@ class Fixation:
             if (logs := exact.log_by_node) is not None:
                 columns = {"probability": np.exp(logs), "log_probability": logs}
         if self.trials:
-            estimates, by_node = Estimate(scenario, self._invasion, self.trials).run(within)
+            estimates, by_node = Estimate(scenario, self._invasion, self.trials).run()
             summary |= estimates
             if columns or not len(places):
                 columns |= by_node
@@ -176,10 +178,10 @@ class Fixation:
         if columns:
             names = _node_names(scenario, np.arange(scenario.size))
             tables["nodes"] = partial(pd.DataFrame, {"node": names} | columns)
-        return Findings(summary | {"notes": self._notes}, tables)
+        return SummaryAndTables(summary | {"notes": self._notes}, tables)
 
-    def _solve(self, within: Progress | None) -> Exact | None:
-        progress = Progress(1, within)
+    def _solve(self) -> Exact | None:
+        progress = Progress(1)
         try:
             return run_task(partial(self._solver, progress), progress) if self._solver else None
         except NoExactChainError as reason:

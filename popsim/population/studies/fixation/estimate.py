@@ -11,7 +11,12 @@ from popsim.core.memory import check_memory
 from popsim.core.workers import Progress, all_cores, run_task, run_tasks
 from popsim.population.engine.memory import replicate_bytes
 from popsim.population.engine.setup import Setup
-from popsim.population.engine.trials import FIXED, STEPS, Introduction, Trials, event_by_event
+from popsim.population.engine.trials import (
+    FIXED,
+    Introduction,
+    Trials,
+    event_by_event,
+)
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.finite import revision_cost
 
@@ -21,6 +26,7 @@ _MOST_NETWORKS = 1_000  # drawing more would cost time, and narrow the interval 
 _MOST_DEFAULT_REVISIONS = 1e9  # in one trial: about half a minute
 _REVISIONS_PER_CALL = 1_000_000  # bounds the wait for Ctrl-C
 _BYTES_OF_ODDS = 16  # for each number of mutants
+_ENDINGS = 3  # fixed, lost and unfinished: the entries with which a tally begins
 
 
 class Estimate:
@@ -31,47 +37,45 @@ class Estimate:
         self.trials = trials
         self._random = scenario.random_networks
         self._step_time = step_time(scenario)
-        self.batches = min(trials, _MOST_NETWORKS if self._random else _BATCHES)
+        self._batches = min(trials, _MOST_NETWORKS if self._random else _BATCHES)
         each = replicate_bytes(scenario) + _BYTES_OF_ODDS * scenario.size
         room = 1 + int(check_memory({"population.size": each}) // each)
-        self._workers = min(scenario.keys.run.workers or all_cores(), self.batches, room)
+        self._workers = min(scenario.keys.run.workers or all_cores(), self._batches, room)
 
-    def run(
-        self, within: Progress | None
-    ) -> tuple[dict[str, object], dict[str, Floats | Integers]]:
+    def run(self) -> tuple[dict[str, object], dict[str, Floats | Integers]]:
         """The summary's entries, and columns by node if one mutant starts on a network.
 
         After Ctrl-C they are those of fewer `trials`, by which the caller knows of it.
         """
-        scenario, progress = self.scenario, Progress(self.trials, within)
-        lasting = scenario.network and not self._random and scenario.size <= MOST_NODES_LISTED
-        nodes = scenario.size if lasting and self._invasion.mutants == 1 else 0
-        tallies = np.zeros((self.batches, 5))
-        by_node = np.zeros((self.batches, nodes, STEPS), np.int64)
+        scenario, progress = self.scenario, Progress(self.trials)
+        by_place = scenario.network and not self._random and scenario.size <= MOST_NODES_LISTED
+        nodes = scenario.size if by_place and self._invasion.mutants == 1 else 0
+        tallies = np.zeros((self._batches, 5))
+        by_node = np.zeros((self._batches, nodes, _ENDINGS), np.int64)
         shared = None if self._random else run_task(partial(Setup, scenario), progress)
         revisions = self._step_time * scenario.revision.alpha * scenario.size
         cost = revisions * max(scenario.revision.opponents, scenario.revision.candidates)
         cost *= revision_cost(scenario)
-        leaps = math.ceil(_REVISIONS_PER_CALL / max(cost, 1))
+        steps_per_call = math.ceil(_REVISIONS_PER_CALL / max(cost, 1))
 
         def run_batch(batch: int) -> None:
-            count = len(range(batch, self.trials, self.batches))
+            count = len(range(batch, self.trials, self._batches))
             setup = shared or Setup(scenario, batch)
             trials = Trials(setup, self._invasion, batch, count, by_node[batch])
             while (before := trials.ended) < count:
-                trials.advance(leaps)
+                trials.advance(steps_per_call)
                 progress.add(trials.ended - before)
             tallies[batch] = trials.tally
 
         try:
-            run_tasks(run_batch, self.batches, self._workers, progress)
+            run_tasks(run_batch, self._batches, self._workers, progress)
         except KeyboardInterrupt:
             # Keeping every trial that has ended would favor the brief ones, which seldom fix.
             whole = int(np.argmin(tallies.any(axis=1)))  # the batches before the first unfinished
             if not whole:
                 raise
             tallies, by_node = tallies[:whole], by_node[:whole]
-            self.trials = int(tallies[:, :STEPS].sum())
+            self.trials = int(tallies[:, :_ENDINGS].sum())
         return self._estimates(tallies), _by_node(by_node.sum(axis=0)) if nodes else {}
 
     def _estimates(self, tallies: Floats) -> dict[str, object]:
@@ -119,7 +123,7 @@ def _by_node(endings: Integers) -> dict[str, Floats | Integers]:
 
 def _design_effect(tallies: Floats) -> float:
     """The variance between batches, as a multiple of what independent trials would give."""
-    trials, fixed = tallies[:, :3].sum(axis=1), tallies[:, FIXED]
+    trials, fixed = tallies[:, :_ENDINGS].sum(axis=1), tallies[:, FIXED]
     chance = fixed.sum() / trials.sum()
     independent = trials.sum() * chance * (1 - chance)
     return max(((fixed - chance * trials) ** 2).sum() / independent, 1.0) if independent else 1.0
@@ -131,7 +135,7 @@ def step_time(scenario: PopulationScenario) -> float:
     return one_event if event_by_event(scenario) else scenario.clock.dt
 
 
-def patience(scenario: PopulationScenario) -> float:
+def default_max_time(scenario: PopulationScenario) -> float:
     """Far longer than a neutral mutant takes: about N, or N²/6 along a line, or N² on a star."""
     size, network = scenario.size, scenario.network
     turns = 100 * size

@@ -1,17 +1,13 @@
 """The result of `popsim.fixation`."""
 
-from collections.abc import Callable, Sequence
-from typing import TYPE_CHECKING
+from collections.abc import Sequence
 
 import numpy as np
 
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.finite import describe, from_log
-from popsim.results.result import Result, Table, aligned
+from popsim.results.result import Figures, Result, Table, aligned
 from popsim.results.tables import finite_or_none
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 _MOST_NAMED = 4  # nodes, in a line of text
 _TIED = 1e-8  # logs of chances this close differ only by the solver's error
@@ -38,7 +34,7 @@ class FixationResult(Result):
         """
     )
 
-    def figures(self) -> dict[str, Callable[[], "Figure"]]:
+    def figures(self) -> Figures:
         from popsim.population.studies.fixation.figures import fixation_figure, nodes_figure
 
         title = f"{self.scenario.title}: {self._invasion()}"

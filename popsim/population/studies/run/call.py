@@ -13,7 +13,7 @@ from popsim.population.studies.run.recording import Recording
 from popsim.population.studies.run.report import only_traits, run_report
 from popsim.population.studies.run.subclass import ModelClass, reporters_table
 from popsim.results.interruption import run_or_keep_part
-from popsim.results.result import Arrays, Result, Table
+from popsim.results.result import Arrays, Figures, Result, Table
 from popsim.scenario.document import Source
 from popsim.theory.equilibria.drawable import can_draw
 
@@ -137,11 +137,11 @@ class PopulationResult(AgentsBesideTheory):
         """
     )
 
-    def figures(self) -> dict[str, Callable[[], "Figure"]]:
+    def figures(self) -> Figures:
         from popsim.population.studies.run import figures as plots
 
         scenario, has_shares = self.scenario, not only_traits(self.scenario)
-        figures: dict[str, Callable[[], Figure]] = {}
+        figures: Figures = {}
         if has_shares:
             figures["comparison"] = partial(plots.comparison_figure, self)
         if scenario.attributes:
@@ -175,7 +175,8 @@ class PopulationResult(AgentsBesideTheory):
 
         scenario = self.scenario
         flow = Flow.of_process(scenario.process(), scenario.remark)
-        return portrait_figure(scenario.title, flow, tables.runs_of(scenario, self.trajectory))
+        runs = list(tables.by_run(scenario, self.trajectory["share"]))
+        return portrait_figure(scenario.title, flow, runs)
 
     def _saved_figures(self) -> list[str]:
         from popsim.plots.charts import Chart

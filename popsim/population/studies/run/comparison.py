@@ -39,10 +39,6 @@ class Comparison:
         self.theory = Prediction(self.scenario, recording.degrees)
 
     @cached_property
-    def shares(self) -> Floats:
-        return self.recording.counts / self.scenario.size_of
-
-    @cached_property
     def mean(self) -> Floats:
         return self.recording.counts.mean(axis=0) / self.scenario.size_of
 
@@ -88,7 +84,7 @@ class Comparison:
         return summary | {"theory": theory.name, "notes": self._notes()}
 
     def _by_strategy(self) -> dict[str, object]:
-        times, runs = mean_extinction(self.recording)
+        times, runs = _mean_extinction(self.recording)
         columns = {"final": self.mean[-1], "ode_final": self.theory.ode[-1], "extinction": times}
         if self.pair is not None:
             columns["pair_final"] = self.pair[-1]
@@ -119,7 +115,7 @@ class Comparison:
             return []
         from popsim.population.studies.analysis.traits import singular_traits
 
-        return [dict(point) for point in singular_traits(self.scenario)]
+        return singular_traits(self.scenario)
 
     def _notes(self) -> list[str]:
         scenario, recording = self.scenario, self.recording
@@ -144,10 +140,10 @@ class Comparison:
         return None if found is None else list(map(exact_texts, found))
 
 
-def mean_extinction(recording: Recording) -> tuple[Floats, Integers]:
+def _mean_extinction(recording: Recording) -> tuple[Floats, Integers]:
     """By strategy: the mean time in the replicates in which it died out, and their number."""
     extinct = recording.extinction >= 0
-    times = recording.scenario.clock.times(recording.extinction) * extinct
+    times = np.where(extinct, recording.scenario.clock.times(recording.extinction), 0.0)
     runs = extinct.sum(axis=0)
     return np.where(runs, times.sum(axis=0) / runs.clip(1), np.nan), runs
 

@@ -21,6 +21,7 @@ from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.run.band import half_width
 from popsim.population.studies.run.call import PopulationResult
 from popsim.population.studies.run.chart import Quantity, draw_chart, mark_time
+from popsim.population.studies.run.tables import by_run
 from popsim.theory.equilibria.text import approximate, ess_text
 
 _MOST_STRATEGIES_DRAWN = 8  # the colors that can be told apart
@@ -37,7 +38,7 @@ def comparison_figure(result: PopulationResult) -> Figure:
     """Shares over time. Below them, where there is a band, each run's distance from theory."""
     scenario, summary, table = result.scenario, result.summary, result.comparison
     count, populations = len(scenario.strategies), len(scenario.populations)
-    runs = _by_run(scenario, result.trajectory["share"])
+    runs = by_run(scenario, result.trajectory["share"])
     mean, ode, expected, sd = (
         table[name].to_numpy().reshape(-1, count) for name in ("mean", "ode", "expected", "ode_sd")
     )
@@ -123,8 +124,8 @@ def _mark_ess(axes: Axes, end: float, scenario: PopulationScenario, ess: list[li
 @styled
 def fitness_figure(result: PopulationResult) -> Figure:
     scenario, populations = result.scenario, result.scenario.populations
-    runs = _by_run(scenario, result.fitness["mean_fitness"])
-    ode = _by_run(scenario, result.fitness["ode"])[0]
+    runs = by_run(scenario, result.fitness["mean_fitness"])
+    ode = by_run(scenario, result.fitness["ode"])[0]
     quantities = [
         Quantity(
             runs=runs[..., k],
@@ -145,8 +146,8 @@ def fitness_figure(result: PopulationResult) -> Figure:
 @styled
 def environment_figure(result: PopulationResult) -> Figure:
     scenario, table = result.scenario, result.environment
-    runs = _by_run(scenario, table["value"])
-    ode, expected, sd = (_by_run(scenario, table[key])[0] for key in ("ode", "expected", "ode_sd"))
+    runs = by_run(scenario, table["value"])
+    ode, expected, sd = (by_run(scenario, table[key])[0] for key in ("ode", "expected", "ode_sd"))
     reach = half_width(sd, np.array(np.inf))  # unlike a share, a variable has no smallest step
     figure, stack = _stacked_panels(scenario, scenario.environment.names, width=7.6)
     panels = {}
@@ -165,10 +166,10 @@ def environment_figure(result: PopulationResult) -> Figure:
 def phase_plane_figure(result: PopulationResult) -> Figure:
     """Each variable against the first strategy whose share changes."""
     scenario, names = result.scenario, result.scenario.environment.names
-    shares = _by_run(scenario, result.trajectory["share"])
-    ode_shares = _by_run(scenario, result.trajectory["ode"])[0]
-    values = _by_run(scenario, result.environment["value"])
-    ode_values = _by_run(scenario, result.environment["ode"])[0]
+    shares = by_run(scenario, result.trajectory["share"])
+    ode_shares = by_run(scenario, result.trajectory["ode"])[0]
+    values = by_run(scenario, result.environment["value"])
+    ode_values = by_run(scenario, result.environment["ode"])[0]
     strategy = int(np.argmax(np.ptp(shares, axis=(0, 1)) > 0))
     color = strategy_colors(len(scenario.strategies))[strategy]
     share = Quantity(runs=shares[..., strategy], ode=ode_shares[:, strategy], color=color)
@@ -260,11 +261,6 @@ def _bin_edges(values: Floats, limits: tuple[float, float]) -> Floats:
     edges = (low + high) / 2 + np.linspace(-reach, reach, _BINS + 1)
     edges[[0, -1]] = min(edges[0], low), max(edges[-1], high)  # despite rounding
     return edges
-
-
-def _by_run(scenario: PopulationScenario, column: pd.Series) -> Floats:
-    """By replicate, recorded step, and strategy, population or variable."""
-    return column.to_numpy().reshape(scenario.replicates, scenario.clock.records, -1)
 
 
 def _stacked_panels(

@@ -10,7 +10,7 @@ import pandas as pd
 from popsim.core.compiled import Floats, Integers
 from popsim.core.memory import check_memory
 from popsim.core.pace import Pace
-from popsim.core.workers import Progress, all_cores, run_tasks
+from popsim.core.workers import Progress, all_cores, run_task, run_tasks
 from popsim.population.engine.engine import Engine
 from popsim.population.engine.memory import replicate_bytes
 from popsim.population.engine.setup import Setup
@@ -100,9 +100,9 @@ class Recording:
         self._models: dict[int, SteppedModel] = {}  # those whose data is yet to be taken
 
         # A stage is some records that are made in one go. A run can be cut short after any stage.
-        self._looks = self.mean_fitness is not None or bool(self.attributes or self.agents)
+        self._reads_agents = self.mean_fitness is not None or bool(self.attributes or self.agents)
         per_record = self._effort_per_step * scenario.clock.record_every
-        length = 1 if self._looks else math.ceil(_STAGE / per_record)
+        length = 1 if self._reads_agents else math.ceil(_STAGE / per_record)
         self._stages = [slice(row, row + length) for row in range(0, len(self.steps), length)]
         self._extinctions = np.empty_like(self.counts[:, ::length])  # after each stage
         self._reached = np.zeros(scenario.replicates, np.int64)  # the step of each one's last stage
@@ -114,7 +114,7 @@ class Recording:
 
     def run(self) -> Self:
         if not (self.scenario.random_networks or self.model):
-            run_tasks(self._share_setting, 1, 1, self._progress)
+            self._shared = run_task(lambda: Setup(self.scenario), self._progress)
         run_tasks(self._record, self.scenario.replicates, self._workers, self._progress)
         self._shared = None
         return self
@@ -126,7 +126,8 @@ class Recording:
         self._progress.wait_for_tasks()
         for replicate in list(self._models):
             self._take_data(replicate)
-        whole, (replicates, step) = self.scenario, largest_part(self._reached)
+        whole = self.scenario
+        replicates, step = largest_part(self._reached)
         self.scenario = _shortened(whole, replicates, step)
         self.steps = self.scenario.clock.recorded_steps
         kept = np.s_[:replicates, : len(self.steps)]
@@ -152,9 +153,6 @@ class Recording:
             f"{self.scenario.clock.duration:g} of {whole.clock.duration:g}"
         )
 
-    def _share_setting(self, _: int) -> None:
-        self._shared = Setup(self.scenario)
-
     def _record(self, replicate: int) -> None:
         scenario, frames = self.scenario, None
         run = start_run(scenario, replicate, self.model, self._shared)
@@ -169,9 +167,9 @@ class Recording:
             self.network = scenario.network.describe(setup.graph)
         counts, variables = self.counts[replicate], self.variables[replicate]
         for stage, rows in enumerate(self._stages):
-            _advance(run, pace, self.steps[rows], counts[rows], variables[rows])
-            if self._looks:
-                self._look(engine_of(run), replicate, rows.start, frames)
+            advance_to_stops(run, pace, self.steps[rows], counts[rows], variables[rows])
+            if self._reads_agents:
+                self._read_agents(engine_of(run), replicate, rows.start, frames)
             self._extinctions[replicate, stage] = run.extinction
             self._reached[replicate] = run.step
         if self.model:
@@ -184,7 +182,7 @@ class Recording:
             for name, table in model.collected().items():
                 self.collected.setdefault(name, {})[replicate] = table
 
-    def _look(self, engine: Engine, replicate: int, row: int, frames: Frames | None) -> None:
+    def _read_agents(self, engine: Engine, replicate: int, row: int, frames: Frames | None) -> None:
         """Keep what only the agents themselves can tell."""
         if self.mean_fitness is not None:
             self.mean_fitness[replicate, row] = mean_fitness_now(
@@ -231,7 +229,7 @@ def engine_of(run: Engine | SteppedModel) -> Engine:
     return run.engine if isinstance(run, SteppedModel) else run
 
 
-def _advance(
+def advance_to_stops(
     run: Engine | SteppedModel, pace: Pace, stops: Integers, counts: Integers, variables: Floats
 ) -> None:
     """Reach all `stops`, and write the counts and the environment at each."""

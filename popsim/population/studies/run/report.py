@@ -1,4 +1,7 @@
-"""A population run in a few lines of plain text."""
+"""A population run in a few lines of plain text.
+
+A summary that was saved in format 1 lacks the keys that are read with `get`.
+"""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -8,8 +11,6 @@ from popsim.results.result import aligned
 from popsim.results.tables import population_key
 from popsim.scenario.scenario import Scenario
 from popsim.theory.equilibria.text import ess_text
-
-Summary = Mapping[str, Any]  # one of format 1 lacks the keys that are read with `get`
 
 MOSTLY = 0.5  # with less of the data in the band, agreement is never claimed
 _MOST_STRATEGIES_LISTED = 10
@@ -21,7 +22,7 @@ def only_traits(scenario: PopulationScenario) -> bool:
     return alike and bool(scenario.attributes or scenario.environment.names)
 
 
-def run_report(scenario: PopulationScenario, summary: Summary) -> str:
+def run_report(scenario: PopulationScenario, summary: Mapping[str, Any]) -> str:
     end = scenario.clock.times(scenario.clock.recorded_steps)[-1]
     heading = [scenario.title, f"{scenario.describe()}, seed {summary['seed']}"]
     shares, gap = [], []
@@ -37,7 +38,7 @@ def run_report(scenario: PopulationScenario, summary: Summary) -> str:
     return "\n\n".join("\n".join(lines) for lines in blocks if lines)
 
 
-def _shares(scenario: PopulationScenario, summary: Summary, end: float) -> list[str]:
+def _shares(scenario: PopulationScenario, summary: Mapping[str, Any], end: float) -> list[str]:
     def by_strategy(key: str) -> list[float]:
         """Of all populations in turn. Empty if the summary lacks the key."""
         keys = (population_key(key, k) for k in range(len(scenario.populations)))
@@ -72,7 +73,7 @@ def _shares(scenario: PopulationScenario, summary: Summary, end: float) -> list[
     return lines
 
 
-def _environment(summary: Summary, end: float) -> list[str]:
+def _environment(summary: Mapping[str, Any], end: float) -> list[str]:
     if not summary.get("environment"):
         return []
     columns = {"agents": summary["environment"]}
@@ -81,7 +82,7 @@ def _environment(summary: Summary, end: float) -> list[str]:
     return _by_name(f"Environment at time {end:g}", columns)
 
 
-def _attributes(summary: Summary, end: float) -> list[str]:
+def _attributes(summary: Mapping[str, Any], end: float) -> list[str]:
     if not summary.get("attributes"):
         return []
     columns = {"mean": summary["attributes"], "sd": summary["attributes_sd"]}
@@ -102,7 +103,7 @@ def _text(number: float | None, style: str) -> str:
     return "-" if number is None else format(number, style).rstrip(".")
 
 
-def _gap(scenario: PopulationScenario, summary: Summary) -> list[str]:
+def _gap(scenario: PopulationScenario, summary: Mapping[str, Any]) -> list[str]:
     if summary["max_gap"] is None:
         return []
     which = "the mean" if scenario.replicates > 1 else "the run"
@@ -124,7 +125,7 @@ def _gap(scenario: PopulationScenario, summary: Summary) -> list[str]:
     return lines + _verdict(scenario, summary)
 
 
-def _verdict(scenario: PopulationScenario, summary: Summary) -> list[str]:
+def _verdict(scenario: PopulationScenario, summary: Mapping[str, Any]) -> list[str]:
     """What was tested, over what time, and with what outcome."""
     in_band, until = summary["in_band"], summary["band_until"]
     if in_band is None:
@@ -143,7 +144,7 @@ def _verdict(scenario: PopulationScenario, summary: Summary) -> list[str]:
     ]
 
 
-def _setting(scenario: PopulationScenario, summary: Summary) -> Iterator[str]:
+def _setting(scenario: PopulationScenario, summary: Mapping[str, Any]) -> Iterator[str]:
     """How the input was understood: files, networks, the clock and committed agents."""
     if source := scenario.keys.game.source:
         yield f"Game: {source}"

@@ -82,12 +82,11 @@ def extinction_table(recording: Recording) -> pd.DataFrame:
 
 
 def fitness_table(comparison: Comparison) -> pd.DataFrame:
-    scenario, theory = comparison.scenario, comparison.theory
-    fitness = comparison.recording.mean_fitness
+    scenario, theory, recording = comparison.scenario, comparison.theory, comparison.recording
+    fitness = recording.mean_fitness
     if fitness is None:
-        fitness = theory.mean_fitness(
-            comparison.shares, finite=True, variables=comparison.recording.variables
-        )
+        shares = recording.counts / scenario.size_of
+        fitness = theory.mean_fitness(shares, finite=True, variables=recording.variables)
     labels = [population.label for population in scenario.populations]
     return _by_replicate(
         len(fitness),
@@ -139,7 +138,6 @@ def _by_replicate(replicates: int, /, **columns: Column) -> pd.DataFrame:
     return tidy({"replicate": np.arange(replicates)[:, None, None], **columns})
 
 
-def runs_of(scenario: PopulationScenario, trajectory: pd.DataFrame) -> list[Floats]:
-    """Each replicate's shares, by recorded step and strategy."""
-    shares = trajectory["share"].to_numpy()
-    return list(shares.reshape(scenario.replicates, -1, len(scenario.strategies)))
+def by_run(scenario: PopulationScenario, column: pd.Series) -> Floats:
+    """A table's column by replicate, recorded step, and strategy, population or variable."""
+    return column.to_numpy().reshape(scenario.replicates, scenario.clock.records, -1)

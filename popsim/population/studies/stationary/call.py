@@ -106,9 +106,9 @@ class Stationary:
         self._samples: Integers | None = None
         self.summary: dict[str, Any] = {}
 
-    def run(self, within: Progress | None = None) -> None:
+    def run(self) -> None:
         scenario, method = self.scenario, self._method
-        progress = Progress(1 if method in ("rare-mutation", "agents") else 2, within)
+        progress = Progress(1 if method in ("rare-mutation", "agents") else 2)
         run_task(partial(self._solve, progress), progress)
         found: dict[str, object] = {}
         if self._limit:
@@ -122,7 +122,7 @@ class Stationary:
             method, mean = "exact", np.exp(logs) @ counts / scenario.size_of
             found["states"] = len(counts)
         if self._method in ("agents", "both") or (self._method == "auto" and not self._exact):
-            estimates, self._samples = self._runs.run(within)
+            estimates, self._samples = self._runs.run()
             found |= estimates
             if not self._exact:
                 method, mean = "agents", np.array(list(estimates["estimate"].values()))

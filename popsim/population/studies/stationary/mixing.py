@@ -9,6 +9,7 @@ from popsim.core.compiled import Integers
 from popsim.core.errors import ScenarioError
 from popsim.core.intervals import mean_interval
 from popsim.core.memory import check_memory
+from popsim.core.pace import Pace
 from popsim.core.workers import Progress, all_cores, run_task, run_tasks
 from popsim.population.clock import MOST_STEPS
 from popsim.population.engine.engine import Engine
@@ -16,6 +17,7 @@ from popsim.population.engine.memory import replicate_bytes
 from popsim.population.engine.setup import Setup
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.finite import Typed, read_positive, revision_cost
+from popsim.population.studies.run.recording import advance_to_stops
 from popsim.results.tables import finite_or_none
 
 LARGEST_R_HAT = 1.05  # the customary bound
@@ -24,7 +26,6 @@ _FEWEST_STEPS = 20  # so that each half of a run has a variance
 _SAMPLES = 10_000  # in a run, of which the first fifth is discarded
 _DEFAULT_REVISIONS = 2e7  # in a run: about a second
 _FEWEST_DEFAULT_TURNS = 200  # revisions of each agent
-_REVISIONS_PER_CALL = 1_000_000  # bounds the wait for Ctrl-C
 
 
 class Estimates(TypedDict):
@@ -55,7 +56,6 @@ class LongRuns:
                 "or change run.dt."
             )
         self._stops = np.unique(np.linspace(0, steps, _SAMPLES + 1).round().astype(np.int64))[1:]
-        self._stride = math.ceil(_REVISIONS_PER_CALL / (cost * alpha * clock.dt + 1))
         self._starts = math.prod(len(side.strategies) for side in scenario.populations) + 1
         self._runs = min(max(self._starts, _FEWEST_RUNS), _MOST_RUNS)
         each = replicate_bytes(scenario)
@@ -64,22 +64,22 @@ class LongRuns:
         wanted = scenario.keys.run.workers or all_cores()
         self._workers = min(wanted, self._runs, 1 + int(left // each))
 
-    def run(self, within: Progress | None) -> tuple[Estimates, Integers]:
+    def run(self) -> tuple[Estimates, Integers]:
         """Also returns the counts by run, sample and strategy after the burn-in."""
         scenario, stops = self.scenario, self._stops
-        progress = Progress(self._runs * int(stops[-1]), within)
+        progress = Progress(self._runs * int(stops[-1]))
         setup = run_task(lambda: Setup(scenario), progress)
         counts = np.empty((self._runs, len(stops), len(scenario.counts)), np.int64)
-        run_tasks(
-            lambda run: self._sample(self._engine(setup, run), counts[run], progress),
-            self._runs,
-            self._workers,
-            progress,
-        )
-        counts = counts[:, len(stops) // 5 :]
-        shares = counts / scenario.size_of
+
+        def sample(run: int) -> None:
+            pace, no_variables = Pace(progress, stride=1), np.empty((len(stops), 0))
+            advance_to_stops(self._engine(setup, run), pace, stops, counts[run], no_variables)
+
+        run_tasks(sample, self._runs, self._workers, progress)
+        kept = counts[:, len(stops) // 5 :]
+        shares = kept / scenario.size_of
         mean, low, high = mean_interval(shares.mean(axis=1))
-        r_hat = _split_r_hat(counts)
+        r_hat = _split_r_hat(kept)
         ends = np.column_stack([low, high]).clip(0, 1)
         return {
             "seed": scenario.seed,
@@ -89,7 +89,7 @@ class LongRuns:
             "interval": dict(zip(scenario.labels, ends.tolist(), strict=True)),
             "r_hat": finite_or_none(r_hat),
             "mixed": r_hat <= LARGEST_R_HAT,
-        }, counts
+        }, kept
 
     def _engine(self, setup: Setup, run: int) -> Engine:
         engine, start = Engine(setup, run), run % self._starts - 1
@@ -101,15 +101,6 @@ class LongRuns:
                 invaders += [free if k == strategy else 0 for k in range(len(side.strategies))]
             engine.invade(tuple(invaders))  # which also gives them their attributes' starts
         return engine
-
-    def _sample(self, engine: Engine, counts: Integers, progress: Progress) -> None:
-        done = 0
-        while done < len(self._stops):
-            began, end = engine.step, min(engine.step + self._stride, self._stops[-1])
-            reached = int(self._stops.searchsorted(end, "right"))
-            counts[done:reached] = engine.advance(np.append(self._stops[done:reached], end))[:-1]
-            done = reached
-            progress.add(end - began)
 
 
 def _split_r_hat(samples: Integers) -> float:

@@ -1,17 +1,12 @@
 """The result of `popsim.stationary`."""
 
-from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.finite import describe, from_log
 from popsim.population.studies.stationary.mixing import LARGEST_R_HAT
-from popsim.results.result import Result, Table, aligned
+from popsim.results.result import Figures, Result, Table, aligned
 from popsim.results.tables import population_key
-
-if TYPE_CHECKING:
-    from matplotlib.figure import Figure
 
 
 class StationaryResult(Result):
@@ -42,10 +37,10 @@ class StationaryResult(Result):
         """
     )
 
-    def figures(self) -> dict[str, Callable[[], "Figure"]]:
+    def figures(self) -> Figures:
         from popsim.population.studies.stationary import figures as plots
 
-        figures: dict[str, Callable[[], Figure]] = {}
+        figures: Figures = {}
         if "distribution" in self._parts:
             figures["distribution"] = partial(plots.distribution_figure, self)
         if "invasions" in self._parts:
