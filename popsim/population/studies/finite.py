@@ -74,7 +74,8 @@ def revision_cost(scenario: PopulationScenario) -> float:
 
 def describe(scenario: PopulationScenario) -> str:
     """The set-up in one line, and in another any clock that shapes the model."""
-    revision, words = scenario.revision, scenario.describe().rpartition(", ")[0]
+    revision = scenario.revision
+    words = scenario.describe().rpartition(", ")[0]  # without the number of replicates
     if revision.rule.uses("selection"):
         words += f", selection {revision.selection:g}"
     if scenario.committed:
