@@ -109,7 +109,7 @@ class AnalysisTables(Result):
         columns=["states"],
     )
     trajectory = Table("The agents' runs, as from `popsim.run`. Only with `agents=True`.")
-    environment = Table("The environment in those runs, as from `popsim.run`.")
+    environment = Table("The runs' environment, as from `popsim.run`. Only with `agents=True`.")
 
 
 TABLES = {
