@@ -8,8 +8,8 @@ from popsim.core.numbers import Number, read_number
 from popsim.population.load import load_scenario
 from popsim.population.scenario import PopulationScenario
 from popsim.population.start import Population
-from popsim.scenario.adjustments import POPULATIONS
 from popsim.scenario.document import Overrides, Source, read_document
+from popsim.scenario.roles import POPULATIONS
 
 Typed = Number | str  # a number, or text such as "1e5"
 
@@ -74,7 +74,8 @@ def revision_cost(scenario: PopulationScenario) -> float:
 
 def describe(scenario: PopulationScenario) -> str:
     """The set-up in one line, and in another any clock that shapes the model."""
-    revision, words = scenario.revision, scenario.describe().rpartition(", ")[0]
+    revision = scenario.revision
+    words = scenario.describe().rpartition(", ")[0]  # without the number of replicates
     if revision.rule.uses("selection"):
         words += f", selection {revision.selection:g}"
     if scenario.committed:

@@ -1,6 +1,6 @@
 """`popsim.invade`: one mutant against one resident, predicted exactly and run with agents."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from fractions import Fraction
 from functools import partial
 from textwrap import fill, shorten
@@ -17,13 +17,14 @@ from popsim.population.load import load_scenario
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.named_mixes import NamedMix, read_named_mix
 from popsim.population.studies.run.call import AgentsBesideTheory, PopulationResult, run_population
+from popsim.population.studies.run.tables import by_run
 from popsim.results.interruption import Interrupted
-from popsim.results.result import aligned
+from popsim.results.result import Figures, aligned
 from popsim.rules.rule import Family
 from popsim.scenario.document import Overrides, Source
 from popsim.theory.equilibria.integers import Mix
 from popsim.theory.equilibria.invasion import Invasion
-from popsim.theory.equilibria.rounding import NearTies, as_meant, has_rounded_payoffs
+from popsim.theory.equilibria.rounding import as_meant, rests_on_rounding
 from popsim.theory.equilibria.text import approximate, exact_text, exact_texts, mix_text, readable
 
 if TYPE_CHECKING:
@@ -84,9 +85,12 @@ def invade(
     played = as_meant(scenario.game)
     game = played.two_player
     assert game
-    invasion = Invasion.of(game, mixes["resident"], mixes["mutant"])
-    prediction = _prediction(game, mixes, invasion)
-    notes = _notes(scenario, played, invasion)
+    invasion = _invasion(played, mixes)
+    prediction, notes = _prediction(game, mixes, invasion), _notes(scenario)
+    if rests_on_rounding(played, invasion.outcome, lambda each: _invasion(each, mixes).outcome):
+        notes.append(
+            "The outcome rests on the last digits of the payoffs. Give exact ones, such as '1/3'."
+        )
     two_types = _two_types(scenario, game.between_types(mixes), _mutants(scenario, level))
     try:
         agents = run_population(two_types)
@@ -95,14 +99,18 @@ def invade(
     return _result(prediction, notes, agents)
 
 
+def _invasion(game: PopulationGame, mixes: Mapping[str, Mix]) -> Invasion:
+    assert game.two_player
+    return Invasion.of(game.two_player, mixes["resident"], mixes["mutant"])
+
+
 def _result(
     prediction: dict[str, object], notes: list[str], agents: PopulationResult
 ) -> "InvasionResult":
     scenario = agents.scenario
 
     def summary() -> dict[str, object]:
-        counts = agents.trajectory["count"].to_numpy().reshape(scenario.replicates, -1, 2)
-        residents, mutants = counts[:, -1].T
+        residents, mutants = by_run(scenario, agents.trajectory["count"])[:, -1].T
         return {
             **prediction,
             "level": exact_text(Fraction(int(scenario.counts[1]), scenario.size)),
@@ -180,7 +188,7 @@ def _prediction(game: Game, mixes: Mapping[str, Mix], invasion: Invasion) -> dic
     }
 
 
-def _notes(scenario: PopulationScenario, game: PopulationGame, invasion: Invasion) -> list[str]:
+def _notes(scenario: PopulationScenario) -> list[str]:
     """What the study left out of the scenario, and where the prediction is not about the agents."""
     notes = []
     if scenario.keys.events:
@@ -199,10 +207,6 @@ def _notes(scenario: PopulationScenario, game: PopulationGame, invasion: Invasio
         notes.append(
             "The outcome and barrier come from fitness alone. Mutation, or a rule that does not "
             "copy, can lead the agents elsewhere."
-        )
-    if has_rounded_payoffs(game) and NearTies(game).in_differences(invasion.lead):
-        notes.append(
-            "The outcome rests on the last digits of the payoffs. Give exact ones, such as '1/3'."
         )
     return notes
 
@@ -253,7 +257,7 @@ class InvasionResult(AgentsBesideTheory):
     def _plays(self, role: str) -> str:
         return mix_text(self.summary[role], self.summary["strategies"])
 
-    def figures(self) -> dict[str, Callable[[], "Figure"]]:
+    def figures(self) -> Figures:
         from popsim.plots.style import styled
 
         return {"invasion": styled(self._draw)}
@@ -292,7 +296,7 @@ class InvasionResult(AgentsBesideTheory):
         from popsim.population.studies.run.chart import Quantity, draw_chart
 
         scenario, color = self.scenario, strategy_colors(2)[1]
-        runs = self.trajectory["share"].to_numpy()[1::2].reshape(scenario.replicates, -1)
+        runs = by_run(scenario, self.trajectory["share"])[..., 1]
         mutant = Quantity(runs=runs, ode=self.comparison["ode"].to_numpy()[1::2], color=color)
         legend = draw_chart(scenario, {axes: [mutant]}, equation=self.summary["theory"])
         axes.set(ylim=(0, None), ylabel="The mutant's share")
