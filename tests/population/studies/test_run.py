@@ -284,7 +284,10 @@ def test_an_event_after_the_end_does_not_name_the_ess():
 
 @pytest.mark.parametrize("second", [1.01, 1.03])
 def test_two_events_may_come_between_one_record_and_the_next(second):
-    events = [{"time": 1.01, "invaders": {"Hawk": 5}}, {"time": second, "set": {"alpha": 0.5}}]
+    events = [
+        {"time": 1.01, "invaders": {"Hawk": 5}},
+        {"time": second, "set": {"revision.mutation": 0.1}},
+    ]
     settings = {"size": 100, "duration": 3, "dt": 0.01, "record_every": 50, "events": events}
     result = popsim.run("hawk-dove", settings)
     assert result.trajectory["ode"].notna().all()
