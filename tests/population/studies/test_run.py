@@ -291,4 +291,4 @@ def test_two_events_may_come_between_one_record_and_the_next(second):
     settings = {"size": 100, "duration": 3, "dt": 0.01, "record_every": 50, "events": events}
     result = popsim.run("hawk-dove", settings)
     assert result.trajectory["ode"].notna().all()
-    assert result.report()
+    assert result.fitness["ode"].notna().all()
