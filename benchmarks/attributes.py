@@ -67,7 +67,7 @@ def snowdrift():
 
             work(1)
             own = min(timed(work, sweeps) for _ in range(3)) / (size * sweeps) * 1e9
-            print_row(f"{size:,}", f"{own:.3g}", f"{in_c:.3g}", ratio(in_c, own, 1))
+            print_row(f"{size:,}", f"{own:.3g}", f"{in_c:.3g}", ratio(in_c, own, 1.5))
 
 
 def two_attributes(size, dt):

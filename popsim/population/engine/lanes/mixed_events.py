@@ -27,8 +27,9 @@ _BISECTIONS = 24
 
 
 class MixedEvents(Asynchronous):
-    drawn: Integers  # scratch, by event: the reviser, its role model, and any opponent of each
+    drawn: Integers  # by event: the reviser, its role model, and any opponent of each
     uniforms: Floats
+    used: Integers  # one number: of the drawn events. Steps that are short share a batch
     thresholds: Floats  # by stretch: up to the first gap nobody copies, and from the second all do
 
     @classmethod
@@ -37,31 +38,34 @@ class MixedEvents(Asynchronous):
             **Asynchronous.new(setting)._asdict(),
             drawn=np.zeros((4 if setting.revision.by_chance else 2, BATCH), np.uint32),
             uniforms=np.empty(BATCH),
+            used=np.array([BATCH]),
             thresholds=setting.shared(_thresholds),
         )
 
     def run_events(self, family: Revising, world: World, events: int, stream: Stream) -> None:
         while events:
-            count = min(events, BATCH)
-            events -= count
-            self.draw_events(world.structure.size, count, stream)
-            first = 0
-            while first < count:
-                end = min(first + wait_for(stream, self.mutation), count)
-                self.imitate(cast(Pairwise, family), world, first, end, stream)
-                if end < count:
-                    agent = signed(self.drawn[0, end])
-                    self.take(world, agent, mutant_strategy(world, agent, stream))
-                first = end + 1
+            if self.used[0] == BATCH:
+                self.draw_events(world.structure.size, stream)
+            first = self.used[0]
+            last = min(first + events, BATCH)
+            end = min(first + wait_for(stream, self.mutation), last)
+            self.imitate(cast(Pairwise, family), world, first, end, stream)
+            if end < last:
+                agent = signed(self.drawn[0, end])
+                self.take(world, agent, mutant_strategy(world, agent, stream))
+                end += 1
+            events -= end - first
+            self.used[0] = end
 
-    def draw_events(self, size: int, count: int, stream: Stream) -> None:
-        fill_below(stream, size, 0, self.drawn[0, :count])
-        fill_uniform(stream, self.uniforms[:count])
+    def draw_events(self, size: int, stream: Stream) -> None:
+        self.used[0] = 0
+        fill_below(stream, size, 0, self.drawn[0])
+        fill_uniform(stream, self.uniforms)
         for row in range(1, len(self.drawn)):
             # The last of four rows holds the role model's opponent, and the rest the reviser's.
-            others, owners = self.drawn[row, :count], self.drawn[1 if row == 3 else 0, :count]
+            others, owners = self.drawn[row], self.drawn[1 if row == 3 else 0]
             fill_below(stream, size - 1, 0, others)
-            for k in range(count):
+            for k in range(BATCH):
                 others[k] += others[k] >= owners[k]
 
     def imitate(self, family: Pairwise, world: World, first: int, end: int, stream: Stream) -> None:
