@@ -64,11 +64,14 @@ class _Kernel(JITCodeLibrary):
 
     compact = False
 
+    def add_ir_module(self, module: ir.Module) -> None:
+        if self.compact or module.name == "wrapper":  # which only unpacks the arguments
+            for function in module.functions:
+                if not function.is_declaration:
+                    function.attributes.add("optsize")
+        super().add_ir_module(module)
+
     def _optimize_final_module(self) -> None:
-        for function in self._final_module.functions:
-            is_wrapper = "cpython" in function.name  # which only unpacks the arguments
-            if not function.is_declaration and (self.compact or is_wrapper):
-                function.add_function_attribute("optsize")
         passes = self._codegen._module_pass_manager()
         manager, *builder = passes if isinstance(passes, tuple) else [passes]  # from Numba 0.62 on
         manager.run(self._final_module, *builder)
