@@ -1,12 +1,13 @@
 """Running a kernel as plain Python, for as long as that is quicker than compiling it.
 
-Which of the two runs depends on the cache and on earlier calls, so both must give the same bits.
+Which of the two runs depends on the cache and on the clock, so both must give the same bits.
 They do if the kernel keeps to 64-bit numbers that do not wrap around, to arithmetic and `math`, and
 to `power` in place of `**`. Give each such kernel a test that compares them.
 """
 
 import math
 from collections.abc import Hashable
+from time import perf_counter
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,10 @@ _patience: dict[Hashable, float] = {}  # seconds left, by kernel and its first a
 
 
 class Deferred:
-    """A kernel with its first argument. A unit of its work takes `seconds` in plain Python."""
+    """A kernel with its first argument.
+
+    `seconds` estimates a unit of its work in plain Python, until a call has been timed.
+    """
 
     def __init__(self, kernel: Any, subject: tuple[object, ...], seconds: float) -> None:
         self._kernel, self._subject, self._seconds = kernel, subject, seconds
@@ -34,8 +38,14 @@ class Deferred:
             self._compiled = self._worth_compiling(units, (self._subject, *arguments))
         if self._compiled:
             return self._kernel(self._subject, *arguments)
+        began = perf_counter()
         with np.errstate(all="ignore"):  # as in compiled code
-            return self._kernel.__wrapped__(self._subject, *arguments)
+            result = self._kernel.__wrapped__(self._subject, *arguments)
+        taken = perf_counter() - began
+        _patience[self._key] -= taken
+        if units:
+            self._seconds = taken / units
+        return result
 
     def expect(self, units: float) -> None:
         """Tell of work to come, so that no patience is wasted where it will not suffice."""
@@ -47,7 +57,7 @@ class Deferred:
             at_hand = has_machine_code(self._kernel, arguments)
             seconds = SECONDS_PER_FIELD * _count_fields(self._subject)
             _patience[self._key] = -math.inf if at_hand else seconds
-        _patience[self._key] -= units * self._seconds
+        self.expect(units)
         return _patience[self._key] < 0
 
 

@@ -91,7 +91,8 @@ class Solver:
         allowed, stride = steps[steps <= most_steps].astype(int), self._steps_per_call
         stops = np.union1d(allowed, np.arange(0, allowed.max(initial=0), stride))
         state, rows = start.astype(float), np.empty((len(stops), len(start)))
-        calls = np.flatnonzero(stops % stride == 0) + 1
+        # The first stop after 0 ends a call too, which shows whether the rest is worth compiling.
+        calls = np.union1d(np.flatnonzero(stops % stride == 0) + 1, [2])
         between = np.split(np.diff(stops, prepend=0), calls)
         iterate = deferred(_iterate, self._equation, self._terms)
         for some_steps, some_rows in zip(between, np.split(rows, calls), strict=True):

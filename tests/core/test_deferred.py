@@ -1,5 +1,6 @@
 """Theory gives the same bits as plain Python and compiled, and compiles only when that pays."""
 
+import itertools
 import math
 
 import numpy as np
@@ -13,19 +14,34 @@ from popsim.population.load import load_scenario
 from popsim.theory.dynamic import MeanDynamic
 
 
+@pytest.fixture
+def calls_take_two_fifths_of_a_field(monkeypatch):
+    clock = itertools.count(step=0.4 * deferred.SECONDS_PER_FIELD)
+    monkeypatch.setattr(deferred, "perf_counter", lambda: next(clock))
+
+
+@pytest.mark.usefixtures("calls_take_two_fifths_of_a_field")
 def test_a_kernel_is_compiled_once_plain_python_has_cost_as_much():
     double = kernel(lambda numbers, index: 2 * numbers[index])
-    for compilations in (0, 0, 1):
-        call = deferred.Deferred(double, (1.5, 2.5), 2 * deferred.SECONDS_PER_FIELD / 100)
-        assert (call(40, 1), len(double.signatures)) == (5, compilations)
+    for compilations in (0, 0, 0, 1):
+        call = deferred.Deferred(double, (1.5,), seconds=0.0)
+        assert (call(40, 0), len(double.signatures)) == (3, compilations)
 
 
-def test_a_kernel_is_compiled_at_once_for_long_work_to_come():
+@pytest.mark.usefixtures("calls_take_two_fifths_of_a_field")
+@pytest.mark.parametrize(("units", "compilations"), [(140, 0), (160, 1)])
+def test_a_kernel_is_compiled_at_once_for_long_work_to_come(units, compilations):
+    first = kernel(lambda numbers: numbers[0])
+    call = deferred.Deferred(first, (1.5,), seconds=0.0)
+    call(100)  # which leaves patience for 150 units
+    call.expect(units)
+    assert (call(1), len(first.signatures)) == (1.5, compilations)
+
+
+def test_a_first_call_that_is_estimated_to_be_long_is_compiled():
     first = kernel(lambda numbers: numbers[0])
     call = deferred.Deferred(first, (1.5,), deferred.SECONDS_PER_FIELD / 100)
-    for units, compilations in ((0, 0), (90, 0), (110, 1)):
-        call.expect(units)
-        assert (call(1), len(first.signatures)) == (1.5, compilations)
+    assert (call(110), len(first.signatures)) == (1.5, 1)
 
 
 def test_machine_code_that_is_at_hand_is_used_at_once():
