@@ -18,7 +18,7 @@ from popsim.rules.catalog import RULES
 from popsim.scenario.builtin import list_scenarios
 from popsim.scenario.kinds import route
 
-FIRST, SECOND, OTHER_RULE, OTHER_SCENARIO = 5, 2, 4, 6  # the targets
+FIRST, SECOND, OTHER_RULE, OTHER_SCENARIO = 5, 2, 4, 8  # the targets
 
 
 def clock():

@@ -33,6 +33,8 @@ class MeanEnvironment(Compiled):
 
 
 class Observed(MeanEnvironment):
+    has_short_loops = True
+
     strategies: int
     limits: Floats  # by variable: its least and greatest value
     dt: float  # if above 0, time is a whole number of such steps, to the last bit as in a run
