@@ -53,7 +53,8 @@ def nanoseconds(game, side, sweeps, noise, **overrides):
         },
         "run": {"dt": 1, "duration": sweeps, "seed": 1},
     }
-    popsim.run(scenario, overrides | {"shape": [20, 20], "duration": 1}).report()
+    # As long as the timed run, so that it compiles all the theory that that one needs.
+    popsim.run(scenario, overrides | {"shape": [20, 20]}).report()
     results = []
     seconds = timed(lambda: results.append(popsim.run(scenario, overrides)) or results[0].summary)
     table = results[0].comparison
