@@ -25,18 +25,19 @@ _RANDOM, _FIRST, _KEEP = range(3)
 
 
 @inlined
-def _weigh_payoffs(rule: Code, ties: int, weights: Floats, first: int, end: int, own: int) -> float:
-    """Replace the payoffs of the strategies from `first` to `end` by weights. Returns their sum."""
-    favorite = signed(own) if ties == _KEEP else first
-    for strategy in range(first, end):
-        if weights[strategy] > weights[favorite]:
-            favorite = strategy
-    best, total = weights[favorite], 0.0
-    for strategy in range(first, end):
-        payoff, weights[strategy] = weights[strategy], 0.0
-        if ties == _RANDOM or strategy == favorite or payoff < best:
-            weights[strategy] = rule.of_fitnesses(strategy, best, payoff)
-        total += weights[strategy]
+def _weigh_payoffs(rule: Code, ties: int, weights: Floats, first: int, own: int) -> float:
+    """Replace the payoffs of the strategies from `first` on by weights. Returns their sum."""
+    favorite = signed(own) - first if ties == _KEEP else 0
+    best = weights[favorite]
+    for k in range(len(weights)):
+        if weights[k] > best:
+            favorite, best = k, weights[k]
+    total = 0.0
+    for k in range(len(weights)):
+        payoff, weights[k] = weights[k], 0.0
+        if ties == _RANDOM or k == favorite or payoff < best:
+            weights[k] = rule.of_fitnesses(first + k, best, payoff)
+        total += weights[k]
     return total
 
 
@@ -64,7 +65,7 @@ class Choice(Revising):
         for strategy in range(first, end):
             self.weights[strategy] = world.earnings.payoff(world, agent, strategy, stream)
         own = world.strategy_of(agent)
-        return _weigh_payoffs(self.rule, self.ties, self.weights, first, end, own)
+        return _weigh_payoffs(self.rule, self.ties, self.weights[first:end], first, own)
 
 
 class ChoiceByFormulas(Choice):
@@ -116,7 +117,7 @@ class ChoiceLaw(MeanLaw):
         first, end = population.first, population.end
         for j in range(first, end):
             self.weights[j] = self.fitness.value(i, j, outcome)
-        return _weigh_payoffs(self.rule, self.ties, self.weights, first, end, i)
+        return _weigh_payoffs(self.rule, self.ties, self.weights[first:end], first, i)
 
 
 class ChoiceByFormulasLaw(ChoiceLaw):
