@@ -1,5 +1,6 @@
 """Monte Carlo on lattices, beside hand-written C. Name parts to run only those."""
 
+import os
 import statistics
 import subprocess
 import sys
@@ -62,18 +63,21 @@ def nanoseconds(game, side, sweeps, noise, **overrides):
     return seconds / side**2 / sweeps * 1e9, later["mean"].mean()
 
 
-def against_c():
+def against_c(cases=CASES, sides=(100, 400, 2_000), mean_target=3):
+    processor = os.environ.get("NUMBA_CPU_NAME", "native")  # both compile for the same one
     with tempfile.TemporaryDirectory() as folder:
         program, source = Path(folder, "lattice"), Path(__file__).with_name("lattice.c")
-        subprocess.run(["gcc", "-O3", "-march=native", source, "-o", program, "-lm"], check=True)
+        subprocess.run(
+            ["gcc", "-O3", f"-march={processor}", source, "-o", program, "-lm"], check=True
+        )
         print_row("Game", "Side", "C, ns", "popsim, ns", "Ratio", "Cooperators", heading=True)
         ratios = []
-        for kind, gain, noise, where in CASES:
+        for kind, gain, noise, where in cases:
             pairs, groups = (
                 {"payoffs": [[1, 0], [gain, 0]]},
                 {"kind": "public-goods", "multiplier": gain},
             )
-            for side in (100, 400, 2_000):
+            for side in sides:
                 sweeps = round(EVENTS / side**2)
                 command = map(str, (program, kind, side, sweeps, gain, noise))
                 theirs, their_share = map(float, subprocess.check_output(list(command)).split())
@@ -83,7 +87,11 @@ def against_c():
                 print_row(
                     f"{kind} {gain}, {where}", side, *costs, f"{their_share:.3f}, {share:.3f}"
                 )
-    print(f"\nGeometric mean: {ratio(statistics.geometric_mean(ratios), 1, 3)}")
+    print(f"\nGeometric mean: {ratio(statistics.geometric_mean(ratios), 1, mean_target)}")
+
+
+def middle_sides():
+    against_c([case for case in CASES if case[0] == "pd"], (250, 500, 1_000), mean_target=2)
 
 
 def variants():
@@ -93,6 +101,6 @@ def variants():
 
 
 if __name__ == "__main__":
-    for part in (against_c, variants):
+    for part in (against_c, middle_sides, variants):
         if part.__name__ in sys.argv or len(sys.argv) == 1:
             part()
