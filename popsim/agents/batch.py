@@ -10,7 +10,7 @@ from popsim.core.compiled import Floats, Integers, unsigned
 
 # Revisers are taken in batches, whose memory reads overlap and need no unpredictable branch.
 BATCH = 512
-CACHED_AGENTS = 200_000  # a few bytes for each of more do not fit into a core's own cache
+CACHED_BYTES = 2**20  # about what a core's own cache holds. Reads from more are announced ahead
 
 
 def strategy_type(strategies: int) -> np.dtype[np.unsignedinteger]:

@@ -12,7 +12,7 @@ from typing import Self, cast
 
 import numpy as np
 
-from popsim.agents.batch import BATCH, CACHED_AGENTS
+from popsim.agents.batch import BATCH, CACHED_BYTES
 from popsim.agents.setting import Setting
 from popsim.agents.stencil import Stencil
 from popsim.agents.world import World
@@ -99,7 +99,7 @@ class LatticeEvents(Asynchronous):
         if level:
             count, done = self.draw_hits(most, level, stream)
         self.draw_tickets(count, stencil.size, stencil.degrees[0], stream)
-        if stencil.size > CACHED_AGENTS and not level:
+        if cells.nbytes > CACHED_BYTES and not level:
             for k in range(count):
                 agent = signed(self.places[k])
                 prefetch(cells, agent)

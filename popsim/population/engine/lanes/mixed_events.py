@@ -9,7 +9,7 @@ from typing import Self, cast
 
 import numpy as np
 
-from popsim.agents.batch import BATCH, CACHED_AGENTS
+from popsim.agents.batch import BATCH, CACHED_BYTES
 from popsim.agents.setting import Setting
 from popsim.agents.world import World
 from popsim.core.compiled import Floats, Integers, kernel, signed, unsigned
@@ -71,8 +71,9 @@ class MixedEvents(Asynchronous):
     def imitate(self, family: Pairwise, world: World, first: int, end: int, stream: Stream) -> None:
         revisers, role_models = self.drawn[0], self.drawn[1]
         own_opponents, their_opponents = self.drawn[-2], self.drawn[-1]
+        uncached = world.strategy.nbytes + world.attributes.nbytes > CACHED_BYTES
         for k in range(unsigned(first), unsigned(end)):
-            if world.structure.size > CACHED_AGENTS:
+            if uncached:
                 self.fetch_agents(world, min(k + _AHEAD, unsigned(BATCH - 1)))
             agent, role_model, drawn = signed(revisers[k]), signed(role_models[k]), self.uniforms[k]
             own = world.earnings.fitness_against(world, agent, own_opponents[k], stream)
