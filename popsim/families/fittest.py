@@ -92,7 +92,7 @@ def _wins_per_share(worse: float, tied: float, draws: int) -> float:
 
 def log_chance(view: View) -> Floats:
     """Of the wanted peers, only the fittest can be the fittest in view, and share any tie."""
-    fitness = view.options.fitness
+    fitness = np.asarray(view.options.fitness)
     peers = view.weights if view.draws else 1.0  # a link's weight does not hide a neighbor
     best = np.where(view.wanted, fitness, -np.inf).max(axis=-1, keepdims=True)
     tied = np.maximum((peers * (fitness == best)).sum(axis=-1), 1e-300)

@@ -153,7 +153,8 @@ class TraitGame:
 
 def _clear_sign(values: ArrayLike) -> int:
     """That of values near one point, or 0 if they may vanish there."""
-    return int(np.sign(np.ravel(values)[0])) if np.abs(values).min() > np.ptp(values) else 0
+    near = np.ravel(values)
+    return int(np.sign(near[0])) if np.abs(near).min() > np.ptp(near) else 0
 
 
 def _roots(function: Callable[[ArrayLike], Floats], grid: Floats) -> list[float]:

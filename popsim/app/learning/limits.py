@@ -35,7 +35,7 @@ def load_within_limits(document: Document) -> LearningScenario | CournotScenario
         check_limit("game.firms", len(scenario.market.costs), MOST_FIRMS, "firms")
         return scenario
     check_limit("game", len(scenario.game.states), MOST_STATES, "states")
-    check_limit("game", scenario.game.counts.max(), MOST_STRATEGIES, "strategies")
+    check_limit("game", int(scenario.game.counts.max()), MOST_STRATEGIES, "strategies")
     longest = max(
         len(name) for names in (scenario.game.states, *scenario.game.actions) for name in names
     )

@@ -96,7 +96,7 @@ class SmoothPlay(CompiledLearner):
 
     def policy(self, seat: Seat) -> Floats:
         with np.errstate(divide="ignore", over="ignore"):  # a temperature can cool to 0
-            total = self.weigh_actions(self.belief.seen.sum())
+            total = self.weigh_actions(int(self.belief.seen.sum()))
         return self.weights / total
 
 

@@ -251,7 +251,7 @@ def _draw_histograms(
 
 
 def _bin_edges(values: Floats, limits: tuple[float, float]) -> Floats:
-    low, high = values.min(), values.max()
+    low, high = float(values.min()), float(values.max())
     if high - low >= _NEARLY_FILLED * (limits[1] - limits[0]):
         low, high = limits
     # A bin for each whole number, or bins would hold unequal numbers of them. A few stand apart.
