@@ -51,6 +51,11 @@ def build_populations(
             section = ColumnPopulationKeys(
                 size=size, shares={strategies[0]: 1}, committed=section.committed
             )
+        if nodes and section.size and section.size != nodes:
+            raise ScenarioError(
+                f"{role.section}.size is {section.size:,}, but the network has {nodes:,} nodes. "
+                "Remove it."
+            )
         if isinstance(placement, str):
             counts = _starting_counts(section, role.section, strategies, nodes)
         else:
@@ -77,10 +82,6 @@ def _starting_counts(
     """Strategies that the user left out divide the rest equally. `nodes` is a network's size."""
     if keys.counts is not None and keys.shares is not None:
         raise ScenarioError(f"{section}: give shares or counts, not both.")
-    if nodes and keys.size and keys.size != nodes:
-        raise ScenarioError(
-            f"{section}.size is {keys.size:,}, but the network has {nodes:,} nodes. Remove it."
-        )
     size = nodes or stated_size(keys) or (0 if keys.counts else DEFAULT_SIZE)
     if not 2 <= size <= MOST_AGENTS:
         raise ScenarioError(f"{section}.counts: use between 2 and {MOST_AGENTS:,} agents in all.")

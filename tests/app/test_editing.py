@@ -70,6 +70,15 @@ def test_strategies_come_and_go_with_a_share_of_their_own():
     assert edited(player, "game.strategies[3]:remove").session.model.counts.tolist() == [30, 270]
 
 
+@pytest.mark.parametrize(
+    "start", [{"shares": {"A": 0.1, "B": 0.4}}, {"counts": {"A": 10, "B": 40}}]
+)
+def test_a_removed_strategy_leaves_the_share_that_it_had_by_default(start):
+    game = {"strategies": ["A", "B", "C"], "payoffs": [[0, 1, 2], [2, 0, 1], [1, 2, 0]]}
+    player = new_player({"game": game, "population": {"size": 100, **start}})
+    assert edited(player, "game.strategies[3]:remove").session.model.counts.tolist() == [20, 80]
+
+
 def test_each_side_of_an_asymmetric_game_has_its_own_strategies():
     player = edited(
         opened("stackelberg"), "game.column_strategies:add", "game.strategies[1]:remove"

@@ -12,7 +12,7 @@ from popsim.app.panel.declared import add_keys, add_parameters
 from popsim.app.panel.entries import read_scalar
 from popsim.app.panel.form import Form, Part
 from popsim.app.panel.names import free_name, is_by_strategy, rename_strategy
-from popsim.app.panel.start import rebalance, start_key
+from popsim.app.panel.start import add_to_start, remove_from_start
 from popsim.core.errors import ScenarioError
 from popsim.games.matrix import read_names
 from popsim.scenario.game import KEYS_OF_FORM
@@ -157,7 +157,7 @@ def _add(sides: list[list[str]], side: int, draft: Draft) -> None:
         payoffs[name] = 0
     _reshape(draft, sides, side, lambda cells, blank: cells.append(blank))
     for section in _populations(draft, sides, side):
-        rebalance(draft, section, added=name)
+        add_to_start(draft, section, name)
 
 
 def _remove(sides: list[list[str]], side: int, place: int, draft: Draft) -> None:
@@ -165,8 +165,7 @@ def _remove(sides: list[list[str]], side: int, place: int, draft: Draft) -> None
     name = list_at(draft.data, ("game", _SIDES[side])).pop(place)
     _reshape(draft, sides, side, lambda cells, _: cells.pop(place))
     for section in _populations(draft, sides, side):
-        lost = table_at(draft.data, (section, start_key(draft, section))).pop(name, 0)
-        rebalance(draft, section, lost=lost)
+        remove_from_start(draft, section, name, [each for each in sides[side] if each != name])
     if len(sides) == 1 or name not in sides[1 - side]:
         for path, value in walk(draft.data):
             if isinstance(value, dict) and is_by_strategy(path):

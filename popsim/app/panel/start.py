@@ -89,13 +89,29 @@ def fit_square(draft: Draft, size: float, *, undoable: bool = False) -> str:
     return f"Rounded to {side} × {side}." if side**2 != size else ""
 
 
-def rebalance(draft: Draft, section: str, added: str = "", lost: object = 0) -> None:
-    """After a strategy was `added`, or one was removed that had the amount `lost`."""
+def add_to_start(draft: Draft, section: str, name: str) -> None:
+    """A new strategy gets an average part, and the others give way in proportion."""
     key = start_key(draft, section)
     table = table_at(draft.data, (section, key))
-    amounts = {name: number_in(draft, amount) or 0 for name, amount in table.items()}
-    whole = sum(amounts.values()) + (number_in(draft, lost) or 0)
-    if added and table:
-        amounts[added] = whole / len(table)
-    if added or lost:
-        table |= _divided(whole, amounts, counted=key == "counts")
+    amounts = {each: number_in(draft, amount) or 0 for each, amount in table.items()}
+    if amounts:
+        whole = sum(amounts.values())
+        table |= _divided(whole, amounts | {name: whole / len(amounts)}, counted=key == "counts")
+
+
+def remove_from_start(draft: Draft, section: str, name: str, others: Sequence[str]) -> None:
+    """The `others` take its part, in proportion."""
+    key = start_key(draft, section)
+    table = table_at(draft.data, (section, key))
+    amounts = {each: number_in(draft, amount) or 0 for each, amount in table.items()}
+    whole = sum(amounts.values())
+    if name in table:
+        del table[name]
+        if not amounts.pop(name):
+            return
+    elif table.keys() >= set(others):  # it alone had what the table left over
+        size = number_in(draft, at(draft.data, (section, "size")))
+        whole = (size or whole) if key == "counts" else 1
+    else:
+        return
+    table |= _divided(whole, amounts, counted=key == "counts")

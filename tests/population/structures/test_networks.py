@@ -113,6 +113,14 @@ def test_own_graph_keeps_its_names(tmp_path):
     assert popsim.run(tmp_path / "out").agents.equals(loaded.agents)
 
 
+@pytest.mark.parametrize("placement", ["random", ["A", "B", "B", "A"], {"*": "A"}])
+def test_a_size_that_contradicts_the_graph_is_refused_under_any_placement(placement):
+    game = {"strategies": ["A", "B"], "payoffs": [[0, 3], [1, 2]]}
+    population = {"graph": nx.path_graph(4), "size": 6, "placement": placement}
+    with pytest.raises(popsim.ScenarioError, match="size is 6, but the network has 4 nodes"):
+        popsim.PopulationModel({"game": game, "population": population})
+
+
 def test_the_rarer_strategy_starts_at_the_hub():
     model = PopulationModel(GAME, graph=nx.wheel_graph(9), counts={"B": 1}, placement="center")
     assert model.agents.get("strategy") == ["B", *"A" * 8]
