@@ -1,8 +1,9 @@
-"""States as points in the plane: on a triangle, a square or a polygon."""
+"""States as points in the plane: on a triangle, a square, a cube or a polygon."""
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import accumulate
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -10,6 +11,7 @@ from matplotlib.patches import Polygon
 from matplotlib.ticker import MaxNLocator
 
 from popsim.core.compiled import Floats
+from popsim.plots import cube
 from popsim.plots.style import INK, literal
 
 _MOST_LABELS = 24  # more would overlap around the polygon
@@ -27,12 +29,14 @@ class Chart:
     """A linear map from shares to the plane, with a name for each strategy of each population.
 
     One population lies on a regular polygon with a strategy at each corner: for three, the simplex.
-    Two lie on the unit square, by the share of each one's first strategy. With a `window`, the
-    second is a variable, which runs up the square from the one value to the other.
+    Several lie on a square or a cube, by the share of each one's first strategy. Past the third,
+    they are not shown. With a `window`, the second is a variable, which runs up the square from
+    the one value to the other.
     """
 
     names: Sequence[Sequence[str]]
     window: tuple[float, float] | None = None
+    roles: Sequence[str] = ()  # their names, for the axes
 
     @property
     def is_plane(self) -> bool:
@@ -40,11 +44,21 @@ class Chart:
         return [len(names) for names in self.names] in ([3], [2, 2])
 
     @property
+    def is_cube(self) -> bool:
+        """Whether the states are those of three roles with two strategies each."""
+        return [len(names) for names in self.names] == [2, 2, 2]
+
+    @property
+    def _firsts(self) -> list[int]:
+        """The number of the first strategy of each population that has an axis."""
+        return [0, *accumulate(map(len, self.names[:-1]))][:3]
+
+    @property
     def positions(self) -> Floats:
-        count = len(self.names[0])
-        if len(self.names) == 2:
-            positions = np.zeros((count + len(self.names[1]), 2))
-            positions[0, 0] = positions[count, 1] = 1
+        count = sum(map(len, self.names))
+        if len(self.names) > 1:
+            positions = np.zeros((count, 2))
+            positions[self._firsts] = np.identity(2) if len(self.names) == 2 else cube.DIRECTIONS
             return positions
         angles = 2 * np.pi * (np.arange(count) - 0.5) / count - np.pi / 2
         return np.column_stack([np.cos(angles), np.sin(angles)]) / np.sqrt(3)
@@ -55,22 +69,42 @@ class Chart:
 
     def draw_frame(self, axes: Axes) -> None:
         axes.set_aspect("equal")
-        if len(self.names) == 2:
-            row, column = (literal(names[0]) for names in self.names)
-            axes.set(xlim=(-0.04, 1.04), xlabel=f"Share of {row} in the row population")
-            axes.set(ylim=(-0.04, 1.04), ylabel=f"Share of {column} in the column population")
-            if self.window:
-                axes.set(xlabel=f"Share of {row}", ylabel=column)
-                _label_window(axes, *self.window)
-            axes.spines[:].set_visible(False)
-            outline = np.array([[0, 0], [1, 0], [1, 1], [0, 1]])
+        if len(self.names) == 1:
+            self._draw_polygon(axes)
+        elif len(self.names) == 2:
+            self._draw_square(axes)
         else:
-            outline = self.positions
-            low, high = outline.min(axis=0) - 0.1, outline.max(axis=0) + 0.1
-            axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
-            axes.set_axis_off()
-            self._name_corners(axes)
-        axes.add_patch(Polygon(outline, fill=False, edgecolor=INK, linewidth=0.8, zorder=2))
+            cube.draw_cube(axes, self._axis_labels()[:3])
+            if self.is_cube:
+                cube.name_corners(axes, self.names)
+
+    def show_depth(self, axes: Axes, states: Floats) -> None:
+        """In the cube, tell how far back each of these states lies."""
+        if self.is_cube:
+            cube.draw_plumb_lines(axes, states[:, self._firsts])
+
+    def _axis_labels(self) -> list[str]:
+        if self.window:
+            return [f"Share of {self.names[0][0]}", self.names[1][0]]
+        roles = self.roles or [f"role {k}" for k in range(1, len(self.names) + 1)]
+        pairs = zip(self.names, roles, strict=True)
+        return [f"Share of {names[0]} ({role})" for names, role in pairs]
+
+    def _draw_square(self, axes: Axes) -> None:
+        across, up = map(literal, self._axis_labels())
+        axes.set(xlim=(-0.04, 1.04), xlabel=across, ylim=(-0.04, 1.04), ylabel=up)
+        if self.window:
+            _label_window(axes, *self.window)
+        axes.spines[:].set_visible(False)
+        _draw_outline(axes, np.array([[0, 0], [1, 0], [1, 1], [0, 1]]))
+
+    def _draw_polygon(self, axes: Axes) -> None:
+        corners = self.positions
+        low, high = corners.min(axis=0) - 0.1, corners.max(axis=0) + 0.1
+        axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]))
+        axes.set_axis_off()
+        self._name_corners(axes)
+        _draw_outline(axes, corners)
 
     def _name_corners(self, axes: Axes) -> None:
         names = self.names[0]
@@ -90,6 +124,10 @@ class Chart:
                 ha=horizontal,
                 va=vertical,
             )
+
+
+def _draw_outline(axes: Axes, corners: Floats) -> None:
+    axes.add_patch(Polygon(corners, fill=False, edgecolor=INK, linewidth=0.8, zorder=2))
 
 
 def _label_window(axes: Axes, low: float, high: float) -> None:

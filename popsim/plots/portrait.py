@@ -11,6 +11,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 from matplotlib.patches import Polygon
+from scipy.spatial import ConvexHull
 
 from popsim.core.compiled import Floats
 from popsim.plots.charts import Chart, Line
@@ -19,7 +20,7 @@ from popsim.theory.equilibria.flow import Flow, lattice
 
 _MOST_RUNS = 20  # more would hide the flow
 _MOST_MARKS = 40  # of one kind; a projection can have thousands of saddles
-_ARROWS = "#55606b"
+_ARROWS, _PALE = "#55606b", "#bcc5cd"
 _SPEED = LinearSegmentedColormap.from_list("speed", ["#ffffff", "#b5d3ea"])
 _RUNS, _GOLD = strategy_colors(4)[1::2]
 _MARKERS: dict[str, dict[str, object]] = {
@@ -33,11 +34,23 @@ _MARKERS: dict[str, dict[str, object]] = {
 
 
 @styled
-def portrait_figure(title: str, flow: Flow, runs: Sequence[Floats] = ()) -> Figure:
-    figure = new_figure(7.0, 4.2 if flow.sizes == [2] else 6.2, title)
+def portrait_figure(
+    title: str,
+    flow: Flow,
+    runs: Sequence[Floats] = (),
+    *,
+    label: str = "",
+    equation: Floats | None = None,
+) -> Figure:
+    """`equation` is the path that the runs should follow. It is drawn where no arrows show it."""
+    chart, height = Chart(flow.names), 7.2 if len(flow.names) > 2 else 6.2
+    figure = new_figure(7.0, 4.2 if flow.sizes == [2] else height, title)
     axes = figure.subplots()
-    draw_portrait(axes, flow, runs)
-    view = "" if flow.dimension <= 2 else ", projected: different states can share a point"
+    draw_portrait(axes, flow, runs, label=label)
+    if equation is not None and flow.dimension > 2:
+        axes.plot(*chart.place(equation).T, color=INK, lw=1, ls="--", zorder=4, label="equation")
+    is_whole = flow.dimension <= 2 or chart.is_cube
+    view = "" if is_whole else ", projected: different states can share a point"
     axes.set_title(literal(flow.label + view))
     _add_legend(figure)
     return figure
@@ -56,7 +69,9 @@ def faces_figure(title: str, flow: Flow) -> Figure:
     return figure
 
 
-def draw_portrait(axes: Axes, flow: Flow, runs: Sequence[Floats] = (), arrows: int = 13) -> None:
+def draw_portrait(
+    axes: Axes, flow: Flow, runs: Sequence[Floats] = (), arrows: int = 13, label: str = ""
+) -> None:
     """Draw a phase portrait on your own axes.
 
     Args:
@@ -64,6 +79,7 @@ def draw_portrait(axes: Axes, flow: Flow, runs: Sequence[Floats] = (), arrows: i
         flow: The dynamic, as from `Flow.of_game`.
         runs: Paths to draw on top, each with a row of shares for each time. The first 20 are drawn.
         arrows: How many arrows lie along a side of the simplex or square.
+        label: What the legend calls the `runs`, if they are not those of agents.
 
     Example:
         ```python
@@ -78,27 +94,31 @@ def draw_portrait(axes: Axes, flow: Flow, runs: Sequence[Floats] = (), arrows: i
         ```
     """
     if flow.sizes == [2]:
-        _draw_phase_line(axes, flow, runs[:_MOST_RUNS])
+        _draw_phase_line(axes, flow, runs[:_MOST_RUNS], label)
         return
-    chart = Chart(flow.names, flow.window)
+    chart = Chart(flow.names, flow.window, flow.roles)
     chart.draw_frame(axes)
     if chart.is_plane:
         _shade_by_speed(axes, chart, flow)
         # Short stretches of orbit, of one length, from an even lattice of states.
         orbits = flow.orbits(lattice(flow.sizes, arrows), stride=0.17 / arrows, steps=5)
         _draw_curves(axes, chart.place(orbits), heads_at=-1)
+    elif len(flow.names) > 2:
+        _draw_long_orbits(axes, chart, flow, _PALE if len(runs) else _ARROWS)
+        if chart.is_cube:
+            _draw_flow_on_edges(axes, chart, flow)
     else:
         orbits = chart.place(flow.orbits(flow.drawn_states(24), stride=0.015, steps=150))
         _draw_curves(axes, orbits, heads_at=12)
     _draw_rest_points(axes, chart, flow)
-    _draw_runs(axes, [chart.place(flow.placed(run)) for run in runs[:_MOST_RUNS]])
+    _draw_runs(axes, [chart.place(flow.placed(run)) for run in runs[:_MOST_RUNS]], label)
 
 
 def _draw_rest_points(axes: Axes, chart: Chart | Line, flow: Flow) -> None:
     for corners in flow.continua:
-        points = chart.place(corners)
-        around = points - points.mean(axis=0)
-        outline = points[np.argsort(np.arctan2(around[:, 1], around[:, 0]))]
+        outline = chart.place(corners)
+        if len(outline) > 3:  # "QJ" lets the points lie on one line
+            outline = outline[ConvexHull(outline, qhull_options="QJ").vertices]
         axes.add_patch(Polygon(outline, color=FAINT, alpha=0.55, lw=6, joinstyle="round", zorder=2))
         axes.plot([], [], color=FAINT, alpha=0.55, lw=6, label="rest points")
     if curve := flow.marks.get("curve"):
@@ -110,6 +130,8 @@ def _draw_rest_points(axes: Axes, chart: Chart | Line, flow: Flow) -> None:
             x, y = chart.place(np.array(states)).T
             (line,) = axes.plot(x, y, label=kind, ls="", ms=9, mec=INK, zorder=5, clip_on=False)
             line.set(**marker)
+            if isinstance(chart, Chart):
+                chart.show_depth(axes, np.array(states))
 
 
 def _shade_by_speed(axes: Axes, chart: Chart, flow: Flow) -> None:
@@ -138,6 +160,26 @@ def _draw_curves(axes: Axes, curves: Floats, heads_at: int) -> None:
     _draw_heads(axes, curves[shown, heads_at], headings[shown], _ARROWS, inches=0.075)
 
 
+def _draw_long_orbits(axes: Axes, chart: Chart, flow: Flow, color: str) -> None:
+    """They cross each other in this view, so they are few."""
+    stride = 0.015
+    orbits = chart.place(flow.orbits(flow.drawn_states(10), stride, steps=300))
+    axes.add_collection(LineCollection(list(orbits), colors=color, linewidths=0.7))
+    tips, headings = orbits[:, 12::80], orbits[:, 12::80] - orbits[:, 11:-1:80]
+    moving = np.linalg.norm(headings, axis=-1) > stride / 10
+    _draw_heads(axes, tips[moving], headings[moving], color, inches=0.085)
+
+
+def _draw_flow_on_edges(axes: Axes, chart: Chart, flow: Flow) -> None:
+    """An arrow at the middle of each edge, along which only one role changes."""
+    states = lattice(flow.sizes, 2)
+    middles = states[(states == 0.5).sum(axis=1) == 2]
+    velocities = np.nan_to_num(flow.velocity(middles)) * (middles == 0.5)
+    speeds = np.linalg.norm(velocities, axis=1)
+    moving = speeds > 1e-9 * speeds.max()
+    _draw_heads(axes, chart.place(middles[moving]), chart.place(velocities[moving]), INK, 0.11)
+
+
 def _draw_heads(axes: Axes, tips: Floats, headings: Floats, color: str, inches: float) -> None:
     if len(tips):
         units = headings / np.linalg.norm(headings, axis=1, keepdims=True)
@@ -156,18 +198,19 @@ def _draw_heads(axes: Axes, tips: Floats, headings: Floats, color: str, inches: 
         )
 
 
-def _draw_runs(axes: Axes, runs: Sequence[Floats]) -> None:
+def _draw_runs(axes: Axes, runs: Sequence[Floats], label: str) -> None:
     if not runs:
         return
     alpha = max(0.3, len(runs) ** -0.5)
-    label = "agents" if len(runs) == 1 else f"agents, {len(runs)} runs"
+    if not label:
+        label = "agents" if len(runs) == 1 else f"agents, {len(runs)} runs"
     for run in runs:
         axes.plot(*run.T, color=_RUNS, alpha=alpha, lw=1.2, zorder=4, label=label)
     starts = np.array([run[0] for run in runs])
     axes.plot(*starts.T, "x", color=_RUNS, mew=2, zorder=6, label="start")
 
 
-def _draw_phase_line(axes: Axes, flow: Flow, runs: Sequence[Floats]) -> None:
+def _draw_phase_line(axes: Axes, flow: Flow, runs: Sequence[Floats], label: str) -> None:
     states = lattice([2], 400)
     shares, rates = states[:, 0], flow.velocity(states)[:, 0]
     axes.fill_between(shares, rates, color=_SPEED(0.6), lw=0)
@@ -183,7 +226,7 @@ def _draw_phase_line(axes: Axes, flow: Flow, runs: Sequence[Floats]) -> None:
         np.column_stack([run[:, 0], np.full(len(run), -height * (0.14 + 0.012 * k))])
         for k, run in enumerate(runs)
     ]
-    _draw_runs(axes, tracks)
+    _draw_runs(axes, tracks, label)
     if tracks:
         ends = np.array([track[-1] for track in tracks])
         axes.plot(*ends.T, "o", color=_RUNS, ms=3.5, zorder=6, label="end")

@@ -36,7 +36,7 @@ def lattice(sizes: Sequence[int], divisions: int) -> Floats:
 
 @dataclass(frozen=True)
 class Flow:
-    """A state is the shares of one population, or of two side by side.
+    """A state is the shares of one population, or of several side by side.
 
     With a `window`, the second population stands for a variable of the environment: its first
     share is how far the variable is from the window's low end to its high one.
@@ -48,6 +48,7 @@ class Flow:
     marks: Mapping[str, list[Floats]] = field(default_factory=dict)  # by kind, "ESS" and "curve"
     continua: Sequence[Floats] = ()  # the corners of each flat one
     window: tuple[float, float] | None = None
+    roles: Sequence[str] = ()  # their names
 
     @classmethod
     def of_game(cls, game: Game | PopulationGame) -> "Flow":

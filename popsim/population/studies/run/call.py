@@ -155,7 +155,7 @@ class PopulationResult(AgentsBesideTheory):
             for ending, attribute in self._colorings().items():
                 figures[f"snapshots{ending}"] = partial(self._snapshots, attribute)
         if can_draw(scenario.process()):
-            figures["portrait"] = self._portrait
+            figures["portrait"] = partial(plots.runs_on_portrait, self)
         return figures
 
     def _colorings(self) -> dict[str, str | None]:
@@ -169,21 +169,13 @@ class PopulationResult(AgentsBesideTheory):
 
         return snapshots_figure(self.scenario, self.snapshots, attribute)
 
-    def _portrait(self) -> "Figure":
-        from popsim.plots.portrait import portrait_figure
-        from popsim.theory.equilibria.flow import Flow
-
-        scenario = self.scenario
-        flow = Flow.of_process(scenario.process(), scenario.remark)
-        runs = list(tables.by_run(scenario, self.trajectory["share"]))
-        return portrait_figure(scenario.title, flow, runs)
-
     def _saved_figures(self) -> list[str]:
         from popsim.plots.charts import Chart
 
-        # Only in the plane does a portrait show more than the shares over time do.
+        # Only in the plane or the cube does a portrait show more than the shares over time do.
         chart = Chart([population.strategies for population in self.scenario.populations])
-        return [name for name in self.figures() if name != "portrait" or chart.is_plane]
+        is_telling = chart.is_plane or chart.is_cube
+        return [name for name in self.figures() if name != "portrait" or is_telling]
 
     def _extra_files(self) -> dict[str, Callable[[Path], object]]:
         if not self.scenario.keys.run.animation:

@@ -121,6 +121,18 @@ def _mark_ess(axes: Axes, end: float, scenario: PopulationScenario, ess: list[li
     return entry
 
 
+def runs_on_portrait(result: PopulationResult) -> Figure:
+    # The exact solvers are slow to import, and no other figure needs them.
+    from popsim.plots.portrait import portrait_figure
+    from popsim.theory.equilibria.flow import Flow
+
+    scenario = result.scenario
+    flow = Flow.of_process(scenario.process(), scenario.remark)
+    runs = list(by_run(scenario, result.trajectory["share"]))
+    equation = None if scenario.network else by_run(scenario, result.trajectory["ode"])[0]
+    return portrait_figure(scenario.title, flow, runs, equation=equation)
+
+
 @styled
 def fitness_figure(result: PopulationResult) -> Figure:
     scenario, populations = result.scenario, result.scenario.populations
