@@ -35,6 +35,7 @@ from .results.result import Result as Result
 from .rules.rule import Rule as Rule
 from .scenario.builtin import list_scenarios as list_scenarios
 from .scenario.export import export as export
+from .sweeps.bifurcations.result import BifurcationResult as BifurcationResult
 from .sweeps.result import SweepResult as SweepResult
 from .sweeps.sweep import sweep as sweep
 from .sweeps.thresholds.call import threshold as threshold

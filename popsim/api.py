@@ -39,6 +39,7 @@ if TYPE_CHECKING:
     class SavedResult(  # type: ignore[misc]
         RunResult,
         AnalysisResult,
+        popsim.BifurcationResult,
         popsim.ConvergenceResult,
         popsim.FitResult,
         popsim.FixationResult,
@@ -58,6 +59,7 @@ else:
 # The public name of the class for each kind that a folder may record.
 _CLASS_OF = {
     "analysis": "Analysis",
+    "bifurcations": "BifurcationResult",
     "convergence": "ConvergenceResult",
     "cournot": "CournotResult",
     "fit": "FitResult",

@@ -1,7 +1,7 @@
 """The figures of a sweep: lines against one key, and over two keys heat maps or phases."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 import pandas as pd
@@ -40,7 +40,7 @@ def sweep_figure(title: str, table: pd.DataFrame, varied: Sequence[str]) -> Figu
     filled = len(table.drop_duplicates(keys)) > counts[keys].prod() / 2
     if len(across) == 2 and filled:
         others = [key for key in keys if key not in across]
-        return _heat_maps(title, label, _grouped(table, [*others, "subject"]), *across)
+        return _heat_maps(title, label, grouped(table, [*others, "subject"]), *across)
     x = longest[0]
     others = [key for key in keys if key != x]
     if others and len(table.drop_duplicates(others)) == table["point"].nunique():
@@ -48,7 +48,7 @@ def sweep_figure(title: str, table: pd.DataFrame, varied: Sequence[str]) -> Figu
         x, values = "\n".join(keys), table[keys].map(_value_text)
         table, others = table.assign(**{x: values.agg("\n".join, axis=1)}), []
     if others:
-        return _lines(title, label, _grouped(table, ["subject"]), x, others)
+        return _lines(title, label, grouped(table, ["subject"]), x, others)
     return _lines(title, label, [("", table)], x, ["subject"])
 
 
@@ -86,7 +86,7 @@ def _spans_decades(table: pd.DataFrame) -> bool:
 
 
 def _heat_maps(title: str, label: str, groups: _Groups, x: str, y: str) -> Figure:
-    figure, panels = _new_panels(title, groups, 3.6)
+    figure, panels = new_panels(title, groups, 3.6)
     everything = pd.concat([rows for _, rows in groups])
     norm = LogNorm() if _spans_decades(everything) else Normalize()
     norm.autoscale(np.ma.masked_invalid(everything["mean"].to_numpy()))
@@ -104,11 +104,11 @@ def _heat_maps(title: str, label: str, groups: _Groups, x: str, y: str) -> Figur
 
 
 def _lines(title: str, label: str, groups: _Groups, x: str, series: list[str]) -> Figure:
-    figure, panels = _new_panels(title, groups, 4.6 if len(groups) == 1 else 3.6)
+    figure, panels = new_panels(title, groups, 4.6 if len(groups) == 1 else 3.6)
     legend: dict[str, Artist] = {}
     marks: dict[str, Artist] = {}
     for axes, (_, table) in zip(panels, groups, strict=False):
-        lines, numeric = _grouped(table, series), table[x].dtype.kind in "if"
+        lines, numeric = grouped(table, series), table[x].dtype.kind in "if"
         colors = strategy_colors(min(len(lines), _MOST_LINES))
         for (name, rows), color in zip(lines, colors, strict=False):
             rows = rows.sort_values(x) if numeric else rows
@@ -151,15 +151,24 @@ def _draw_line(
 
 
 @styled
-def phases_figure(title: str, points: pd.DataFrame, varied: Sequence[str]) -> Figure:
-    """`points` has a row for each point. The two numeric keys with most values are the axes."""
+def phases_figure(
+    title: str,
+    points: pd.DataFrame,
+    varied: Sequence[str],
+    heading: str = "Survivors",
+    marks: Mapping[str, str] | None = None,
+) -> Figure:
+    """`points` has a row for each point. The two numeric keys with most values are the axes.
+
+    A region shows its name in the column `survivors`, or what `marks` has for that name.
+    """
     counts = points[list(varied)].select_dtypes("number").nunique()
     x, y = [key for key in varied if key in counts.nlargest(2)]
     codes, names = pd.factorize(points["survivors"], sort=True)
     points = points.assign(survivors=codes)  # -1 where a point failed
     colors = [to_hex(each) for each in 1 - _TINT * (1 - to_rgba_array(strategy_colors(len(names))))]
-    groups = _grouped(points, [key for key in varied if key not in (x, y)])
-    figure, panels = _new_panels(title, groups, 4.4 if len(groups) == 1 else 3.6)
+    groups = grouped(points, [key for key in varied if key not in (x, y)])
+    figure, panels = new_panels(title, groups, 4.4 if len(groups) == 1 else 3.6)
     legend: dict[str, Artist] = {
         literal(name): Patch(color=color)
         for name, color in zip(names[:_MOST_IN_LEGEND], colors, strict=False)
@@ -173,9 +182,10 @@ def phases_figure(title: str, points: pd.DataFrame, varied: Sequence[str]) -> Fi
         for code in np.unique(cells[cells >= 0]):
             row, column = _deepest(cells == code)
             place = plane.values[0][column], plane.values[1][row]
-            axes.annotate(literal(names[code]), place, ha="center", va="center", weight="bold")
+            mark = marks[names[code]] if marks else names[code]
+            axes.annotate(literal(mark), place, ha="center", va="center", weight="bold")
         legend |= _mark_unsettled(axes, rows, rows[x], rows[y], FAINT)
-    figure.legend(legend.values(), legend, loc="outside right center", title="Survivors")
+    figure.legend(legend.values(), legend, loc="outside right center", title=heading)
     return figure
 
 
@@ -200,7 +210,7 @@ def axis_label(key: str) -> str:
     return literal("\n".join(line.removeprefix("game.parameters.") for line in key.split("\n")))
 
 
-def _grouped(table: pd.DataFrame, keys: list[str]) -> _Groups:
+def grouped(table: pd.DataFrame, keys: list[str]) -> _Groups:
     """The rows for each combination of these keys, with its name."""
     keys = [key for key in keys if table[key].nunique() > 1]
     if not keys:
@@ -212,7 +222,7 @@ def _grouped(table: pd.DataFrame, keys: list[str]) -> _Groups:
     ]
 
 
-def _new_panels(title: str, groups: _Groups, width: float) -> tuple[Figure, list[Axes]]:
+def new_panels(title: str, groups: _Groups, width: float) -> tuple[Figure, list[Axes]]:
     count = min(len(groups), _MOST_PANELS)
     if count < len(groups):
         title += f" (the first {count} of {len(groups):,} panels)"

@@ -67,7 +67,8 @@ class Journal:
             return
         formats = check_formats(figures, tables)
         wanted = [f"{name}.{suffix}" for name in result.figures() for suffix in formats]
-        wanted += [f"table.{tables.lower()}", "summary.json", "scenario.toml"]
+        wanted += [f"{name}.{tables.lower()}" for name in result._parts if name != "summary"]
+        wanted += ["summary.json", "scenario.toml"]
         if self._saved and all((self._folder / name).exists() for name in wanted):
             return
         staging = self._folder / _PROGRESS / "result"

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from popsim.core.compiled import Floats
 from popsim.core.errors import ScenarioError
@@ -11,6 +11,11 @@ from popsim.core.workers import Progress, StoppedError
 from popsim.population.studies.run.subclass import ModelClass
 from popsim.scenario.document import Document
 from popsim.scenario.scenario import Scenario
+from popsim.sweeps.result import SweepResult
+
+if TYPE_CHECKING:
+    from popsim.sweeps.journal import Journal
+    from popsim.sweeps.plan import Plan
 
 Measured = TypeVar("Measured", bound=Scenario)
 
@@ -47,6 +52,7 @@ class Measurement(NamedTuple):
     settled: bool | None = None
     survivors: str | None = None
     notes: Sequence[str] = ()
+    details: Any = None  # whatever else `Measure.conclude` needs, as JSON can hold it
 
     @classmethod
     def failed(cls, error: str) -> "Measurement":
@@ -58,6 +64,7 @@ class Measure(Generic[Measured]):
     """A subclass's fields are its options. It is pickled for a cluster, and so is a scenario."""
 
     ignored: ClassVar[Mapping[str, str]] = {}  # keys that change no result, each with a remedy
+    columns: ClassVar[Sequence[str]] = ()  # of its own tables, which no varied key may be called
 
     model: "ModelClass | None" = field(default=None, kw_only=True)  # runs in place of the engine
 
@@ -75,6 +82,13 @@ class Measure(Generic[Measured]):
 
     def take(self, scenario: Measured) -> Measurement:
         raise NotImplementedError
+
+    def conclude(self, result: SweepResult, plan: "Plan", journal: "Journal") -> SweepResult:
+        """The sweep's result, once all points are in. `journal[k]` is that of `plan.grid[k]`.
+
+        A measure that has tables or figures of its own returns a subclass, by its `extending`.
+        """
+        return result
 
 
 class Job(NamedTuple):

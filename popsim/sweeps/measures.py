@@ -23,6 +23,7 @@ from popsim.population.studies.stationary.call import Stationary
 from popsim.scenario.document import Document
 from popsim.scenario.kinds import has_learners
 from popsim.scenario.roles import POPULATIONS
+from popsim.sweeps.bifurcations.measure import RestPoints
 from popsim.sweeps.learners import LearningRuns
 from popsim.sweeps.measurement import Estimate, Measure, Measurement
 from popsim.sweeps.runs import PopulationRuns, roles_and_strategies
@@ -174,7 +175,9 @@ _OF_POPULATIONS: dict[str, type[Measure[Any]]] = {
     "run": PopulationRuns,
     "fixation": Fixations,
     "stationary": StationaryShares,
+    "rest-points": RestPoints,
 }
+WITHOUT_RUNS = [name for name in _OF_POPULATIONS if name != "run"]  # no replicates, and no model
 
 
 def choose_measure(
@@ -183,7 +186,7 @@ def choose_measure(
     options: Mapping[str, Any],
     model: "ModelClass | None",
 ) -> Measure[Any]:
-    if model is not None and measure in ("fixation", "stationary"):
+    if model is not None and measure in WITHOUT_RUNS:
         raise ScenarioError(f"model has no effect on the measure {measure!r}. Remove one.")
     check_model(document, model)
     if callable(measure):

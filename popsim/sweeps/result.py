@@ -1,13 +1,13 @@
 """The result of `popsim.sweep`."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 import pandas as pd
 
 from popsim.core.errors import ScenarioError, suggest
-from popsim.results.result import Result, Table, aligned
+from popsim.results.result import Parts, Result, Table, aligned
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -32,6 +32,12 @@ class SweepResult(Result):
         `samples`, `theory`; and for the whole point `error`, `beta`, `settled`, `survivors`.
         """
     )
+
+    @classmethod
+    def extending(cls, plain: "SweepResult", summary: Mapping[str, object], tables: Parts) -> Self:
+        """For a measure's subclass: `plain` with more tables, and more keys in its summary."""
+        extended = {**plain.summary, **summary}
+        return cls(plain.scenario, {**plain._parts, **tables, "summary": lambda: extended})
 
     def _by_measure(self) -> dict[str, pd.DataFrame]:
         table = self.table

@@ -16,7 +16,7 @@ from popsim.sweeps.cluster import Scheduler
 from popsim.sweeps.grid import Axes, Grid, Rows, describe
 from popsim.sweeps.journal import Journal
 from popsim.sweeps.measurement import Estimate, Job
-from popsim.sweeps.measures import MeasureFunction, OwnMeasure, choose_measure
+from popsim.sweeps.measures import WITHOUT_RUNS, MeasureFunction, OwnMeasure, choose_measure
 from popsim.sweeps.plan import Plan
 from popsim.sweeps.result import SweepResult
 from popsim.sweeps.runner import Execution
@@ -45,6 +45,7 @@ def sweep(
     """Measure a scenario at every combination of some keys' values.
 
     Each point is what `popsim.run`, `fixation` or `stationary` gives with the same settings.
+    The measure `"rest-points"` gives a bifurcation diagram, or over two keys a map of regimes.
 
     Args:
         source: A scenario or game, as for `popsim.run`.
@@ -52,8 +53,8 @@ def sweep(
             A key is the scenario's, or one of `options`.
         overrides: New values by key for all points, as for `popsim.run`.
         rows: Hand-picked points, as a DataFrame or a list of dicts. They combine with `vary`.
-        measure: `"run"`, `"fixation"` or `"stationary"`. Or a function that takes the result of
-            a run, and returns a number or a dict of numbers.
+        measure: `"run"`, `"fixation"`, `"stationary"` or `"rest-points"`. Or a function that takes
+            the result of a run, and returns a number or a dict of numbers.
         replicates: The number of runs at each point. By default, the scenario's.
         workers: The number of local cores to use. By default, all.
         scheduler: A Dask address, client or cluster, to run on in place of local cores.
@@ -61,7 +62,7 @@ def sweep(
             Without it nothing is written.
         model: A subclass of `PopulationModel` that makes the runs, as for `popsim.run`.
         **options: For `"run"`: `burn_in`, the time that the average leaves out, and `theory`,
-            which adds the ODE. For the other two, the options of the call of that name.
+            which adds the ODE. For `"fixation"` and `"stationary"`, those of that call.
 
     Raises:
         ScenarioError: A point is invalid, or `out` holds something else. Nothing has run.
@@ -90,7 +91,7 @@ class Sweep:
         model: "ModelClass | None" = None,
     ) -> None:
         if replicates is not None:
-            if measure in ("fixation", "stationary"):
+            if measure in WITHOUT_RUNS:
                 raise ScenarioError(
                     f"replicates has no effect on the measure {measure!r}. Remove it."
                 )
@@ -99,7 +100,8 @@ class Sweep:
         for player in {"row", "column"}.intersection(key.split(".")[0] for key in grid.keys):
             document.data.setdefault(player, {})  # a varied learner makes it a scenario of learners
         chosen = choose_measure(document, measure, options, model)
-        self.plan = Plan(document, grid, chosen, columns={"point", *_WORDS, *_NUMBERS})
+        columns = {"point", *_WORDS, *_NUMBERS, *chosen.columns}
+        self.plan = Plan(document, grid, chosen, columns)
         self.measure = chosen.name if isinstance(chosen, OwnMeasure) else str(measure)
 
     def run(self, execution: Execution) -> SweepResult:
@@ -113,6 +115,7 @@ class Sweep:
             result = SweepResult(
                 plan.unvaried, {"summary": lambda: summary, "table": lambda: table}
             )
+            result = plan.measure.conclude(result, plan, journal)
             result.resumed = journal.resumed
             journal.publish(result, execution.figures, execution.tables)
         return result
