@@ -1,5 +1,6 @@
 """The one definition of a model, from which both its agents and its theory are built."""
 
+import math
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
@@ -69,6 +70,12 @@ class Process:
         return np.array(self.sizes)[self.population_of]
 
     @cached_property
+    def alphas(self) -> Floats:
+        """By population: how often an agent revises, per unit of time."""
+        own = self.revision.own_alphas or [None] * len(self.sizes)
+        return np.array([alpha or self.revision.alpha for alpha in own])
+
+    @cached_property
     def committed_counts(self) -> Integers:
         """By strategy, even if nobody is committed."""
         return np.array(self.committed or [0] * len(self.strategies))
@@ -97,8 +104,9 @@ class Process:
 
     def games_played(self) -> list[float]:
         """By population, the mean number of games in a total."""
-        opponents = [self.degrees.mean] if self.degrees else self.opponents
-        return [count + self.own_games for count in opponents]
+        if len(self.sizes) > 1:  # one with each choice of an agent from every other role
+            return [float(math.prod(self.sizes) // size) for size in self.sizes]
+        return [(self.degrees.mean if self.degrees else self.size - 1) + self.own_games]
 
     @cached_property
     def mutation_matrix(self) -> Floats:

@@ -1,4 +1,4 @@
-"""Agents who have more than a strategy: attributes, commitment, or mutation by a matrix."""
+"""Agents who have more than a strategy: attributes, commitment, or rates of their own."""
 
 from typing import Self
 
@@ -18,6 +18,8 @@ class Individuals(Agents):
     declared: Declared
     mutation: float  # the chance that a reviser's strategy is drawn from `mutants`
     mutants: Floats  # by the strategy that its rule gave it: the chances of each
+    # By population: the chance to take a turn, as turns come at the fastest one's rate. Or empty.
+    turns_taken: Floats
     births: bool  # whether a source is a parent, and not a role model
     passes_on: bool
     mutable: bool  # whether a strategy or an attribute can mutate
@@ -33,6 +35,7 @@ class Individuals(Agents):
             declared=setting.shared(_declared),
             mutation=revision.mutation,
             mutants=setting.shared(_mutants),
+            turns_taken=setting.process.alphas[: len(revision.own_alphas)] / revision.fastest,
             births=births,
             passes_on=any(births or attribute.inherited for attribute in attributes),
             mutable=bool(revision.mutation or any(attribute.chance for attribute in attributes)),
@@ -59,7 +62,7 @@ class Individuals(Agents):
         self, world: World, row: int, agent: int, new: int, source: int, stream: Stream
     ) -> tuple[int, bool]:
         values, own = world.attributes, world.strategy_of(agent)
-        if len(world.committed) and world.committed[unsigned(agent)]:
+        if self.sits_out(world, agent, stream):
             for attribute in range(values.shape[1]):
                 self.staged[unsigned(row), attribute] = values[unsigned(agent), attribute]
             return signed(own), False
@@ -79,6 +82,13 @@ class Individuals(Agents):
             self.staged[unsigned(row), attribute] = value
             changes |= value != old
         return strategy, changes
+
+    def sits_out(self, world: World, agent: int, stream: Stream) -> bool:
+        if len(world.committed) and world.committed[unsigned(agent)]:
+            return True
+        if len(self.turns_taken):
+            return uniform(stream) >= self.turns_taken[world.structure.population_of(agent)]
+        return False
 
     def commit(self, world: World, row: int, agent: int) -> None:
         for attribute in range(world.attributes.shape[1]):

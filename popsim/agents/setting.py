@@ -52,13 +52,14 @@ class Setting:
     @property
     def revising(self) -> float:
         """The fraction of the agents who revise at one moment."""
-        return 0.0 if self.revision.in_turns else self.revision.alpha * self.dt
+        return 0.0 if self.revision.in_turns else self.revision.fastest * self.dt
 
     @property
     def has_individuals(self) -> bool:
-        """Whether there is more to an agent than a strategy that mutates at one rate."""
-        process = self.process
-        return bool(process.attributes or process.committed or self.revision.mutation_matrix)
+        """Whether there is more to an agent than a strategy that changes at the common rates."""
+        process, revision = self.process, self.revision
+        own_rates = revision.mutation_matrix or revision.own_alphas
+        return bool(process.attributes or process.committed or own_rates)
 
     @cached_property
     def seats(self) -> tuple[int, ...]:
@@ -70,7 +71,7 @@ class Setting:
     def game(self) -> PopulationGame:
         """The process's, but played by its formulas if the hubs' groups are too large to table."""
         game = self.process.game
-        cells = sum(game.cells(seats + 1) for seats in self.seats)
+        cells = sum(game.cells(seats + 1) for seats in self.seats) if game.group_size else 0
         return game.without_table() if cells > MOST_TABLED_CELLS else game
 
     @cached_property

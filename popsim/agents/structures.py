@@ -151,6 +151,15 @@ class Roles(Structure):
         first, end = self.members(self.population_of(agent))
         return k if k < first else k + end - first
 
+    def games(self, agent: int) -> float:
+        """One with each choice of an agent from every other role."""
+        games = 1.0
+        for population in range(self.populations()):
+            first, end = self.members(population)
+            if not first <= agent < end:
+                games *= end - first
+        return games
+
 
 class Graph(Structure):
     """One population on an undirected network without weights."""

@@ -100,7 +100,7 @@ class Earnings(Part):
         """Every agent's fitness, if the class keeps it."""
         return None
 
-    def partners(self) -> Integers | None:
+    def partners(self, world: "World") -> Integers | None:
         """Each agent's one opponent, if it has one, once all have been asked about."""
         return None
 

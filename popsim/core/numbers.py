@@ -6,12 +6,13 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from decimal import Decimal
 from fractions import Fraction
-from graphlib import CycleError, TopologicalSorter
 from numbers import Integral, Rational, Real
 from types import MappingProxyType
 from typing import Any
 
 from popsim.core.errors import ScenarioError, suggest
+from popsim.core.formulas.definitions import in_order, is_constant, limit_sizes
+from popsim.core.formulas.definitions import names_in as names_in
 from popsim.core.formulas.exact import evaluate_or_refuse
 from popsim.core.formulas.syntax import Name, Text, fault, leaves, parse
 from popsim.core.fractions import ROUNDING, SINGLE_ROUNDING, simple_fraction
@@ -36,25 +37,24 @@ def with_parameters(parameters: Mapping[str, Number]) -> Iterator[None]:
         _PARAMETERS.reset(token)
 
 
-def read_parameters(typed: Mapping[str, object]) -> dict[str, Number]:
-    """The values of named numbers, which may be formulas of each other."""
+def read_parameters(
+    typed: Mapping[str, object], definitions: Mapping[str, object] = {}
+) -> dict[str, Number]:
+    """The values of named numbers, which may be formulas of each other.
+
+    A definition that reads nothing but such numbers is one of them.
+    """
+    if both := typed.keys() & definitions.keys():
+        raise ScenarioError(f"define.{min(both)} is in game.parameters too. Remove one.")
+    limit_sizes(definitions)
     keys = {name: f"game.parameters.{name}" for name in typed}
-    needs = {name: names_in(value, keys[name]) & typed.keys() for name, value in typed.items()}
+    keys |= {name: f"define.{name}" for name in definitions}
+    named = {**typed, **definitions}
     values: dict[str, Number] = dict.fromkeys(typed, 0)
-    try:
-        for name in TopologicalSorter(needs).static_order():
-            values[name] = read_number(typed[name], keys[name], values)
-    except CycleError as error:
-        circle = " needs ".join(reversed(error.args[1]))
-        raise ScenarioError(f"game.parameters: {circle}. Give one of them a number.") from None
+    for name in in_order(named, keys):
+        if name in typed or is_constant(named[name], keys[name], values):
+            values[name] = read_number(named[name], keys[name], values)
     return values
-
-
-def names_in(typed: object, key: str = "") -> set[str]:
-    """The names that a value reads, if it is a formula, such as `cost` or `share.C`."""
-    if not isinstance(typed, str):
-        return set()
-    return {str(leaf) for leaf in leaves(parse(typed, key)) if isinstance(leaf, Name)}
 
 
 def read_number(typed: Any, key: str, parameters: Mapping[str, Number] | None = None) -> Number:

@@ -80,6 +80,8 @@ class PairwiseLaw(MeanLaw):
         """That an agent of strategy `i` copies one of `j`, over all that the two can earn."""
         fitness, mean = self.fitness, 0.0
         for mine in range(fitness.outcomes()):
+            if not fitness.odds(i, mine):
+                continue
             own = Player(fitness.value(i, i, mine), float(i), 0.0, 0)
             for theirs in range(fitness.outcomes()):
                 odds = fitness.odds(i, mine) * fitness.odds(j, theirs)

@@ -46,7 +46,7 @@ def _bounds(
 ) -> list[Bounds]:
     states, found = _States(game, sizes, degrees), []
     for role in game.numbers:
-        opponents = game.columns_of(role) if game.has_opponent else [0]
+        opponents = [0] if game.group_size or game.field else game.columns_of(role)
         # Cells are often alike, and only in a group does one's own strategy change the states.
         payoffs = dict.fromkeys(
             (states.payoff(game.formulas[own][other], own, other), own if game.group_size else 0)

@@ -18,6 +18,12 @@ def game_of_rows(
     parameters: Mapping[str, Number] | None = None,
 ) -> PopulationGame:
     """Each row has a group's counts, and then each strategy's payoff in that group."""
+    first = next(iter(rows[0]), None)
+    if isinstance(first, str) and first.isidentifier() and first not in (parameters or ()):
+        raise ScenarioError(
+            f"game.table begins with {first!r}, which is no count. For a table of profiles, list "
+            "each role's strategies under [game.roles]."
+        )
     count = len(strategies) if strategies else len(rows[0]) // 2
     names = read_names(strategies, count, "game.strategies")
     by_group = _read_rows(rows, count, parameters)

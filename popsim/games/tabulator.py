@@ -1,10 +1,11 @@
 """Working out a table of payoffs from their formulas, in a kernel."""
 
+from collections.abc import Sequence
 from typing import Self
 
 import numpy as np
 
-from popsim.core.compiled import Compiled, Floats, kernel
+from popsim.core.compiled import Compiled, Floats, Integers, kernel
 from popsim.core.formulas.program import Code, Player, Program
 from popsim.core.formulas.scope import GROUP_SIZE
 from popsim.games.compositions import counts_of
@@ -13,13 +14,15 @@ from popsim.games.compositions import counts_of
 class Tabulator(Compiled):
     code: Code
     coplayers: Floats  # by column and strategy, in a game in groups; otherwise empty
+    columns: Integers  # by strategy: the first column that it meets, and the one past the last
 
     @classmethod
-    def of(cls, program: Program, strategies: int, group_size: int | None) -> Self:
-        coplayers = np.empty((0, strategies))
+    def of(cls, program: Program, columns: Sequence[range], group_size: int | None) -> Self:
+        coplayers = np.empty((0, len(columns)))
         if program and group_size:
-            coplayers = counts_of(strategies, group_size - 1).astype(float)
-        return cls(program.code, coplayers)
+            coplayers = counts_of(len(columns), group_size - 1).astype(float)
+        ends = [(met.start, met.stop) if program else (0, 0) for met in columns]
+        return cls(program.code, coplayers, np.array(ends))
 
     def fill_table(self, slots: Floats, cells: Floats) -> None:
         """Give each cell its value for the slots as they stand."""
@@ -27,8 +30,8 @@ class Tabulator(Compiled):
         members = len(slots) - count  # the first slot of a group's counts
         for own in range(count):
             player = Player(0.0, float(own), 0.0, 0)
-            for column in range(cells.shape[1]):
-                case = own * count + column
+            for column in range(self.columns[own, 0], self.columns[own, 1]):
+                case = own * cells.shape[1] + column
                 if len(self.coplayers):
                     case = own
                     slots[GROUP_SIZE] = 1.0

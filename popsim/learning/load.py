@@ -152,6 +152,8 @@ def _read_repeated_game(typed: object) -> tuple[StochasticGame, dict[str, object
     stage_keys = GameKeys(**{key: getattr(keys, key) for key in keys.given() if key != "discount"})
     played = build_game(stage_keys)
     if not (stage := played.two_player):
-        raise ScenarioError("game: learners play in pairs, not in groups. Give game.payoffs.")
+        raise ScenarioError(
+            "game: learners play in pairs, not in groups or three roles. Give a matrix."
+        )
     settings = game_settings(stage_keys, played) | {"discount": keys.discount}
     return StochasticGame.repeating(stage, keys.discount), settings

@@ -63,14 +63,14 @@ class PopulationAgent(AgentView):
         "partner": "Partners are drawn. To choose who meets whom, give a network as graph=.",
         "neighbors": _BY_STRUCTURE,
         "node": _BY_STRUCTURE,
-        "population": "Give the sizes under [population] and [column_population].",
+        "population": "Give the sizes under [population], and by role.",
         "committed": "Give the numbers in population.committed.",
         "cell": NO_MOVING,
     }
 
     @property
     def population(self) -> str:
-        """Either "row" or "column"."""
+        """The name of its role; in a matrix, "row" or "column"."""
         return self._home()[0].label
 
     @property
@@ -109,7 +109,7 @@ class PopulationAgent(AgentView):
 
     @property
     def partner(self) -> "PopulationAgent | None":
-        """Whom the agent played in the last step, under `pairing`."""
+        """Whom the agent played in the last step, under `pairing` in a game of pairs."""
         last = self.model.engine.last_step()
         if last is None or last.partner is None:
             return None

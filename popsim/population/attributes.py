@@ -78,18 +78,20 @@ def attribute_settings(
 def _by_strategy(start: object, key: str, scope: Scope) -> list[tuple[object, str]]:
     if not isinstance(start, Mapping):
         return [(start, key)] * len(scope.strategies)
-    if missing := [name for name in scope.strategies if name not in start and "*" not in start]:
+    names = scope.names_among(start)
+    if missing := [name for name in names if name not in start and "*" not in start]:
         raise ScenarioError(f"{key} has nothing for {missing[0]!r}. Add it, or '*' for the rest.")
-    return [(start.get(name, start.get("*")), f"{key}.{name}") for name in scope.strategies]
+    return [(start.get(name, start.get("*")), f"{key}.{name}") for name in names]
 
 
 def _listed(
     start: object, key: str, scope: Scope, size: int, network: Network | None
 ) -> Floats | None:
     """Each agent's start, if it is given agent by agent."""
+    strategies = scope.strategies + (scope.with_roles if len(scope.populations) > 1 else ())
     if isinstance(start, str) and (found := _NODE_DATA.fullmatch(start)):
         start = _node_data(found[1] or found[2], key, network)
-    elif isinstance(start, Mapping) and (others := start.keys() - {*scope.strategies, "*"}):
+    elif isinstance(start, Mapping) and (others := start.keys() - {*strategies, "*"}):
         if not network or (
             len(others) < len(start.keys() - {"*"})
             and not start.keys() <= {*map(str, network.nodes), "*"}

@@ -38,7 +38,7 @@ def setup_after(
     )
     # The first phase gets its revision afresh, as a default beta follows from all the phases.
     revision = build_revision(
-        keys.revision, scenario.revision.rule, scenario.game, on_network=bool(scenario.network)
+        keys, scenario.revision.rule, scenario.game, on_network=bool(scenario.network)
     )
     first = replace(scenario.phases[0], revision=revision)
     phases = with_events(replace(scenario, keys=keys, phases=(first,)), numbered=False).phases

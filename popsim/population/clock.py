@@ -53,7 +53,7 @@ def duration_of(keys: PopulationScenarioKeys) -> float:
 
 
 def build_clock(keys: RunKeys, duration: float, revision: Revision) -> Clock:
-    alpha = revision.alpha
+    alpha = revision.fastest
     dt = keys.dt or 0.01 / alpha
     if revision.schedule == "generations":
         if keys.dt and not math.isclose(alpha * dt, 1):

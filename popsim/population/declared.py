@@ -2,7 +2,7 @@
 
 import keyword
 import math
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 
 from popsim.core.errors import ScenarioError
 from popsim.core.formulas.program import Program
@@ -27,17 +27,30 @@ def declare(
 ) -> Scope:
     """The scope of a scenario, still without its strategies."""
     ranges = {"time": (0.0, duration_of(keys))}
-    sections = {"environment": (*_WORDS, *parameters), "agents": _OF_AN_AGENT}
+    for name in keys.define:
+        _check_name(name, f"define.{name}", taken=_WORDS)
+    sections = {"environment": (*_WORDS, *parameters, *keys.define), "agents": _OF_AN_AGENT}
     for section, taken in sections.items():
         for name, declared in getattr(keys, section).items():
             place = f"{section}.{name}"
-            if not name.isidentifier() or keyword.iskeyword(name) or name.startswith("_"):
-                raise ScenarioError(f"{place}: name it with letters, digits and _, from a letter.")
-            if name in taken:
-                raise ScenarioError(f"{place}: {name!r} has a meaning already. Rename it.")
+            _check_name(name, place, taken)
             if declared.range:
                 ranges[place] = limits_of(declared, place)
-    return Scope(parameters, ((),), tuple(keys.environment), tuple(keys.agents), ranges, mixed)
+    return Scope(
+        parameters=parameters,
+        variables=tuple(keys.environment),
+        attributes=tuple(keys.agents),
+        ranges=ranges,
+        mixed=mixed,
+        definitions=keys.define,
+    )
+
+
+def _check_name(name: str, place: str, taken: Collection[str]) -> None:
+    if not name.isidentifier() or keyword.iskeyword(name) or name.startswith("_"):
+        raise ScenarioError(f"{place}: name it with letters, digits and _, from a letter.")
+    if name in taken:
+        raise ScenarioError(f"{place}: {name!r} has a meaning already. Rename it.")
 
 
 def limits_of(keys: VariableKeys | AttributeKeys, place: str) -> tuple[float, float]:

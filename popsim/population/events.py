@@ -11,14 +11,15 @@ from popsim.population.keys import EventKeys, PopulationScenarioKeys
 from popsim.population.phase import build_phase, read_game
 from popsim.population.revision import read_rule
 from popsim.population.scenario import Phase, PopulationScenario
-from popsim.population.start import Population
+from popsim.population.start import part_of_role
 from popsim.population.structures.own import FILE_KEYS
 from popsim.rules.revision import Revision
 from popsim.scenario.document import Document, read_document
-from popsim.scenario.roles import POPULATIONS, ROLES
+from popsim.scenario.roles import OF_ROLES, POPULATIONS
 from popsim.scenario.schema import check_keys
 
-_READ_AGAIN = ("game", "revision", "environment", "agents")  # the sections that an event can reach
+# The sections that an event can reach.
+_READ_AGAIN = ("game", "define", "revision", "environment", "agents")
 _NAMES_AND_FILES = ("structure", "placement", "graph", "nodes", "edges", *FILE_KEYS)
 _GAME_KEYS = ("payoffs", "payoff", "column_payoffs", "table", "multiplier", "cost", "threshold")
 CHANGEABLE = ("revision.mutation", "revision.selection", *(f"game.{key}" for key in _GAME_KEYS))
@@ -34,8 +35,8 @@ def with_events(scenario: PopulationScenario, *, numbered: bool = True) -> Popul
     changes: dict[str, object] = {}
     for number, event in events:
         try:
-            invaders = read_invaders(scenario.populations, event)
-            if not (event.set or any(getattr(event, role.invaders) for role in ROLES)):
+            invaders = read_invaders(scenario, event)
+            if not (event.set or event.invaders or event.column_invaders):
                 raise ScenarioError("nothing happens. Add invaders or set.")
             changes.update(dotted_changes(event.set))
             phase = _phase_after(scenario, changes) if event.set else phases[-1]
@@ -107,15 +108,18 @@ def _bounds_follow_degrees(game: PopulationGame, revision: Revision) -> bool:
     return bool(game.group_size or game.program.reads & {"own.degree", "other.degree"})
 
 
-def read_invaders(populations: tuple[Population, ...], event: EventKeys) -> tuple[int, ...]:
+def read_invaders(scenario: PopulationScenario, event: EventKeys) -> tuple[int, ...]:
     """By strategy, over all populations. Empty if nobody arrives."""
-    for role in ROLES[len(populations) :]:
-        if getattr(event, role.invaders):
-            raise ScenarioError(f"{role.invaders} needs a second population. Use invaders.")
+    game, populations = scenario.game, scenario.populations
+    if event.column_invaders and not populations[-1].role.prefix:
+        raise ScenarioError("column_invaders needs the column of a matrix. Use invaders.")
     invaders: list[int] = []
-    for population in populations:
+    for number, population in enumerate(populations):
         key, counts = population.role.invaders, [0] * len(population.strategies)
-        for name, count in getattr(event, key).items():
+        typed = getattr(event, key)
+        if game.role_names:
+            typed = part_of_role(typed, game, number, key)
+        for name, count in typed.items():
             counts[index_of(name, population.strategies, key)] = count
         if sum(counts) > (room := population.size - sum(population.committed)):
             raise ScenarioError(f"{key} replace agents, so send at most {room:,}.")
@@ -125,10 +129,10 @@ def read_invaders(populations: tuple[Population, ...], event: EventKeys) -> tupl
 
 def _check_fixed_keys(document: Document, parameters: Mapping[str, Number]) -> None:
     """Refuse new values of parameters that a key follows which is read only once."""
-    changed = {name for name, value in document.parameters.items() if parameters[name] != value}
+    changed = {name for name, value in document.parameters.items() if parameters.get(name) != value}
     if not changed:
         return
-    fixed = {name: document.data.get(name) for name in (*POPULATIONS, "run")}
+    fixed = {name: document.data.get(name) for name in (*POPULATIONS, OF_ROLES, "run")}
     for number, event in enumerate(document.data.get("events", ()), 1):
         fixed[f"events[{number}]"] = {key: value for key, value in event.items() if key != "set"}
     for key, text in _texts(fixed, ""):
@@ -153,7 +157,7 @@ def _texts(typed: object, key: str) -> Iterator[tuple[str, str]]:
 
 def _check_change(first: Phase, later: Phase) -> None:
     games = first.game, later.game
-    if len({(game.roles, game.seats, game.group_size) for game in games}) > 1:
+    if len({(game.roles, game.role_names, game.seats, game.group_size) for game in games}) > 1:
         raise ScenarioError("keep the game's strategies, roles and group size.")
     for key in ("alpha", "beta", "opponents", "candidates"):
         if getattr(first.revision, key) != getattr(later.revision, key):

@@ -123,7 +123,7 @@ class ColumnPopulationKeys(Section):
     """
 
     size: Annotated[Whole, Field(ge=2, le=MOST_AGENTS)] | None = key(
-        None, "Size", "The number of agents. Default: 1,000, and for the column as many as the row."
+        None, "Size", "The number of agents. Default: 1,000, or for a role `population.size`."
     )
     shares: dict[str, Probability] | None = key(
         None,
@@ -137,6 +137,14 @@ class ColumnPopulationKeys(Section):
     # Overrides of single strategies, to which the others give way.
     set_shares: dict[str, Probability] = Field(default={}, exclude=True)
     set_counts: dict[str, Count] = Field(default={}, exclude=True)
+
+
+class RoleKeys(ColumnPopulationKeys):
+    """What differs for one role's population. The rest is as under `[population]`."""
+
+    alpha: Positive | None = key(
+        None, "Rate α", "How often its agents revise. Default: `revision.alpha`."
+    )
 
 
 class PopulationKeys(StructureKeys, ColumnPopulationKeys):
@@ -258,6 +266,7 @@ class PopulationScenarioKeys(ScenarioKeys):
     column_population: ColumnPopulationKeys | None = None
     revision: RevisionKeys = Field(default_factory=RevisionKeys)
     run: RunKeys = Field(default_factory=RunKeys)
+    populations: dict[str, RoleKeys] = {}
     environment: Annotated[dict[str, VariableKeys], Field(max_length=MOST_DECLARED)] = {}
     agents: Annotated[dict[str, AttributeKeys], Field(max_length=MOST_DECLARED)] = {}
     events: Annotated[list[EventKeys], Field(max_length=10_000)] = []

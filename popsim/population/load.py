@@ -59,7 +59,7 @@ def load_scenario(
     duration = duration_of(keys)
     scenario = PopulationScenario(
         document=document,
-        title=keys.title or _title(game.roles[0]),
+        title=keys.title or _title(game.role_names or game.roles[0]),
         keys=keys,
         populations=populations,
         network=network,

@@ -21,7 +21,6 @@ from popsim.population.load import load_scenario
 from popsim.population.reporters import BY_RATE, Variables, usual_reporters
 from popsim.population.scenario import PopulationScenario
 from popsim.population.space import build_space
-from popsim.population.start import Population
 from popsim.scenario.agent import refuse_overrides
 from popsim.scenario.document import Overrides, Source
 from popsim.scenario.model import Reporters, ScenarioModel
@@ -119,7 +118,7 @@ class PopulationModel(ScenarioModel):
 
         Args:
             invaders: How many arrive, by strategy.
-            column_invaders: The same for a second population.
+            column_invaders: The same for the column of a matrix.
 
         Example:
             ```python
@@ -129,7 +128,7 @@ class PopulationModel(ScenarioModel):
         """
         typed = {"time": 0, "invaders": invaders or {}, "column_invaders": column_invaders or {}}
         event = check_keys(EventKeys, typed)
-        if arriving := read_invaders(self.spec.populations, event):
+        if arriving := read_invaders(self.spec, event):
             self.engine.invade(arriving)
             self.invasions.append(event.model_dump(exclude_defaults=True) | self._now())
             if self.switches:
@@ -172,13 +171,13 @@ class PopulationModel(ScenarioModel):
 
     @property
     def counts(self) -> pd.Series:
-        """The number of agents by strategy; of two populations, the row's."""
-        return self._counts(self.spec.populations[0])
+        """The number of agents by strategy, of all roles; of a row and a column, the row's."""
+        return self._counts(self.spec.populations[0].role.prefix)
 
     @property
     def column_counts(self) -> pd.Series:
         """Those of the population that the row plays."""
-        return self._counts(self.spec.populations[-1])
+        return self._counts(self.spec.populations[-1].role.prefix)
 
     @property
     def environment(self) -> Mapping[str, float]:
@@ -234,7 +233,6 @@ class PopulationModel(ScenarioModel):
     def _now(self) -> dict[str, object]:
         return {"time": self.spec.clock.time_of(self.engine.step)}
 
-    def _counts(self, population: Population) -> pd.Series:
-        own = self.spec.population_of == self.spec.populations.index(population)
-        names = pd.Index(population.strategies, name="strategy")
-        return pd.Series(self.engine.counts[own], names, name="count")
+    def _counts(self, prefix: str) -> pd.Series:
+        counts = self.spec.by_strategy("counts", self.engine.counts.tolist())[f"{prefix}counts"]
+        return pd.Series(counts, name="count").rename_axis("strategy")

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import replace
 
-from popsim.core.errors import ScenarioError
+from popsim.core.errors import ScenarioError, index_of
 from popsim.core.formulas.scope import Scope
 from popsim.core.numbers import Number, read_number
 from popsim.games.population_game import PopulationGame
@@ -23,7 +23,7 @@ def read_game(
     """The game as it is played here, and what the scenario's formulas can read."""
     scope = declare(keys, parameters, mixed=not network)
     game = _game_as_played(keys, scope, network)
-    return game, replace(scope, populations=game.roles)
+    return game, replace(scope, populations=game.roles, roles=game.naming.roles)
 
 
 def build_phase(
@@ -35,9 +35,9 @@ def build_phase(
     size: int,
 ) -> Phase:
     """Still at step 0, and with `beta` only if it was given. `size` counts all agents."""
-    revision = build_revision(keys.revision, rule, game, on_network=bool(network))
+    revision = build_revision(keys, rule, game, on_network=bool(network))
     environment = build_environment(keys.environment, scope)
-    pairs = revision.fitness == "pairing" and not game.group_size
+    pairs = revision.fitness == "pairing" and game.seats == 1 and not game.group_size
     attributes = build_attributes(keys.agents, scope, size, network, pairs=pairs)
     return Phase(
         step=0, game=game, revision=revision, environment=environment, attributes=attributes
@@ -56,11 +56,19 @@ def _game_as_played(
     several, members = len(game.roles) > 1, game.seats + 1
     if network and several:
         raise ScenarioError(
-            "population.structure: a network holds one population, but this game has two. "
+            "population.structure: a network holds one population, but this game has several. "
             "Use 'mixed', or a symmetric game."
         )
+    if keys.column_population and game.role_names:
+        raise ScenarioError(
+            f"column_population is for a matrix. Write [populations.{game.role_names[1]}]."
+        )
     if keys.column_population and not several:
-        raise ScenarioError("column_population: only a matrix has two roles. Remove it.")
+        raise ScenarioError("column_population: only a matrix has a column. Remove it.")
+    if keys.populations and not several:
+        raise ScenarioError("populations is for a game of several roles. Write [population].")
+    for name in keys.populations:
+        index_of(name, game.naming.roles, "populations", "role")
     if not network and keys.game.threshold and read_number(keys.game.threshold, "") > members:
         raise ScenarioError(f"game.threshold: a group has only {members} members. Lower it.")
     if not (network and game.group_size):

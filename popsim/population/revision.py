@@ -8,7 +8,7 @@ from popsim.core.errors import ScenarioError, index_of, suggest
 from popsim.core.formulas.program import PROBABILITY, WEIGHT, Program
 from popsim.core.formulas.scope import FITNESS, OTHER, OWN, SHARED, Scope
 from popsim.games.population_game import PopulationGame
-from popsim.population.keys import RevisionKeys
+from popsim.population.keys import PopulationScenarioKeys, RevisionKeys
 from popsim.rules.catalog import RULES
 from popsim.rules.revision import Revision
 from popsim.rules.rule import Family, Rule
@@ -56,11 +56,11 @@ def _rule_of_formulas(typed: Mapping[str, object], scope: Scope) -> Rule:
             f"{key}: write {{ copy = FORMULA }} for the chance to copy a drawn peer, or "
             "{ choose = { STRATEGY = FORMULA, ... } } for the weights to draw a strategy by."
         )
-    for name in by_name:
-        index_of(name, scope.strategies, f"{key}.choose")
+    for name in by_name.keys() - scope.strategies:
+        index_of(name, scope.known_as(name), f"{key}.choose")
     weights = tuple(
         scope.read(by_name.get(name, 0), f"{key}.choose.{name}", allowed)
-        for name in scope.strategies
+        for name in scope.names_among(by_name)
     )
     return Rule.of_formulas("choose", Family.WEIGHTED, Program(weights, WEIGHT))
 
@@ -71,7 +71,7 @@ def _greatest_mutation(matrix: tuple[tuple[float, ...], ...], game: PopulationGa
     count = len(names[0])
     if len(set(names)) > 1:
         raise ScenarioError(
-            "revision.mutation: one matrix cannot serve two populations with different strategies. "
+            "revision.mutation: one matrix cannot serve populations with different strategies. "
             "Give a number."
         )
     if len(matrix) != count or any(len(row) != count for row in matrix):
@@ -100,8 +100,9 @@ def plain_revision(keys: RevisionKeys, rule: Rule, *, on_network: bool) -> Revis
 
 
 def build_revision(
-    keys: RevisionKeys, rule: Rule, game: PopulationGame, *, on_network: bool
+    scenario: PopulationScenarioKeys, rule: Rule, game: PopulationGame, *, on_network: bool
 ) -> Revision:
+    keys = scenario.revision
     revision = plain_revision(keys, rule, on_network=on_network)
     for key in keys.given():
         if refusal := _if_without_effect(key, revision, on_network):
@@ -114,6 +115,12 @@ def build_revision(
     if isinstance(keys.mutation, tuple):
         typed["mutation"] = _greatest_mutation(keys.mutation, game)
         typed["mutation_matrix"] = keys.mutation
+    if alphas := {name: own.alpha for name, own in scenario.populations.items() if own.alpha}:
+        if revision.schedule == "generations":
+            raise ScenarioError(
+                f"populations.{min(alphas)}.alpha: all roles share their generations. Remove it."
+            )
+        typed["own_alphas"] = tuple(map(alphas.get, game.naming.roles))
     revision = replace(revision, **typed)
     if reason := _why_meaningless(revision, game, on_network):
         raise ScenarioError(reason)

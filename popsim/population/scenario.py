@@ -1,9 +1,10 @@
 """A checked scenario of a population run."""
 
 import math
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -18,15 +19,18 @@ from popsim.population.attributes import attribute_settings
 from popsim.population.clock import Clock
 from popsim.population.keys import PopulationScenarioKeys
 from popsim.population.revision import used_keys
-from popsim.population.start import Population
+from popsim.population.start import Population, stated_size
 from popsim.population.structures.network import Network
 from popsim.process import Degrees, Process
 from popsim.rules.revision import Range, Revision, largest_beta
 from popsim.scenario.game import game_settings
 from popsim.scenario.objects import BY_NAME
+from popsim.scenario.paths import at, copied
+from popsim.scenario.roles import OF_ROLES, POPULATIONS
 from popsim.scenario.scenario import Scenario, follows_parameters
 
 _START_KEYS = ("size", "shape", "shares", "counts", "set_shares", "set_counts")
+Value = TypeVar("Value")
 
 
 @dataclass(frozen=True)
@@ -117,9 +121,7 @@ class PopulationScenario(Scenario):
     @property
     def revising(self) -> float:
         """The fraction of the agents who revise at one moment: none if they take turns."""
-        return (
-            0.0 if self.revision.schedule == "asynchronous" else self.revision.alpha * self.clock.dt
-        )
+        return 0.0 if self.revision.in_turns else self.revision.fastest * self.clock.dt
 
     @property
     def size(self) -> int:
@@ -131,14 +133,26 @@ class PopulationScenario(Scenario):
         """The strategies of all populations, in the order in which arrays number them."""
         return self._first.strategies
 
-    @cached_property
+    @property
     def labels(self) -> tuple[str, ...]:
-        """`strategies`, told apart by their population if there are several."""
-        if len(self.populations) == 1:
-            return self.strategies
-        return tuple(
-            f"{name} ({side.label})" for side in self.populations for name in side.strategies
-        )
+        """`strategies`, told apart by their population where that is needed."""
+        return self.game.labels
+
+    def by_strategy(self, key: str, values: Iterable[Value]) -> dict[str, dict[str, Value]]:
+        """A value for each strategy, as a summary has them: under `key`, by name.
+
+        Those of a matrix's column stand apart, under `column_` and the key.
+        """
+        entries: dict[str, dict[str, Value]] = {}
+        places = ((side.role.prefix, name) for side in self.populations for name in side.names)
+        for (prefix, name), value in zip(places, values, strict=True):
+            entries.setdefault(prefix + key, {})[name] = value
+        return entries
+
+    def in_summary(self, key: str, summary: Mapping[str, Any]) -> list[Any]:
+        """The values that `by_strategy` put there. Empty if the summary lacks them."""
+        keys = dict.fromkeys(side.role.prefix + key for side in self.populations)
+        return [value for each in keys for value in (summary.get(each) or {}).values()]
 
     @property
     def population_of(self) -> Integers:
@@ -239,10 +253,26 @@ class PopulationScenario(Scenario):
     @property
     def payoffs_are_rates(self) -> bool:
         """Whether `alpha` is `1 / beta` by default, so that the equations are those of papers."""
-        given = self.keys.revision.alpha or self.keys.revision.beta is not None
+        keys = self.keys.revision
+        given = keys.alpha or keys.beta is not None or self.revision.own_alphas
         arguments = self.revision.rule.arguments
         has_free_beta = "beta" in arguments and not isinstance(arguments["beta"], int | float)
         return has_free_beta and not given and any(phase.has_own_pace for phase in self.phases)
+
+    def starting_with(self, starts: list[dict[str, object]]) -> dict[str, object]:
+        """Overrides that give each population these keys, in place of its size and start."""
+        overrides: dict[str, object] = {}
+        typed = ("size", "shares", "counts", "set_shares", "set_counts", "committed")
+        for population, start in zip(self.populations, starts, strict=True):
+            sections = {population.role.section, f"{OF_ROLES}.{population.label}"}
+            for section in sections | ({"population"} if self.game.role_names else set()):
+                if at(self.document.data, tuple(section.split(".", 1))):
+                    overrides |= {f"{section}.{key}": None for key in typed}
+            if population.committed:
+                held = zip(population.strategies, population.committed, strict=True)
+                start = {"committed": dict(held)} | start
+            overrides |= {f"{population.role.section}.{key}": each for key, each in start.items()}
+        return overrides
 
     def steps_as_keys(self) -> dict[str, float]:
         """Overrides that keep the steps as they are, where their defaults follow the payoffs."""
@@ -259,21 +289,15 @@ class PopulationScenario(Scenario):
         meaning = "payoffs are rates"
         if not math.isclose(alpha * beta, 1):
             meaning = "payoffs are multiplied by this to give rates"
+        if self.revision.own_alphas:
+            meaning += ", but for the roles with an alpha of their own"
         return f"Clock: alpha*beta = {alpha * beta:.6g}, so {meaning}."
 
     def settings(self) -> dict[str, Any]:
-        parameters = self.keys.game.parameters
+        parameters = self.keys.game.numbers
         settings: dict[str, Any] = {"game": game_settings(self.keys.game, self.game)}
-        for population in self.populations:
-            section = population.role.section
-            counts = dict(zip(population.strategies, population.counts, strict=True))
-            settings[section] = {"size": population.size, "counts": counts}
-            typed = self.document.data.get(section, {})
-            start = {key: typed[key] for key in _START_KEYS if key in typed}
-            if follows_parameters(start, parameters):
-                settings[section] = start
-            if population.committed:
-                settings[section]["committed"] = getattr(self.keys, section).committed
+        by_role = self.keys.populations or self.game.role_names
+        settings |= self._starts_as_typed() if by_role else self._starts()
         settings["population"]["structure"] = self.network.structure if self.network else "mixed"
         if self.network:
             placement: object = self.placement
@@ -302,6 +326,32 @@ class PopulationScenario(Scenario):
                 {key: getattr(event, key) for key in event.given()} for event in self.keys.events
             ]
         return settings
+
+    def _starts(self) -> dict[str, dict[str, object]]:
+        """Each population's counts, unless they follow the parameters."""
+        sections: dict[str, dict[str, object]] = {}
+        for population in self.populations:
+            section = population.role.section
+            counts = dict(zip(population.strategies, population.counts, strict=True))
+            sections[section] = {"size": population.size, "counts": counts}
+            typed = self.document.data.get(section, {})
+            start = {key: typed[key] for key in _START_KEYS if key in typed}
+            if follows_parameters(start, self.keys.game.numbers):
+                sections[section] = start
+            if population.committed:
+                sections[section]["committed"] = getattr(self.keys, section).committed
+        return sections
+
+    def _starts_as_typed(self) -> dict[str, dict[str, object]]:
+        """So that `population.size` still sets that of each role which has none of its own."""
+        data = self.document.data
+        sections = {name: copied(data[name]) for name in (*POPULATIONS, OF_ROLES) if name in data}
+        sections.setdefault("population", {})
+        for population in self.populations if self.game.role_names else ():
+            own = self.keys.populations.get(population.label)
+            if not (own and stated_size(own)):
+                sections["population"].setdefault("size", population.size)
+        return sections
 
 
 def _why_unbounded(phase: Phase) -> str:

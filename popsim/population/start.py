@@ -1,7 +1,8 @@
 """From the keys under [population] to the agents at the start: how many of each, and where."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -11,14 +12,17 @@ from popsim.core.errors import ScenarioError, index_of
 from popsim.games.population_game import PopulationGame
 from popsim.population.keys import ColumnPopulationKeys, PopulationKeys, PopulationScenarioKeys
 from popsim.population.structures.network import DEFAULT_SIZE, Network
-from popsim.scenario.roles import ROLES, Role
+from popsim.scenario.roles import Role, roles_of
 from popsim.scenario.schema import MOST_AGENTS
+
+Amount = TypeVar("Amount", int, float)
 
 
 @dataclass(frozen=True)
 class Population:
     role: Role
     strategies: tuple[str, ...]
+    names: tuple[str, ...]  # of those, in summaries, which may list other roles' beside them
     counts: tuple[int, ...]
     committed: tuple[int, ...] = ()  # by strategy, among the counts; empty if nobody is
 
@@ -42,10 +46,11 @@ def build_populations(
     """One for each of the game's roles. Without `start_needed`, all play their first strategy."""
     populations: list[Population] = []
     nodes = network.size if network else None
-    for role, strategies in zip(ROLES, game.roles, strict=False):
-        section = getattr(keys, role.section) or ColumnPopulationKeys()
-        if populations and not stated_size(section):
-            section = section.model_copy(update={"size": populations[0].size})
+    for number, (role, strategies) in enumerate(zip(roles_of(game), game.roles, strict=True)):
+        section = _keys_of(keys, game, number)
+        if not stated_size(section) and (game.role_names or populations):
+            usual = keys.population.size if game.role_names else populations[0].size
+            section = section.model_copy(update={"size": usual})
         if not start_needed:
             size = section.size if network else stated_size(section)
             section = ColumnPopulationKeys(
@@ -63,13 +68,67 @@ def build_populations(
             for key in {"shares", "counts"}.intersection(section.given()):
                 if counts != _starting_counts(section, role.section, strategies, nodes):
                     raise ScenarioError(f"population.{key} contradicts the placement. Remove one.")
-        population = Population(role, strategies, counts)
+        labels = tuple(game.labels[k] for k in game.numbers[number])
+        population = Population(role, strategies, labels if game.role_names else strategies, counts)
         populations.append(_with_committed(population, section, start_needed=start_needed))
-    if not network and (members := game.seats + 1) > populations[0].size:
+    if not network and (members := game.group_size or 2) > populations[0].size:
         raise ScenarioError(f"population.size: one group needs {members} agents. Raise it.")
     if sum(population.size for population in populations) > MOST_AGENTS:
-        raise ScenarioError(f"population.size: keep both populations under {MOST_AGENTS:,} in all.")
+        raise ScenarioError(f"population.size: keep the populations under {MOST_AGENTS:,} in all.")
     return tuple(populations)
+
+
+def _keys_of(
+    keys: PopulationScenarioKeys, game: PopulationGame, number: int
+) -> ColumnPopulationKeys:
+    """One role's keys: those under [populations.NAME], and its part of a shared section."""
+    role = roles_of(game)[number]
+    if game.role_names:
+        _check_shared(keys, game)
+        place = "population"
+        shared = {
+            key: part
+            for key in ("shares", "committed", "set_shares", "set_counts")
+            if (part := part_of_role(getattr(keys.population, key), game, number, f"{place}.{key}"))
+        }
+    else:
+        place, section = role.section, getattr(keys, role.section) or ColumnPopulationKeys()
+        shared = {key: getattr(section, key) for key in section.given()}
+    if own := keys.populations.get(role.label):
+        if both := shared.keys() & own.given():
+            raise ScenarioError(
+                f"{place}.{min(both)} and populations.{role.label}.{min(both)} both set it. "
+                "Remove one."
+            )
+        shared |= {key: getattr(own, key) for key in own.given()}
+    return ColumnPopulationKeys.model_construct(None, **shared)
+
+
+def _check_shared(keys: PopulationScenarioKeys, game: PopulationGame) -> None:
+    if keys.population.counts:
+        raise ScenarioError(
+            "population.counts: with roles, counts give one population's size. Put them under "
+            f"that role, as in [populations.{game.role_names[0]}], or give shares."
+        )
+    sized = [name for name, own in keys.populations.items() if stated_size(own)]
+    if keys.population.size and len(sized) == len(game.roles):
+        raise ScenarioError(
+            "population.size has no effect, as every role has a size of its own.",
+            code="no-effect",
+            remedy=f"Remove it, or set populations.{sized[0]}.size.",
+        )
+
+
+def part_of_role(
+    typed: Mapping[str, Amount] | None, game: PopulationGame, number: int, key: str
+) -> dict[str, Amount]:
+    """Of a table by the strategies of all roles, the entries of this role by their plain names."""
+    part = {}
+    for name, amount in (typed or {}).items():
+        strategy = index_of(name, game.naming.known_as(name), key.replace(".set_", "."))
+        if strategy in game.numbers[number]:
+            part[game.strategies[strategy]] = amount
+    return part
 
 
 def stated_size(keys: ColumnPopulationKeys) -> int | None:
@@ -191,4 +250,4 @@ def _with_committed(
                 f"with it. They are part of its count, so raise that, or lower {key}."
             )
     held = tuple(committed) if any(committed) else ()
-    return Population(population.role, names, tuple(counts), committed=held)
+    return replace(population, counts=tuple(counts), committed=held)

@@ -26,8 +26,3 @@ def tidy(columns: Mapping[str, Column]) -> pd.DataFrame:
 def finite_or_none(number: SupportsFloat) -> float | None:
     """JSON has no infinity and no NaN."""
     return float(number) if math.isfinite(number) else None
-
-
-def population_key(key: str, population: int) -> str:
-    """The name that a summary or an event gives to `key` for the population of that number."""
-    return key if population == 0 else f"column_{key}"

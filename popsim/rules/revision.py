@@ -33,6 +33,12 @@ class Revision:
     candidates: int = 1
     ties: str = "random"
     mutation_matrix: tuple[tuple[float, ...], ...] | None = None
+    own_alphas: tuple[float | None, ...] = ()  # by population, where it has one; empty if none has
+
+    @property
+    def fastest(self) -> float:
+        """The greatest rate at which any agents revise."""
+        return max((own or self.alpha for own in self.own_alphas), default=self.alpha)
 
     @property
     def in_turns(self) -> bool:

@@ -132,7 +132,8 @@ def _read_game_file(document: Document) -> None:
     if not isinstance(typed, str | PathLike):
         raise ScenarioError("game.file: write the file's path in quotes.")
     if f"game.{key}" in document.overridden:
-        for other in ("strategies", "payoffs", "column_strategies", "column_payoffs", "table"):
+        of_matrices = "strategies", "payoffs", "column_strategies", "column_payoffs"
+        for other in (*of_matrices, "roles", "table"):
             if document.outdated(f"game.{other}", by=f"game.{key}"):
                 game.pop(other, None)
     if "payoffs" in game:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from popsim.core.errors import ScenarioError
 from popsim.core.formulas.scope import Scope
-from popsim.core.numbers import Number, read_parameters, with_parameters
+from popsim.core.numbers import Number, with_parameters
 from popsim.games.groups import game_of_rows
 from popsim.games.matrix import Game, read_names
 from popsim.games.population_game import PopulationGame
@@ -18,6 +18,7 @@ from popsim.scenario.payoffs import (
     public_good,
     reads_more_than_parameters,
 )
+from popsim.scenario.profiles import game_of_roles
 from popsim.scenario.repeated import between_machines
 from popsim.scenario.schema import GameKeys
 
@@ -32,7 +33,7 @@ KEYS_OF_FORM = {
 
 def build_game(keys: GameKeys) -> PopulationGame:
     """A game with a fixed table of payoffs."""
-    game = build_played_game(keys, Scope(read_parameters(keys.parameters)))
+    game = build_played_game(keys, Scope(keys.numbers, definitions=keys.definitions))
     if not game.fixed:
         raise ScenarioError(
             "game: this needs a fixed table of payoffs. Use formulas of the parameters alone."
@@ -52,12 +53,17 @@ def build_played_game(
             "(one formula), table or kind (games in groups)."
         )
     form = "payoffs by strategy" if isinstance(keys.payoffs, Mapping) else forms[0]
+    allowed = {"strategies", form, *KEYS_OF_FORM[form]}
+    if keys.roles is not None:
+        form, allowed = "roles", {"roles", "payoffs", "table"}
     for key in keys.given():
-        if key not in {"strategies", "parameters", "source", form, *KEYS_OF_FORM[form]}:
+        if key not in {"parameters", "source", *allowed}:
             raise ScenarioError(
                 f"game.{key} has no meaning beside game.{form}.", remedy="Remove it."
             )
     parameters = scope.parameters
+    if keys.roles is not None:
+        return game_of_roles(keys, scope)
     if keys.table:
         return game_of_rows(keys.table, keys.strategies, parameters)
     if keys.kind:
@@ -87,13 +93,15 @@ def base_game(keys: GameKeys) -> Game:
         strategies=keys.strategies,
         column_strategies=keys.column_strategies,
         zero_sum=keys.zero_sum,
-        parameters=read_parameters(keys.parameters),
+        parameters=keys.numbers,
     )
 
 
 def game_settings(keys: GameKeys, game: PopulationGame) -> dict[str, object]:
     """The keys again, complete and in plain lists, with formulas kept as they were typed."""
     settings = {key: getattr(keys, key) for key in keys.given()}
+    if keys.roles:
+        return settings
     if keys.payoffs is None or isinstance(keys.payoffs, Mapping):
         defaults = {"group_size": game.group_size, "cost": 1} if keys.kind else {}
         return {"strategies": game.strategies, **defaults, **settings}

@@ -23,6 +23,7 @@ def dotted_keys(document: Written, keywords: Mapping[str, object]) -> dict[str, 
     homes = _declared() | {key: f"game.{key}" for key in game}
     parameters = table_at(game, ("parameters",))
     homes |= {name: f"game.parameters.{name}" for name in parameters if name != "size"}
+    homes |= {name: f"define.{name}" for name in table_at(document.data, ("define",))}
     homes |= {name: name for kind in _kinds() for name in kind.model_fields}
     typed_as: dict[str, str] = {}
     for name, value in keywords.items():

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from popsim.core.errors import ScenarioError
-from popsim.games.matrix import Game
+from popsim.games.matrix import Game, read_names
 from popsim.games.stochastic import StochasticGame
 from popsim.rules.rule import Family, Rule
 from popsim.scenario.paths import table_at
@@ -33,9 +33,20 @@ def spell_out_objects(data: dict[str, Any]) -> None:
         data["game"] = {"arrays": game}
     elif isinstance(game, Matrix):
         data["game"] = {"payoffs": game}
+    _name_roles(table_at(data, ("game",)))
     if "family" in (revision := table_at(data, ("revision",))):
         family, smooth = revision.pop("family"), revision.pop("smooth", True)
         revision["rule"] = _users_rule(revision.get("rule"), family, smooth)
+
+
+def _name_roles(game: dict[str, Any]) -> None:
+    """An array with an axis for each of three roles or more has default names."""
+    payoffs = game.get("payoffs")
+    if isinstance(payoffs, np.ndarray) and payoffs.ndim > 3 and "roles" not in game:
+        game["roles"] = {
+            f"Player {number}": list(read_names(None, count, "game.roles"))
+            for number, count in enumerate(payoffs.shape[:-1], 1)
+        }
 
 
 def keys_of_rule(data: Mapping[str, Any]) -> dict[str, Any]:

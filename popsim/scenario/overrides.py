@@ -1,17 +1,22 @@
 """Setting a scenario's keys from outside it, and how the rest of a population gives way."""
 
+import re
 from collections.abc import Mapping
 from typing import Any
 
 from popsim.core.errors import ScenarioError, suggest
 from popsim.core.numbers import Number, exact, read_number, read_parameters, with_parameters
 from popsim.scenario.objects import spell_out_objects, supplied_rule
-from popsim.scenario.paths import table_at
-from popsim.scenario.roles import POPULATIONS
+from popsim.scenario.paths import key_of, table_at
+from popsim.scenario.roles import OF_ROLES, split_at_population
 from popsim.scenario.spelling import copy_tables, holds_users_names
 
-_Setting = tuple[list[str], object]  # the parts of a dotted key, and its new value
+Path = tuple[str, ...]
+_Setting = tuple[Path, object]  # the parts of a dotted key, and its new value
 _STARTS = ("shares", "counts")
+_KEY_OF_A_ROLE = re.compile(
+    rf"(?i:{OF_ROLES})\.(.+?)\.((?i:size|(?:set_)?(?:shares|counts)|committed|alpha)\b.*)"
+)
 # Overriding a key on the left discards those on the right, which would contradict it.
 _DISPLACES = {
     "shares": ("counts",),
@@ -30,38 +35,40 @@ def apply_overrides(data: dict[str, Any], overrides: Mapping[str, object]) -> se
     settings.sort(key=lambda setting: len(setting[0]))
     overridden = {".".join(path) for path, _ in settings}
     # A population's keys come last, as its counts may be formulas of the game's parameters.
-    of_populations: dict[str, list[_Setting]] = {}
+    of_populations: dict[Path, list[_Setting]] = {}
     for path, value in settings:
-        if path[0] in POPULATIONS and len(path) > 1:
-            of_populations.setdefault(path[0], []).append((path, value))
+        section, inside = split_at_population(path)
+        if section and inside:
+            of_populations.setdefault(section, []).append((inside, value))
         else:
             _set(data, path, value)
-        if path == ["population", "structure"] and hasattr(value, "is_directed"):
+        if path == ("population", "structure") and hasattr(value, "is_directed"):
             overridden.add("population.graph")
     for section, own in of_populations.items():
         _set_population(data, section, own)
     return overridden
 
 
-def _set_population(data: dict[str, Any], section: str, settings: list[_Setting]) -> None:
-    given = {path[1]: value for path, value in settings if len(path) == 2}
-    table = table_at(data, (section,))
+def _set_population(data: dict[str, Any], section: Path, settings: list[_Setting]) -> None:
+    """The paths of the settings begin inside the section."""
+    given = {path[0]: value for path, value in settings if len(path) == 1}
+    table = table_at(data, section)
     keys = {key for key, value in (table | given).items() if value is not None}
     counts_set_size = keys & {"size", *_STARTS} == {"counts"}
     remaining: list[_Setting] = []
     for path, value in settings:
-        if len(path) != 3 or path[1] not in _STARTS:
+        if len(path) != 2 or path[0] not in _STARTS:
             remaining.append((path, value))
-        elif value is None and path[1] not in given:  # now, before counts can turn into shares
-            table_at(table, (path[1],)).pop(path[2], None)
-        elif value is None or (path[1] == "counts" and counts_set_size):
+        elif value is None and path[0] not in given:  # now, before counts can turn into shares
+            table_at(table, path[:1]).pop(path[1], None)
+        elif value is None or (path[0] == "counts" and counts_set_size):
             remaining.append((path, value))
         else:  # one strategy's amount is kept apart, until the others are known and can give way
-            remaining.append(([section, f"set_{path[1]}", path[2]], value))
+            remaining.append(((f"set_{path[0]}", path[1]), value))
     with with_parameters(parameters_of(data)):
-        _make_room(table, section, given)
+        _make_room(table, key_of(section), given)
     for path, value in remaining:
-        _set(data, path, value)
+        _set(data, section + path, value)
 
 
 def _make_room(table: dict[str, object], section: str, given: Mapping[str, object]) -> None:
@@ -90,19 +97,23 @@ def _counts_to_shares(table: dict[str, object], section: str) -> None:
 
 def parameters_of(data: Mapping[str, object]) -> dict[str, Number]:
     """The game's parameters, of which any number in the scenario may be a formula."""
-    return read_parameters(table_at(data, ("game", "parameters")))
+    return read_parameters(table_at(data, ("game", "parameters")), table_at(data, ("define",)))
 
 
-def _split(dotted: str) -> list[str]:
-    path: list[str] = []
+def _split(dotted: str) -> Path:
+    """The name of a role or a strategy may have dots of its own."""
+    path: Path = ()
+    if found := _KEY_OF_A_ROLE.fullmatch(dotted):
+        path, dotted = (OF_ROLES, found[1]), found[2]
     for part in dotted.split("."):
-        path.append(part if holds_users_names(path) else part.lower())
-    if len(path) > 2 and path[0] in POPULATIONS and path[1] in _STARTS:
-        return [*path[:2], ".".join(path[2:])]
+        path += (part if holds_users_names(path) else part.lower(),)
+    section, inside = split_at_population(path)
+    if section and len(inside) > 1 and inside[0] in _STARTS:
+        return *section, inside[0], ".".join(inside[1:])
     return path
 
 
-def _set(data: dict[str, Any], path: list[str], value: object) -> None:
+def _set(data: dict[str, Any], path: Path, value: object) -> None:
     """None removes the key, which restores its default."""
     dotted = ".".join(path)
     *parents, key = path

@@ -84,7 +84,7 @@ def by_strategy(keys: GameKeys, scope: Scope, neighborhood: int | None) -> Popul
         typed[name] = text, f"game.payoffs.{name}"
     if missing := [name for name in names if name not in typed]:
         raise ScenarioError(f"game.payoffs has no formula for {missing[0]!r}. Add one.")
-    read = set().union(*(names_in(*each) for each in typed.values()))
+    read = set().union(*(names_in(*each, scope.definitions) for each in typed.values()))
     counts = any(name.startswith(("count.", "count[")) for name in read)
     grouped = keys.group_size or counts or "size" in read - scope.parameters.keys()
     formulas = [scope.read(*typed[name], _GROUPS if grouped else _PAIRS) for name in names]

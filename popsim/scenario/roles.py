@@ -2,15 +2,40 @@
 
 from typing import NamedTuple
 
+from popsim.games.population_game import PopulationGame
+
+POPULATIONS = ("population", "column_population")  # the sections of a matrix's row and column
+OF_ROLES = "populations"  # holds a section for each role that differs from the rest
+
 
 class Role(NamedTuple):
     label: str  # in tables and figures
-    section: str  # of its size and start
-    invaders: str  # the key of an event
+    path: tuple[str, ...]  # of the section with its size and start
+    prefix: str = ""  # of its keys in events and summaries
+
+    @property
+    def section(self) -> str:
+        return ".".join(self.path)
+
+    @property
+    def invaders(self) -> str:
+        return f"{self.prefix}invaders"
 
 
-ROLES = (
-    Role(label="row", section="population", invaders="invaders"),
-    Role(label="column", section="column_population", invaders="column_invaders"),
-)
-POPULATIONS = tuple(role.section for role in ROLES)
+ROLES = (Role("row", POPULATIONS[:1]), Role("column", POPULATIONS[1:], prefix="column_"))
+
+
+def roles_of(game: PopulationGame) -> tuple[Role, ...]:
+    if game.role_names:
+        return tuple(Role(name, (OF_ROLES, name)) for name in game.role_names)
+    return ROLES[: len(game.roles)]
+
+
+def split_at_population(path: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """The path of the population's section, which is empty if it is in none, and the rest."""
+    length = 0
+    if path[0] in POPULATIONS:
+        length = 1
+    elif path[0] == OF_ROLES:
+        length = 2
+    return path[:length], path[length:]

@@ -43,7 +43,7 @@ class Scenario:
             settings["revision"] = {"rule": None, **of_rule, **settings["revision"]}
         for name, section in settings.items():
             settings[name] = with_formulas(section, data.get(name), parameters)
-        return toml_text(heading | settings)
+        return toml_text(heading | {"define": data.get("define") or None} | settings)
 
     def save(self, folder: Path) -> None:
         (folder / "scenario.toml").write_text(self.to_toml(), encoding="utf-8")

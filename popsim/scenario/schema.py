@@ -1,19 +1,21 @@
 """The keys that a scenario may have, and the kind of value that each takes."""
 
+import re
 from types import UnionType
-from typing import Annotated, Any, Literal, TypeVar, Union, get_args, get_origin
+from typing import Annotated, Any, Literal, Self, TypeVar, Union, get_args, get_origin
 
-from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 from pydantic.fields import FieldInfo
 from pydantic_core import ErrorDetails
 
 from popsim.core.errors import ScenarioError, suggest
-from popsim.core.numbers import exact, read_number
+from popsim.core.numbers import Number, exact, read_number, read_parameters
 from popsim.core.refusals import refusal_of
 from popsim.games.groups import LARGEST_GROUP
 from popsim.scenario.paths import key_of
 
 MOST_AGENTS = 2_000_000_000  # agents are numbered in 32 bits
+MOST_DEFINITIONS = 1_000
 
 
 def _number(typed: object) -> int | float:
@@ -83,16 +85,20 @@ class RepeatedKeys(Section):
 
 
 class GameKeys(Section):
-    """What is played: a matrix of payoffs, or a game in groups."""
+    """What is played: a matrix of payoffs, a game in groups, or a game of roles."""
 
     strategies: Names | None = key(
         None, "Strategies", "The strategies' names. Default: A, B, C, ..."
+    )
+    roles: dict[str, Names] | None = key(
+        None, "Roles", "Each role's strategies, by its name. Each role has a population."
     )
     payoffs: Any = key(
         None,
         "Row earns",
         "A matrix, whose row `i`, column `j` is what `i` earns against `j`. Or a table with a "
-        "formula for each strategy: of a group's `count`, or else of the field's `share`.",
+        "formula for each strategy: of a group's or the roles' `count`, or else of the field's "
+        "`share`. With `roles`, also an array.",
     )
     payoff: object = key(None, "Payoff", "One formula for all, such as that of a game of traits.")
     parameters: dict[str, Any] = key({}, "Parameters", "Named numbers, for use in formulas.")
@@ -129,11 +135,18 @@ class GameKeys(Section):
         None,
         "Table",
         "A game in groups, or its file: for each group, a row with its counts and then each "
-        "strategy's payoff.",
+        "strategy's payoff. With `roles`, a row for each profile: each role's strategy, and then "
+        "each role's payoff.",
     )
     source: str | None = key(
         None, "Source", "Which cells of a game file were read. popsim fills it in."
     )
+    definitions: dict[str, object] = Field(default={}, exclude=True)  # the scenario's [define]
+
+    @property
+    def numbers(self) -> dict[str, Number]:
+        """The values of the parameters, and of the definitions that read nothing else."""
+        return read_parameters(self.parameters, self.definitions)
 
 
 class ReplicatesKeys(Section):
@@ -175,6 +188,16 @@ class ScenarioKeys(Section):
         "class. Remove it for the scenario's part alone.",
     )
     game: GameKeys = key(..., "Game", "What is played.")
+    define: Annotated[dict[str, object], Field(max_length=MOST_DEFINITIONS)] = key(
+        {}, "Named formulas", "Formulas by name. A name means its formula wherever it is used."
+    )
+
+    @model_validator(mode="after")
+    def _share_definitions(self) -> Self:
+        if "definitions" in self.game.given():
+            raise ScenarioError("game.definitions is not a key. Put named formulas under [define].")
+        vars(self.game)["definitions"] = self.define  # without counting as given
+        return self
 
 
 Keys = TypeVar("Keys", bound=Section)
@@ -193,7 +216,8 @@ def check_keys(schema: type[Keys], data: object, place: str = "") -> Keys:
 
 def _explain(schema: type[Section], problem: ErrorDetails, place: str) -> ScenarioError:
     path = problem["loc"]
-    key = key_of((place, *path) if place else path).replace("population.set_", "population.")
+    key = key_of((place, *path) if place else path)
+    key = re.sub(r"\.set_(?=shares|counts)", ".", key)
     if problem["type"] == "extra_forbidden":
         remedy = _where_it_belongs(schema, path)
         return ScenarioError(f"{key} is not a key.", key=key, code="unknown-key", remedy=remedy)

@@ -9,7 +9,7 @@ from popsim.core.errors import ScenarioError
 
 # Under these keys the keys are users' own names.
 _USERS_NAMES = {
-    *("payoffs", "choose", "committed"),
+    *("payoffs", "choose", "committed", "roles", "define"),
     *("parameters", "types", "states", "start"),
     *("shares", "counts", "set_shares", "set_counts", "placement"),
     *("invaders", "column_invaders", "set"),
@@ -17,7 +17,8 @@ _USERS_NAMES = {
 }
 
 
-_DECLARATIONS = ("environment", "agents")  # tables of popsim's keys, each under a user's name
+# Tables of popsim's keys, each under a user's name.
+_DECLARATIONS = ("environment", "agents", "populations")
 
 
 def holds_users_names(path: Sequence[str]) -> bool:

@@ -28,7 +28,7 @@ class Revisers(Compiled):
 
     offsets: Integers  # of each population's strategies
     one_agent: Floats  # by population: as a share of it; 0 in the limit of many agents
-    alpha: float
+    alphas: Floats  # by strategy: how often its agents revise
     imitative: bool
     committed: Floats  # by strategy: the share that never revises
     mutation: Floats  # the mutation matrix less the identity; empty if nobody mutates
@@ -127,7 +127,7 @@ class Drift(Equation):
             outcomes[i] = x[i] - revisers.committed[i] + out[i]
         revisers.add_mutants(outcomes, out)
         for i in range(count):
-            out[i] *= revisers.alpha
+            out[i] *= revisers.alphas[i]
 
     def net_flows(self, x: Floats, population: Population, out: Floats) -> None:
         """For each strategy, the revisers who take it less those who leave it."""

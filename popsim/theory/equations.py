@@ -63,7 +63,7 @@ class Equations:
         return Revisers(
             offsets=np.array(process.game.offsets),
             one_agent=self._one_agent,
-            alpha=revision.alpha,
+            alphas=process.alphas[process.population_of],
             imitative=revision.rule.imitative,
             committed=process.committed_counts / process.size_of,
             mutation=mutation,
@@ -75,7 +75,7 @@ class Equations:
     def drift(self, in_logs: bool = False, dt: float = 0.0) -> Drift:
         revision, parts = self.process.revision, 0
         if revision.in_turns and self.width > len(self.process.strategies):
-            parts = math.ceil(revision.alpha * dt / _LONGEST_PART)
+            parts = math.ceil(revision.fastest * dt / _LONGEST_PART)
         return Drift(
             law=self._replicator_law if self.is_replicator else self._flow_law,
             revisers=self.revisers,

@@ -128,7 +128,7 @@ class Noise(Equation):
         moves[i] = 0.0  # `moves` becomes the mean change that one such agent causes in unit time
         for j in range(first, end):
             if j != i:
-                moves[j] *= revisers.alpha
+                moves[j] *= revisers.alphas[i]
                 moves[i] -= moves[j]
                 out[i * size + i] += weight * moves[j]
                 out[j * size + j] += weight * moves[j]

@@ -26,4 +26,5 @@ def count_terms(process: Process, by_chance: bool) -> Terms:
         return Terms(payoffs, math.inf)
     outcomes = Lottery.count_outcomes(process) if by_chance else 1
     # A rule that copies compares the outcomes of two agents; the others know only their own.
-    return Terms(payoffs, count**2 * outcomes ** (2 if revision.rule.imitative else 1))
+    pairs = sum(len(role) ** 2 for role in game.roles)  # agents switch within their role
+    return Terms(payoffs, pairs * outcomes ** (2 if revision.rule.imitative else 1))

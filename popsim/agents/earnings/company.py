@@ -1,4 +1,4 @@
-"""Whom an agent meets in one game: an opponent, a drawn group, or a neighborhood."""
+"""Whom an agent meets in one game: an opponent, the other roles, a group, or a neighborhood."""
 
 from typing import Self
 
@@ -7,7 +7,7 @@ import numpy as np
 from popsim.agents.earnings.payoffs import Payoffs
 from popsim.agents.setting import Setting
 from popsim.agents.world import Part, World
-from popsim.core.compiled import Integers, signed
+from popsim.core.compiled import Integers, signed, unsigned
 from popsim.core.stream import Stream, below
 
 
@@ -31,6 +31,38 @@ class DrawnOpponent(Company):
     ) -> float:
         opponent = world.structure.draw_game(agent, self.self_play, stream)
         return payoffs.in_pair(world, agent, strategy, opponent) if opponent >= 0 else 0
+
+
+class OneOfEachRole(Company):
+    """The column of payoffs is a sum, with a term for each co-player."""
+
+    terms: Integers  # by the agent's population, and a co-player's strategy
+
+    @classmethod
+    def new(cls, setting: Setting) -> Self:
+        game = setting.game
+        terms = np.zeros((len(game.roles), setting.strategies), np.int64)
+        for row, own in zip(terms, game.numbers, strict=True):
+            stride = 1  # the last role's strategy changes from each column to the next
+            for role in (other for other in reversed(game.numbers) if other != own):
+                row[role] = stride * np.arange(len(role))
+                stride *= len(role)
+            row[role] += game.columns_of(own).start
+        return cls(terms)
+
+    def term(self, world: World, population: int, coplayer: int) -> int:
+        return self.terms[unsigned(population), unsigned(world.strategy_of(coplayer))]
+
+    def draw_payoff(
+        self, world: World, payoffs: Payoffs, agent: int, strategy: int, stream: Stream
+    ) -> float:
+        roles = world.structure
+        own, column, coplayer = roles.population_of(agent), 0, 0
+        for seat in range(roles.populations() - 1):
+            first, end = roles.members(seat + (seat >= own))
+            coplayer = first + below(stream, end - first)
+            column += self.term(world, own, coplayer)
+        return payoffs.in_column(world, agent, strategy, column, coplayer)
 
 
 class DrawnGroup(Company):

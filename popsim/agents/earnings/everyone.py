@@ -13,6 +13,7 @@ from popsim.core.errors import ScenarioError
 from popsim.core.stream import Stream
 from popsim.games.compositions import Samples
 from popsim.games.population_game import MOST_TABLED_CELLS
+from popsim.games.profiles import Profiles
 from popsim.games.tabulator import Tabulator
 from popsim.games.ties import fitness, grain_for
 
@@ -37,6 +38,13 @@ class ByStrategy(Earnings):
         return total / (world.structure.peers(agent) + 1)
 
 
+def _divisors(setting: Setting) -> Floats:
+    """By strategy: how many games a fitness averages, or 1 if it is their total."""
+    if setting.revision.fitness == "total":
+        return np.ones(setting.strategies)
+    return np.array(setting.process.games_played(), float)[setting.process.population_of]
+
+
 class AgainstEveryone(ByStrategy):
     against: NDArray  # `against[j, i]` is what `i` earns against `j`, in `units`: whole if fixed
     units: float
@@ -46,11 +54,7 @@ class AgainstEveryone(ByStrategy):
 
     @classmethod
     def new(cls, setting: Setting) -> Self:
-        process = setting.process
-        games = np.ones(setting.strategies)
-        if setting.revision.fitness == "expected":
-            games *= np.array(process.games_played())[process.population_of]
-        fixed = setting.game.fixed
+        process, fixed = setting.process, setting.game.fixed
         against = setting.shared(_by_opponent) if fixed else setting.own_table()
         return cls(
             tabulator=setting.tabulator,
@@ -58,7 +62,7 @@ class AgainstEveryone(ByStrategy):
             against=against,
             units=setting.shared(table_of).units if fixed else 1.0,
             totals=np.zeros_like(against[0]),
-            games=games,
+            games=_divisors(setting),
             self_play=setting.revision.self_play,
         )
 
@@ -89,6 +93,48 @@ class AgainstEveryone(ByStrategy):
 
 def _by_opponent(setting: Setting) -> NDArray:
     return np.ascontiguousarray(setting.shared(table_of).cells.T)
+
+
+class InEveryProfile(ByStrategy):
+    """With three roles or more: over every choice of an agent from each other role."""
+
+    payoffs: Floats
+    profiles: Profiles
+    games: Floats  # by strategy: what its total is divided by
+    known: Floats  # by strategy: its fitness, or NaN if that is out of date
+
+    @classmethod
+    def new(cls, setting: Setting) -> Self:
+        game = setting.game
+        bounds = np.array(setting.process.fitness_ranges())
+        return cls(
+            tabulator=setting.tabulator,
+            grain=grain_for(bounds) if game.fixed else setting.process.grain,
+            payoffs=setting.own_table(),
+            profiles=game.profiles,
+            games=_divisors(setting),
+            known=np.full(setting.strategies, np.nan),
+        )
+
+    def payoff_as(self, world: World, own: int, strategy: int) -> float:
+        played = unsigned(strategy)
+        if np.isnan(self.known[played]):
+            total = self.profiles.total(self.payoffs, strategy, world.counts)
+            self.known[played] = fitness(total, self.games[played], 1.0, self.grain)
+        return self.known[played]
+
+    def switched(self, world: World, agent: int, old: int, new: int) -> None:
+        self.tally(world)
+
+    def tally(self, world: World) -> None:
+        for strategy in range(len(self.known)):
+            self.known[strategy] = np.nan
+
+    def tallies_after(self, switches: int) -> bool:
+        return True
+
+    def retabulate(self, world: World) -> None:
+        self.tabulator.fill_table(world.slots, self.payoffs)
 
 
 class InEveryGroup(ByStrategy):

@@ -101,7 +101,7 @@ class Matching(Earnings):
     def draws(self) -> list[NDArray]:
         return [self.met, self.seats, self.listed, self.odd_one]
 
-    def partners(self) -> Integers:
+    def partners(self, world: World) -> Integers:
         pairs = self.seats[: self.listed[0]].reshape(-1, 2)
         partners = np.full(len(self.met), self.odd_one[1])
         partners[pairs] = pairs[:, ::-1]

@@ -12,6 +12,7 @@ from popsim.agents.world import Earnings, World
 from popsim.core.compiled import Floats, Integers, signed
 from popsim.core.stream import Stream
 from popsim.games.compositions import Samples, counts_of
+from popsim.games.profiles import Profiles
 
 
 class OnDemand(Earnings):
@@ -69,6 +70,23 @@ class AgainstEachOpponent(OnDemand):
             total += structure.weighed(agent, k, payoff)
         games = structure.games(agent) + self.self_play
         return total / games if self.averages and games else total
+
+
+class InEachProfile(OnDemand):
+    """With three roles or more: over every choice of an agent from each other role."""
+
+    profiles: Profiles
+
+    @classmethod
+    def new(cls, setting: Setting) -> Self:
+        return cls(**OnDemand.new(setting)._asdict(), profiles=setting.game.profiles)
+
+    def earned_with(self, world: World, agent: int, strategy: int) -> float:
+        total = 0.0
+        for column in self.profiles.met_by(strategy):
+            if ways := self.profiles.ways(column, world.counts):
+                total += ways * self.payoffs.in_column(world, agent, strategy, column, agent)
+        return total / world.structure.games(agent) if self.averages else total
 
 
 class InEachNeighborhood(OnDemand):

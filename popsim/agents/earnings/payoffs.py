@@ -20,6 +20,11 @@ class Payoffs(Compiled):
 
     def in_pair(self, world: World, agent: int, strategy: int, opponent: int) -> float:
         """What the agent earns by playing `strategy`. In self-play it is its own opponent."""
+        met = select(opponent == agent, strategy, world.strategy_of(opponent))
+        return self.in_column(world, agent, strategy, met, opponent)
+
+    def in_column(self, world: World, agent: int, strategy: int, column: int, other: int) -> float:
+        """The same with the co-players of this column. If there is just one, it is `other`."""
         raise NotImplementedError
 
     def in_group(
@@ -36,9 +41,8 @@ class FromTable(Payoffs):
     cells: Floats | Integers  # for groups of several sizes, their tables side by side
     first_column: Integers  # by the number of co-players: where that table begins
 
-    def in_pair(self, world: World, agent: int, strategy: int, opponent: int) -> float:
-        met = select(opponent == agent, strategy, world.strategy_of(opponent))
-        return self.cells[unsigned(strategy), unsigned(met)]
+    def in_column(self, world: World, agent: int, strategy: int, column: int, other: int) -> float:
+        return self.cells[unsigned(strategy), unsigned(column)]
 
     def in_group(
         self, world: World, agent: int, strategy: int, members: Integers, without: int, seats: int
@@ -49,11 +53,11 @@ class FromTable(Payoffs):
 
 class FromFormulas(Payoffs):
     code: Code
+    columns: int
 
-    def in_pair(self, world: World, agent: int, strategy: int, opponent: int) -> float:
-        met = select(opponent == agent, strategy, world.strategy_of(opponent))
-        own, other = world.as_player(agent, strategy), world.as_player(opponent, met)
-        return self.code.evaluate(strategy * len(world.counts) + met, world.slots, own, other)
+    def in_column(self, world: World, agent: int, strategy: int, column: int, other: int) -> float:
+        own, opponent = world.as_player(agent, strategy), world.as_player(other, column)
+        return self.code.evaluate(strategy * self.columns + column, world.slots, own, opponent)
 
     def in_group(
         self, world: World, agent: int, strategy: int, members: Integers, without: int, seats: int
@@ -66,9 +70,15 @@ class FromFormulas(Payoffs):
 
 
 def payoffs_of(setting: Setting) -> Payoffs:
-    if setting.game.fixed:
+    game = setting.game
+    if game.fixed:
         return setting.shared(table_of)
-    return FromFormulas(units=1.0, grain=setting.process.grain, code=setting.game.program.code)
+    return FromFormulas(
+        units=1.0,
+        grain=setting.process.grain,
+        code=game.program.code,
+        columns=len(game.formulas[0]),
+    )
 
 
 def table_of(setting: Setting) -> FromTable:

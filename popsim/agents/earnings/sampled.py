@@ -5,7 +5,13 @@ from typing import Self
 import numpy as np
 from numpy.typing import NDArray
 
-from popsim.agents.earnings.company import Company, DrawnGroup, DrawnOpponent, Neighborhoods
+from popsim.agents.earnings.company import (
+    Company,
+    DrawnGroup,
+    DrawnOpponent,
+    Neighborhoods,
+    OneOfEachRole,
+)
 from popsim.agents.earnings.payoffs import Payoffs, payoffs_of
 from popsim.agents.setting import Setting
 from popsim.agents.world import Earnings, World
@@ -26,6 +32,8 @@ class Sampled(Earnings):
         company: type[Company] = DrawnOpponent
         if setting.game.group_size:
             company = Neighborhoods if setting.on_network else DrawnGroup
+        elif len(setting.game.roles) > 1:
+            company = OneOfEachRole
         return cls(
             payoffs=payoffs_of(setting),
             games=setting.revision.opponents,

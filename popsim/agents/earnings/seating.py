@@ -1,11 +1,11 @@
-"""`pairing` between two populations and in groups: a random seating, drawn as far as needed."""
+"""`pairing` between roles and in groups: a random seating, drawn as far as needed."""
 
 from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from popsim.agents.earnings.company import DrawnGroup
+from popsim.agents.earnings.company import DrawnGroup, OneOfEachRole
 from popsim.agents.earnings.payoffs import Payoffs, payoffs_of
 from popsim.agents.setting import Setting
 from popsim.agents.structures import Structure
@@ -13,7 +13,7 @@ from popsim.agents.world import Earnings, World
 from popsim.core.compiled import Integers, signed, unsigned
 from popsim.core.stream import Stream, below, bits, local_stream, private_state
 
-_SEATED, _SPARE = range(2)
+_SEATED, _SPARE = range(2)  # in `settled`. Each further population has its own spare seats
 
 
 class Seating(Earnings):
@@ -30,7 +30,7 @@ class Seating(Earnings):
             payoffs=payoffs_of(setting),
             agent_in=np.arange(setting.size, dtype=np.uint32),
             seat_of=np.arange(setting.size, dtype=np.uint32),
-            settled=np.zeros(2, np.int64),
+            settled=np.zeros(1 + len(setting.process.sizes), np.int64),
         )
 
     def seat(self, agent: int, seat: int) -> None:
@@ -44,53 +44,85 @@ class Seating(Earnings):
 
 
 class CrossMatching(Seating):
-    """Everyone in the smaller population meets a different agent of the larger.
+    """Everyone in the smallest population meets different agents of the others.
 
-    Each agent left over plays a drawn agent of the other population, who is not paid for it.
+    Agents play together whose seats are equally far from their populations' first. Each agent
+    left over plays drawn agents, who are not paid for it.
     """
 
-    partner: Integers  # by agent
+    company: OneOfEachRole
+    games: int  # in a round: the size of the smallest population
+    drawn: Integers  # by agent left over: its co-players
 
     @classmethod
     def new(cls, setting: Setting) -> Self:
-        return cls(**cls.unseated(setting)._asdict(), partner=np.empty(setting.size, np.int32))
+        return cls(
+            **cls.unseated(setting)._asdict(),
+            company=OneOfEachRole.new(setting),
+            games=min(setting.process.sizes),
+            drawn=np.empty((setting.size, setting.game.seats), np.int32),
+        )
 
     def new_round(self, world: World, stream: Stream) -> None:
-        self.settled[_SEATED] = self.settled[_SPARE] = 0
+        for count in range(world.structure.populations() + 1):
+            self.settled[count] = 0
 
-    def open_seats(self, roles: Structure, agent: int) -> tuple[int, int]:
-        """The first seat, and the one past the last, not yet settled in the agent's population."""
-        first, end = roles.members(roles.population_of(agent))
-        if end - first > roles.opponents(agent):
-            end -= self.settled[_SPARE]
-        return first + self.settled[_SEATED], end
+    def open_seats(self, roles: Structure, population: int) -> tuple[int, int]:
+        """The population's first seat that is not yet settled, and the one past the last."""
+        first, end = roles.members(population)
+        return first + self.settled[_SEATED], end - self.settled[unsigned(_SPARE + population)]
+
+    def settle(self, roles: Structure, agent: int, own: int, stream: Stream) -> None:
+        """Draw the agent's co-players, unless it has them already. `own` is its population."""
+        first, end = self.open_seats(roles, own)
+        if not first <= self.seat_of[unsigned(agent)] < end:
+            return
+        if below(stream, end - first) < self.games - self.settled[_SEATED]:
+            self.seat(agent, first)
+            for k in range(roles.populations() - 1):
+                first, end = self.open_seats(roles, k + (k >= own))
+                self.fill_seat(first, first, end, stream)
+            self.settled[_SEATED] += 1
+        else:
+            self.seat(agent, end - 1)
+            for k in range(roles.populations() - 1):
+                first, end = roles.members(k + (k >= own))
+                self.drawn[unsigned(agent), k] = first + below(stream, end - first)
+            self.settled[_SPARE + own] += 1
+
+    def coplayer(self, roles: Structure, agent: int, own: int, k: int) -> int:
+        """The settled agent's co-player from the `k`th of the other populations."""
+        game = self.seat_of[unsigned(agent)] - roles.members(own)[0]
+        if game >= self.games:
+            return signed(self.drawn[unsigned(agent), k])
+        return signed(self.agent_in[unsigned(roles.members(k + (k >= own))[0] + game)])
 
     def partner_of(self, world: World, agent: int, stream: Stream) -> int:
-        roles = world.structure
-        first, end = self.open_seats(roles, agent)
-        if first <= self.seat_of[unsigned(agent)] < end:
-            across, across_end = self.open_seats(roles, roles.opponent(agent, 0))
-            if below(stream, end - first) < across_end - across:
-                self.seat(agent, first)
-                self.fill_seat(across, across, across_end, stream)
-                self.partner[agent] = self.agent_in[across]
-                self.partner[self.agent_in[across]] = agent
-                self.settled[_SEATED] += 1
-            else:
-                self.seat(agent, end - 1)
-                self.partner[agent] = roles.opponent(agent, below(stream, roles.opponents(agent)))
-                self.settled[_SPARE] += 1
-        return signed(self.partner[unsigned(agent)])
+        own = world.structure.population_of(agent)
+        self.settle(world.structure, agent, own, stream)
+        return self.coplayer(world.structure, agent, own, 0)
 
     def payoff(self, world: World, agent: int, strategy: int, stream: Stream) -> float:
-        partner = self.partner_of(world, agent, stream)
-        return self.payoffs.as_fitness(self.payoffs.in_pair(world, agent, strategy, partner), 1)
+        roles = world.structure
+        own, column, coplayer = roles.population_of(agent), 0, 0
+        self.settle(roles, agent, own, stream)
+        for k in range(roles.populations() - 1):
+            coplayer = self.coplayer(roles, agent, own, k)
+            column += self.company.term(world, own, coplayer)
+        payoff = self.payoffs.in_column(world, agent, strategy, column, coplayer)
+        return self.payoffs.as_fitness(payoff, 1)
 
     def draws(self) -> list[NDArray]:
-        return [self.agent_in, self.seat_of, self.settled, self.partner]
+        return [self.agent_in, self.seat_of, self.settled, self.drawn]
 
-    def partners(self) -> Integers:
-        return self.partner
+    def partners(self, world: World) -> Integers | None:
+        if world.structure.populations() > 2:
+            return None
+        firsts = (world.structure.members(population)[0] for population in range(2))
+        rows, columns = (self.agent_in[first : first + self.games] for first in firsts)
+        partners = self.drawn[:, 0].copy()
+        partners[rows], partners[columns] = columns, rows
+        return partners
 
 
 class Grouping(Seating):

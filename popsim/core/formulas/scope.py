@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from popsim.core.errors import ScenarioError, suggest
-from popsim.core.formulas.calculus import switches
+from popsim.core.formulas.calculus import substituted, switches
 from popsim.core.formulas.exact import evaluate, evaluate_or_refuse
 from popsim.core.formulas.syntax import Apply, Constant, Name, Text, Tree, fault, leaves, parse
 from popsim.core.fractions import Number, exact
@@ -30,10 +30,11 @@ OTHER = frozenset({"other.strategy", "other.degree", "other.attribute"})
 FITNESS = frozenset({"own.fitness", "other.fitness"})
 # With any of these, two agents of one strategy need not be alike.
 PERSONAL = (OWN | OTHER | {"nearby"}) - {"own.strategy", "other.strategy"}
+ROW_AND_COLUMN = ("row", "column")  # the roles of a matrix
 TRAITS = ("fitness", "strategy", "degree")  # what every agent has, besides its attributes
 WHOLE_NUMBERS = {"count", "own.strategy", "other.strategy", "own.degree", "other.degree"}
 _WHERE = {
-    "count": "the payoffs of a game in groups",
+    "count": "the payoffs of a game in groups or of roles",
     "nearby": "rules and updates",
     "random": "an attribute's start and update",
     "own.fitness": "rules and updates",
@@ -85,6 +86,8 @@ class Formula:
 
     def exactly(self, values: Mapping[tuple[str, int], int]) -> Fraction:
         """Its value, given those of its names by source and position."""
+        if isinstance(self.tree, Constant) and self.tree.value is not None:
+            return self.tree.value
 
         def value_of(name: Read) -> Fraction:
             return Fraction(values[name.source, name.position])
@@ -94,6 +97,16 @@ class Formula:
             return f" where {given}" if given else ""
 
         return evaluate_or_refuse(self.tree, value_of, self.key, self.text, where)
+
+    def given(self, values: Mapping[Read, int]) -> "Formula":
+        """The same formula, with these values in place of their names."""
+        if len(values) == len(self.names):
+            by_place = {(name.source, name.position): value for name, value in values.items()}
+            value = exact(read_number(self.exactly(by_place), self.key))
+            return Formula(self.key, self.text, Constant(value, literal=False))
+        known = {name: Constant(Fraction(value)) for name, value in values.items()}
+        tree = substituted(self.tree, lambda name: known.get(name, name))
+        return Formula(self.key, self.text, _folded(tree))
 
 
 @dataclass(frozen=True)
@@ -105,6 +118,8 @@ class Scope:
     # By label, such as "time" or "own.x", where one is known.
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict, compare=False)
     mixed: bool = True
+    roles: tuple[str, ...] = ROW_AND_COLUMN  # the name of each population
+    definitions: Mapping[str, object] = field(default_factory=dict, hash=False)
 
     @cached_property
     def strategies(self) -> tuple[str, ...]:
@@ -119,6 +134,23 @@ class Scope:
     def local(self) -> int:
         """The first slot of a group's counts, or of the shares nearby."""
         return self.shares + len(self.strategies)
+
+    @cached_property
+    def with_roles(self) -> tuple[str, ...]:
+        """Each strategy with its role, as in "Join (Firm)"."""
+        sides = zip(self.roles, self.populations, strict=False)
+        return tuple(f"{name} ({role})" for role, own in sides for name in own)
+
+    def known_as(self, wanted: str) -> tuple[str, ...]:
+        """The strategies in the form of `wanted`: with their roles, unless it is one of a kind."""
+        if self.strategies.count(wanted) == 1 or len(self.populations) == 1:
+            return self.strategies
+        return self.with_roles
+
+    def names_among(self, typed: Collection[str]) -> list[str]:
+        """Each strategy's name: with its role where the user typed it so."""
+        both = zip(self.strategies, self.with_roles, strict=True)
+        return [with_role if with_role in typed else name for name, with_role in both]
 
     def new_slots(self) -> NDArray[np.float64]:
         return np.zeros(self.local + len(self.strategies))
@@ -156,13 +188,14 @@ class _Binder(NamedTuple):
     text: str
     key: str
     allowed: Collection[str]
-    draws: dict[Name, int]
+    draws: dict[tuple[Name, ...], int]  # by the definitions that lead to each, and itself
+    within: tuple[Name, ...] = ()  # the uses of definitions that led to this text
 
     def bind(self, tree: Tree) -> Tree:
         if isinstance(tree, Apply):
-            compares = tree.operator in ("==", "!=") and all(map(_is_strategy, tree.operands))
-            bind = self.strategy if compares else self.bind
-            return Apply(tree.operator, tuple(map(bind, tree.operands)))
+            if tree.operator in ("==", "!=") and all(map(_is_strategy, tree.operands)):
+                return Apply(tree.operator, self.strategies(tree.operands))
+            return Apply(tree.operator, tuple(map(self.bind, tree.operands)))
         if _is_strategy(tree):
             raise self.refusal(tree, "a strategy can only be compared, as in own.strategy == 'C'.")
         return self.name(tree) if isinstance(tree, Name) else tree
@@ -172,11 +205,12 @@ class _Binder(NamedTuple):
         if not owner:
             return self.bare(name)
         if owner == "()":
-            earlier = sum(each.name == name.name for each in self.draws)
-            if self.draws.setdefault(name, earlier) >= MOST_DRAWS:
+            earlier = sum(each[-1].name == name.name for each in self.draws)
+            draw = self.draws.setdefault((*self.within, name), earlier)
+            if draw >= MOST_DRAWS:
                 raise self.refusal(name, f"use {name} at most {MOST_DRAWS} times in one formula.")
             first = UNIFORMS if name.name == "random" else NORMALS
-            return self.read(name, "random", "slots", first + self.draws[name])
+            return self.read(name, "random", "slots", first + draw)
         if owner in ("own", "other"):
             if name.name in TRAITS:
                 return self.read(name, str(name), name.name, int(owner == "other"))
@@ -186,7 +220,7 @@ class _Binder(NamedTuple):
         if owner not in ("share", "count", "nearby"):
             remedy = suggest(owner, ["share", "count", "nearby", "own", "other"])
             raise self.refusal(name, f"{owner!r} has no parts. {remedy}")
-        code = self.find(name, self.labels(name.name), "strategy")
+        code = self.find(name, scope.known_as(name.name), "strategy")
         if owner == "nearby" and scope.mixed:
             return self.among_others(name, code)
         first = scope.shares if owner == "share" else scope.local
@@ -201,11 +235,13 @@ class _Binder(NamedTuple):
         if name.name in scope.variables:
             slot = VARIABLES + scope.variables.index(name.name)
             return self.read(name, "environment", "slots", slot)
+        if name.name in scope.definitions:
+            return self.definition(name)
         if name.name == "time":
             return self.read(name, "time", "slots", TIME)
         if name.name == "size":
             return self.read(name, "count", "slots", GROUP_SIZE)
-        known = [*scope.parameters, *scope.variables, "time"]
+        known = [*{**scope.parameters, **scope.definitions}, *scope.variables, "time"]
         if "count" in self.allowed:
             known.append("size")
         owner = "count" if "count" in self.allowed else "share"
@@ -215,11 +251,30 @@ class _Binder(NamedTuple):
         remedy = remedy or f"{suggest(name.name, known)} Or add it to game.parameters."
         raise self.refusal(name, f"there is no parameter {name.name!r}. {remedy}")
 
+    def definition(self, name: Name) -> Tree:
+        text = str(self.scope.definitions[name.name])
+        key = f"define.{name.name}"
+        used = self._replace(text=text, key=f"{self.key}: {key}", within=(*self.within, name))
+        return used.bind(parse(text, key))
+
+    def strategies(self, compared: tuple[Name | Text, ...]) -> tuple[Tree, ...]:
+        """Their numbers. A name that several roles share is one strategy, unless it has a role."""
+        with_roles = self.scope.with_roles if len(self.scope.populations) > 1 else ()
+        if not any(isinstance(leaf, Text) and leaf.text in with_roles for leaf in compared):
+            return tuple(map(self.strategy, compared))
+        return tuple(
+            self.quoted(leaf, with_roles) if isinstance(leaf, Text) else self.name(leaf)
+            for leaf in compared
+        )
+
+    def quoted(self, leaf: Text, known: Collection[str]) -> Constant:
+        return Constant(Fraction(self.find(Name("", *leaf), known, "strategy")))
+
     def strategy(self, leaf: Name | Text) -> Tree:
-        """A strategy's number. If two populations share a name, it is the row's for both."""
+        """The number of the first strategy with this name."""
         names = self.scope.strategies
         if isinstance(leaf, Text):
-            return Constant(Fraction(self.find(Name("", *leaf), names, "strategy")))
+            return self.quoted(leaf, names)
         played = tree = self.name(leaf)
         for code, name in enumerate(names):
             if names.index(name) != code:
@@ -231,7 +286,7 @@ class _Binder(NamedTuple):
         """In a mixed population, the share nearby is that among all other agents."""
         self.read(name, "nearby", "slots", 0)
         if len(self.scope.populations) > 1:
-            raise self.refusal(name, "with two populations, use share in place of nearby.")
+            raise self.refusal(name, "with several populations, use share in place of nearby.")
         share = Read("share", "slots", self.scope.shares + code, f"share{str(name)[6:]}")
         one = Read("share", "slots", ONE_AGENT, "1/N")
         own = Read("own.strategy", "strategy", 0, "own.strategy")
@@ -239,16 +294,6 @@ class _Binder(NamedTuple):
         others = Apply("max", (Apply("-", (share, oneself)), Constant(Fraction(0))))
         rest = Apply("-", (Constant(Fraction(1)), one))
         return Apply("min", (Apply("/", (others, rest)), Constant(Fraction(1))))
-
-    def labels(self, wanted: str) -> list[str]:
-        """The strategies, with their population where two share a name or `wanted` gives one."""
-        names, sides = (
-            self.scope.strategies,
-            zip(("row", "column"), self.scope.populations, strict=False),
-        )
-        if names.count(wanted) == 1 or len(self.scope.populations) == 1:
-            return list(names)
-        return [f"{name} ({side})" for side, own in sides for name in own]
 
     def find(self, name: Name, known: Collection[str], what: str, advice: str = "") -> int:
         if name.name not in known:

@@ -11,6 +11,7 @@ import numpy as np
 
 from popsim.core.compiled import Compiled, Floats
 from popsim.games.compositions import Samples, count_compositions
+from popsim.games.profiles import Profiles
 from popsim.games.ties import fitness, in_whole_units
 from popsim.process import Process
 
@@ -64,6 +65,21 @@ class MeanAgainstOpponents(FitnessDistribution):
         return fitness(self.games[strategy] * mean, 1.0, 1.0, self.grain)
 
 
+class MeanOverProfiles(FitnessDistribution):
+    has_short_loops = True
+
+    games: Floats  # by strategy: how many games its fitness adds up
+    profiles: Profiles
+    means: Floats  # by strategy
+
+    def update(self, x: Floats) -> None:
+        for strategy in range(len(self.means)):
+            self.means[strategy] = self.profiles.total(self.payoffs, strategy, x)
+
+    def value(self, own: int, strategy: int, outcome: int) -> float:
+        return fitness(self.games[strategy] * self.means[strategy], 1.0, 1.0, self.grain)
+
+
 class CoplayerOdds(Compiled):
     has_short_loops = True
 
@@ -76,7 +92,11 @@ class CoplayerOdds(Compiled):
     @classmethod
     def of(cls, process: Process, oneself: float) -> Self:
         count, populations = len(process.strategies), process.population_of
-        coplayers = Samples.of(count, process.game.seats)
+        game = process.game
+        if len(game.roles) > 1:  # each seat is filled from a population of its own
+            coplayers = Samples(game.coplayers, orderings=np.ones(len(game.coplayers)))
+        else:
+            coplayers = Samples.of(count, game.seats)
         meets = np.not_equal.outer(populations, populations) | (len(process.sizes) == 1)
         return cls(
             coplayers=coplayers,
@@ -119,6 +139,14 @@ def mean_fitness(process: Process, oneself: float, totals: bool) -> FitnessDistr
     if process.game.group_size:
         groups = CoplayerOdds.of(process, oneself)
         return MeanInGroups(process.game.matrix.copy(), process.grain, games[0], groups)
+    if len(process.sizes) > 2:
+        return MeanOverProfiles(
+            payoffs=process.game.matrix.copy(),
+            grain=process.grain,
+            games=games,
+            profiles=process.game.profiles,
+            means=np.zeros(len(games)),
+        )
     return MeanAgainstOpponents(
         payoffs=process.game.matrix.copy(order="F"),  # so that `update` runs down its columns
         grain=process.grain,

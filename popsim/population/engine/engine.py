@@ -258,7 +258,7 @@ class Engine:
         """Whatever the step left undrawn is finished here, on a copy and from another stream."""
         if self._last_step is None and self.step:
             world, fitness = self._play(self._before or self._last_games(), _EVERYONE)
-            self._last_step = LastStep(world.strategy, fitness, world.earnings.partners())
+            self._last_step = LastStep(world.strategy, fitness, world.earnings.partners(world))
         return self._last_step
 
     def current_fitness(self, agents: Integers = _EVERYONE) -> Floats:

@@ -147,6 +147,7 @@ def _events_in_a_mixed_population(s: Parts) -> bool:
 _SUMS: list[Row[Earnings]] = [
     Row(on_demand.AgainstTheField, lambda s: _summed_on_demand(s) and s.game.field),
     Row(on_demand.AgainstEachOpponent, lambda s: _summed_on_demand(s) and s.game.has_opponent),
+    Row(on_demand.InEachProfile, lambda s: _summed_on_demand(s) and len(s.game.roles) > 2),
     Row(on_demand.InEachNeighborhood, lambda s: _summed_on_demand(s) and s.on_network),
     Row(on_demand.InEachGroup, _summed_on_demand),
     Row(lattice_codes.CodedLinearGroups, lattice_codes.has_linear_groups, lane=True),
@@ -163,6 +164,7 @@ _SUMS: list[Row[Earnings]] = [
     Row(neighbors.InNeighborhoods, lambda s: s.on_network and s.game.group_size),
     Row(neighbors.AgainstNeighbors, lambda s: s.on_network),
     Row(everyone.InEveryGroup, lambda s: s.game.group_size),
+    Row(everyone.InEveryProfile, lambda s: len(s.game.roles) > 2),
     Row(everyone.AgainstEveryone),
 ]
 

@@ -18,7 +18,7 @@ def uniform_mutation(setting: Setting) -> float:
 
 
 def events_per_step(setting: Setting) -> float:
-    return setting.revision.alpha * setting.dt * setting.size
+    return setting.revision.fastest * setting.dt * setting.size
 
 
 @inlined

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from fractions import Fraction
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -18,9 +19,8 @@ from popsim.population.studies.run.prediction import Prediction
 from popsim.population.studies.run.recording import Recording, effort, workers_for
 from popsim.results.interruption import run_or_keep_part
 from popsim.results.result import Figures, Result, Table, aligned
-from popsim.results.tables import finite_or_none, population_key
+from popsim.results.tables import finite_or_none
 from popsim.scenario.document import Overrides, Source
-from popsim.scenario.roles import POPULATIONS
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -138,19 +138,18 @@ def _resized(scenario: PopulationScenario, size: int) -> PopulationScenario:
     ratio = Fraction(size, scenario.populations[0].size)
     overrides: dict[str, object] = {"run.record_agents": False}
     events = [event.model_dump() for event in scenario.keys.events]
-    for k, population in enumerate(scenario.populations):
-        section, names = POPULATIONS[k], population.strategies
-        agents = max(round(population.size * ratio), 2)
+    starts = []
+    for population in scenario.populations:
+        names, agents = population.strategies, max(round(population.size * ratio), 2)
         shares = (Fraction(count, population.size) for count in population.counts)
-        overrides[f"{section}.size"] = agents
-        overrides[f"{section}.shares"] = dict(zip(names, shares, strict=True))
+        starts.append({"size": agents, "shares": dict(zip(names, shares, strict=True))})
         if population.committed:
             # Rounded down, as they must fit in their strategy's count.
             committed = (count * agents // population.size for count in population.committed)
-            overrides[f"{section}.committed"] = dict(zip(names, committed, strict=True))
-        key = population_key("invaders", k)
-        for event in events:
-            event[key] = {name: math.ceil(count * ratio) for name, count in event[key].items()}
+            starts[-1]["committed"] = dict(zip(names, committed, strict=True))
+    overrides |= scenario.starting_with(starts)
+    for event, key in product(events, ("invaders", "column_invaders")):
+        event[key] = {name: math.ceil(count * ratio) for name, count in event[key].items()}
     overrides["events"] = events
     # Runs of different sizes that shared their random numbers would not be independent points.
     overrides["run.seed"] = (scenario.seed + size) % 2**63

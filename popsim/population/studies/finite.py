@@ -9,14 +9,11 @@ from popsim.population.load import load_scenario
 from popsim.population.scenario import PopulationScenario
 from popsim.population.start import Population
 from popsim.scenario.document import Overrides, Source, read_document
-from popsim.scenario.roles import POPULATIONS
+from popsim.scenario.paths import enclosing_keys
 
 Typed = Number | str  # a number, or text such as "1e5"
 
-_OF_RUNS_ALONE = (
-    *(f"{section}.{key}" for section in POPULATIONS for key in ("shares", "counts")),
-    *("run.duration", "run.replicates", "run.record_every", "run.record_agents", "run.animation"),
-)
+_OF_RUNS_ALONE = ("duration", "replicates", "record_every", "record_agents", "animation")
 _COST_OF_A_FORMULA, _COST_OF_A_STEP = 2.0, 10.0  # a step moves the environment, and tabulates
 _LARGEST_LOG = 700  # of a float, nearly
 
@@ -51,8 +48,11 @@ def left_out(scenario: PopulationScenario, instead_of_placement: str) -> list[st
     placement = scenario.keys.population.placement
     if scenario.network and not (isinstance(placement, str) and placement.lower() == "random"):
         notes.append(f"population.placement is left out: {instead_of_placement}.")
-    typed = {".".join(key.split(".")[:2]) for key in document.overridden}
-    for key in filter(typed.__contains__, _OF_RUNS_ALONE):
+    sections = {"population", *(side.role.section for side in scenario.populations)}
+    unused = [f"{section}.{key}" for section in sorted(sections) for key in ("shares", "counts")]
+    unused += [f"run.{key}" for key in _OF_RUNS_ALONE]
+    typed = {part for key in document.overridden for part in enclosing_keys(key)}
+    for key in filter(typed.__contains__, unused):
         size = ", but for the number of agents" if key.endswith("counts") else ""
         notes.append(f"{key} is left out{size}: it belongs to popsim run.")
     return notes
@@ -69,7 +69,7 @@ def revision_cost(scenario: PopulationScenario) -> float:
     in_a_step = _COST_OF_A_STEP
     if scenario.attributes.updates:
         in_a_step += cost * scenario.size
-    return cost + in_a_step / (revision.alpha * scenario.clock.dt * scenario.size)
+    return cost + in_a_step / (revision.fastest * scenario.clock.dt * scenario.size)
 
 
 def describe(scenario: PopulationScenario) -> str:

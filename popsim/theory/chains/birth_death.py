@@ -86,7 +86,7 @@ class Invasions:
         self.process, revision = process, process.revision
         check_one_at_a_time(revision)
         if len(process.sizes) > 1:
-            raise NoExactChainError("there are two populations")
+            raise NoExactChainError("there are several populations")
         if not revision.rule.imitative and len(process.strategies) > 2:
             raise NoExactChainError("this rule can bring in a third strategy")
         if pairs * process.size > MOST_AGENTS:

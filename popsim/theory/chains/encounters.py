@@ -49,7 +49,12 @@ class Encounters:
         if not game.fixed and game.cells() > _MOST_CELLS:
             raise NoExactChainError("a group can be filled in too many ways")
         self._one = np.eye(count, dtype=np.int64)
-        self._companies = counts_of(count, game.seats)  # in the order of the payoffs' columns
+        self._several = len(game.roles) > 1
+        # By column of payoffs: how many co-players have each strategy.
+        if self._several:
+            self._companies = self._one[game.coplayers].sum(axis=1)
+        else:
+            self._companies = counts_of(count, game.seats)
         self.outcomes = len(self._companies) if self.revision.by_chance else 1
         if self.revision.fitness == "sampled":
             kinds = len(self._companies) + self.revision.self_play
@@ -78,12 +83,18 @@ class Encounters:
         # Where nobody weighs a strategy other than its own, an absent one is never played.
         played = one if self.revision.rule.imitative else np.zeros_like(one)
         arises = (sets + played <= states).all(axis=3)
+        if self._several:  # nobody meets its own role
+            in_role = np.equal.outer(process.population_of, process.population_of)
+            arises &= self._companies @ in_role == 0
         if self.revision.self_play:
             arises = arises | (met == own) & (played <= states).all(axis=3)
         if self._game.group_size:
             cases, slots = own, slots_for(process, states, sets + one)
         else:
-            cases, slots = own * len(one) + met, slots_for(process, states)
+            cases, slots = (
+                own * len(sets) + np.arange(len(sets))[:, None],
+                slots_for(process, states),
+            )
         player, opponent = Players(0.0, own, self.degrees), Players(0.0, met, self.degrees[met])
         payoffs = values_of(self._game.program.code, cases, slots, player, opponent, arises)
         # A game that cannot take place has no chance, but a rule must be able to read its payoff.
@@ -111,7 +122,8 @@ class Encounters:
             whole, units = self._whole_payoffs
             return fitness(met @ whole[playing], divisor, units, None)
         payoffs = self._payoffs_in(counts)
-        odds = np.exp(self._log_company(pool)) if self._game.group_size else met / games
+        in_pairs = self._game.seats == 1 and not self._game.group_size
+        odds = met / games if in_pairs else np.exp(self._log_company(pool))
         means = _with_ties((odds * payoffs[..., playing]).sum(axis=1), payoffs)
         return means * (games / divisor)
 
@@ -136,16 +148,18 @@ class Encounters:
         (mine, earned), (theirs, _) = self.of_one(counts, own), self.of_one(counts, other)
         odds = mine[:, :, None] + theirs[:, None, :]
         if self.revision.fitness == "pairing":
-            together = self._within if len(self.process.sizes) == 1 else self._across
+            together = self._across if self._several else self._within
             odds = together(counts, own, other, odds)
         return odds, earned[:, :, None, own], earned[:, None, :, other]
 
     def _opponents(self, counts: Integers, own: int) -> Integers:
-        if len(self.process.sizes) == 1:
+        if not self._several:
             return counts - self._one[own]
         return counts * (self.process.population_of != self.process.population_of[own])
 
     def _log_company(self, pool: Integers) -> Floats:
+        if self._several:
+            return log(pool / self.process.size_of)[:, self._game.coplayers].sum(axis=2)
         return _log_sequence(pool, self._companies) + log_orderings(self._companies)
 
     def _log_disjoint_companies(self, pool: Integers) -> Floats:
@@ -154,11 +168,14 @@ class Encounters:
         return _log_sequence(pool, both) + orderings[:, None] + orderings
 
     def _across(self, counts: Integers, own: int, other: int, independent: Floats) -> Floats:
-        """Two agents of one population have distinct partners, unless one is left over."""
-        pool, size = self._opponents(counts, own), int(self.process.size_of[own])
-        matched = min(size, int(pool[0].sum()))
+        """Two agents of one population have distinct co-players, unless one is left over."""
+        pool, sizes = self._opponents(counts, own), self.process.size_of
+        size, matched = int(sizes[own]), min(self.process.sizes)
         both = matched * (matched - 1) / (size * (size - 1))
-        disjoint = self._log_disjoint_companies(pool)
+        disjoint = self._log_company(pool)[:, :, None]
+        for seat in self._game.coplayers.T:
+            left = pool[:, None, seat] - np.equal.outer(seat, seat)
+            disjoint = disjoint + log(left.clip(0) / (sizes[seat] - 1))
         return np.logaddexp(log(both) + disjoint, log(1 - both) + independent)
 
     def _within(self, counts: Integers, own: int, other: int, independent: Floats) -> Floats:

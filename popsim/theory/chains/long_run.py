@@ -78,7 +78,7 @@ def gradient_of_selection(process: Process, counts: Integers) -> Floats:
         flow = np.exp(switching.log_event(counts, own, new))
         change[:, own] -= flow
         change[:, new] += flow
-    return change * process.revision.alpha * process.size / process.size_of
+    return change * process.revision.fastest * process.size / process.size_of
 
 
 class RareMutation(NamedTuple):

@@ -59,7 +59,9 @@ class Switching:
         """The chance that the next asynchronous event turns an agent of `own` into `new`."""
         revisers = counts[:, own] - self.process.committed_counts[own]
         law = self._log_outcome if mutating else self.log_choice
-        return log(revisers / self.process.size) + law(counts, own, new)
+        # Events come at the fastest population's rate, and the others let some pass.
+        taken = self.process.alphas[self.process.population_of[own]] / self.revision.fastest
+        return log(taken * revisers / self.process.size) + law(counts, own, new)
 
     def _log_outcome(self, counts: Integers, own: int, new: int) -> Floats:
         """The chance that a reviser of `own` ends with `new`, by its rule and then by mutation."""

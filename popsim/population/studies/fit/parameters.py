@@ -18,7 +18,6 @@ from popsim.population.studies.fit.model import (
     rounded,
     whole_agents,
 )
-from popsim.scenario.roles import POPULATIONS
 from popsim.theory.dynamic import MeanDynamic
 
 _LONG_STEP = 0.1  # of 1/alpha: if so many agents revise at once, the steps shape the path
@@ -51,12 +50,14 @@ class Parameters(Model):
 
     def scenario(self, parameters: Floats, start: Floats, duration: float) -> PopulationScenario:
         changes = self._changes(*rounded(parameters)) | {"run.duration": duration}
+        starts: list[dict[str, object]] = []
         for side, population in enumerate(self._scenario.populations):
             names, size = population.strategies, population.size
             fixed = dict(zip(names, population.committed or [0] * len(names), strict=True))
             others = (start[self.population_of == side] * size - [*fixed.values()]).clip(0)
             counts = whole_agents(names, others, size - sum(fixed.values()))
-            changes[f"{POPULATIONS[side]}.counts"] = {n: counts[n] + fixed[n] for n in names}
+            starts.append({"counts": {name: counts[name] + fixed[name] for name in names}})
+        changes |= self._scenario.starting_with(starts)
         return load_scenario(self._scenario, changes | self._clock(changes))
 
     def findings(self, values: Values, intervals: Intervals) -> dict[str, object]:
@@ -90,7 +91,9 @@ class Parameters(Model):
                 f"{widest:.6g}. Lower it, and raise revision.alpha to match."
             )
         mutation = revision.mutation
+        own = zip(self._scenario.game.naming.roles, revision.own_alphas, strict=False)
         return {
+            **{f"populations.{role}.alpha": alpha * faster for role, alpha in own if alpha},
             "revision.alpha": revision.alpha * faster,
             "revision.beta": self.beta * (1 - mutation) / (faster - mutation),
             "revision.mutation": mutation / faster,
@@ -113,13 +116,17 @@ def _check_dynamic(scenario: PopulationScenario) -> None:
 
 
 def _checked_names(scenario: PopulationScenario, free: list[str]) -> list[str]:
-    declared = scenario.document.parameters
+    declared = scenario.keys.game.parameters
     names = [name.removeprefix("game.parameters.") for name in free]
     how = "To fit any other number, write it as a formula of a parameter in game.parameters."
     if not names:
         choices = f"Choose from: {', '.join(declared)}." if declared else how
         raise ScenarioError(f"free (--free) must name the parameters to fit. {choices}")
-    in_beta = names_in(scenario.document.data.get("revision", {}).get("beta"))
+    in_beta = names_in(
+        scenario.document.data.get("revision", {}).get("beta"),
+        "revision.beta",
+        scenario.keys.define,
+    )
     for name in names:
         if name not in declared:
             choices = f"{suggest(name, declared)} " if declared else ""

@@ -16,7 +16,7 @@ from popsim.population.studies.run.prediction import Prediction
 from popsim.population.studies.run.recording import Recording
 from popsim.population.studies.run.report import MOSTLY, only_traits
 from popsim.population.studies.run.subclass import model_note
-from popsim.results.tables import finite_or_none, population_key
+from popsim.results.tables import finite_or_none
 from popsim.theory.equilibria.symmetric import cheap_ess
 from popsim.theory.equilibria.text import exact_texts
 
@@ -89,13 +89,9 @@ class Comparison:
         if self.pair is not None:
             columns["pair_final"] = self.pair[-1]
         summary: dict[str, object] = {}
-        for k, population in enumerate(self.scenario.populations):
-            own, names = self.scenario.population_of == k, population.strategies
-            for key, values in columns.items():
-                summary[population_key(key, k)] = _named(names, values[own])
-            extinct_in = dict(zip(names, runs[own].tolist(), strict=True))
-            summary[population_key("extinct_in", k)] = extinct_in
-        return summary
+        for key, values in columns.items():
+            summary |= self.scenario.by_strategy(key, map(finite_or_none, values))
+        return summary | self.scenario.by_strategy("extinct_in", runs.tolist())
 
     def _state(self) -> dict[str, object]:
         """The environment and the attributes at the end, as means over the replicates."""

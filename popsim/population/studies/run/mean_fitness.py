@@ -32,7 +32,7 @@ def fitness_sample(scenario: PopulationScenario) -> int | None:
         games = game.cells() / len(game.strategies)
     else:
         games = scenario.size if game.personal else 1
-    revisions = scenario.size * revision.alpha * clock.dt * clock.steps
+    revisions = scenario.size * revision.fastest * clock.dt * clock.steps
     affordable = max(_FREE_GAMES / games, _FITNESSES_PER_REVISION * revisions) / clock.records
     sample = max(int(affordable), _FEWEST_SAMPLED)
     return sample if sample < max(side.size for side in scenario.populations) else None

@@ -251,5 +251,5 @@ def advance_to_stops(
 
 def effort(scenario: PopulationScenario) -> float:
     """About how many revisions a scenario takes."""
-    per_step = scenario.size * scenario.revision.alpha * scenario.clock.dt + _EFFORT_OF_A_STEP
+    per_step = scenario.size * scenario.revision.fastest * scenario.clock.dt + _EFFORT_OF_A_STEP
     return per_step * scenario.clock.steps * scenario.replicates

@@ -8,7 +8,6 @@ from typing import Any
 
 from popsim.population.scenario import PopulationScenario
 from popsim.results.result import aligned
-from popsim.results.tables import population_key
 from popsim.scenario.scenario import Scenario
 from popsim.theory.equilibria.text import ess_text
 
@@ -40,9 +39,7 @@ def run_report(scenario: PopulationScenario, summary: Mapping[str, Any]) -> str:
 
 def _shares(scenario: PopulationScenario, summary: Mapping[str, Any], end: float) -> list[str]:
     def by_strategy(key: str) -> list[float]:
-        """Of all populations in turn. Empty if the summary lacks the key."""
-        keys = (population_key(key, k) for k in range(len(scenario.populations)))
-        return [value for key in keys for value in (summary.get(key) or {}).values()]
+        return scenario.in_summary(key, summary)
 
     agents = by_strategy("final")
     columns = {"agents": agents}

@@ -16,7 +16,7 @@ from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.finite import Typed, left_out, load_finite
 from popsim.population.studies.stationary.mixing import LongRuns
 from popsim.population.studies.stationary.result import StationaryResult
-from popsim.results.tables import finite_or_none, population_key, tidy
+from popsim.results.tables import finite_or_none, tidy
 from popsim.scenario.document import Overrides, Source
 from popsim.theory.chains.elimination import SeveralEndsError
 from popsim.theory.chains.long_run import (
@@ -133,10 +133,7 @@ class Stationary:
                 )
             if scenario.random_networks:
                 self._notes.append("All runs share one drawn network. Another seed draws another.")
-        means = {}
-        for k, population in enumerate(scenario.populations):
-            own = mean[scenario.population_of == k].tolist()
-            means[population_key("mean", k)] = dict(zip(population.strategies, own, strict=True))
+        means = scenario.by_strategy("mean", mean.tolist())
         self.summary = {"method": method, **means, **found, "notes": self._notes}
 
     def _solve(self, progress: Progress) -> None:

@@ -45,7 +45,7 @@ class LongRuns:
 
     def __init__(self, scenario: PopulationScenario, duration: Typed | None) -> None:
         self.scenario = scenario
-        clock, alpha = scenario.clock, scenario.revision.alpha
+        clock, alpha = scenario.clock, scenario.process().alphas.min()
         cost = scenario.size * revision_cost(scenario)  # of one revision for each agent
         turns = max(_DEFAULT_REVISIONS / cost, _FEWEST_DEFAULT_TURNS)
         time = turns / alpha if duration is None else read_positive(duration, "duration")

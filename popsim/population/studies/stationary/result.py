@@ -6,7 +6,6 @@ from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.finite import describe, from_log
 from popsim.population.studies.stationary.mixing import LARGEST_R_HAT
 from popsim.results.result import Figures, Result, Table, aligned
-from popsim.results.tables import population_key
 
 
 class StationaryResult(Result):
@@ -53,8 +52,7 @@ class StationaryResult(Result):
         summary, scenario = self.summary, self.scenario
         columns, remarks = [["Mean share", *scenario.labels]], []
         if summary["method"] == "exact":
-            keys = (population_key("mean", k) for k in range(len(scenario.populations)))
-            means = [mean for key in keys for mean in summary[key].values()]
+            means = scenario.in_summary("mean", summary)
             columns.append(["exact", *(f"{mean:.7g}" for mean in means)])
             remarks.append(f"The full chain has {summary['states']:,} states.")
         if "estimate" in summary:
