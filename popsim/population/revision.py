@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping
 from dataclasses import replace
 
-from popsim.core.errors import ScenarioError, index_of, suggest
+from popsim.core.errors import ScenarioError, suggest
 from popsim.core.formulas.program import PROBABILITY, WEIGHT, Program
 from popsim.core.formulas.scope import FITNESS, OTHER, OWN, SHARED, Scope
 from popsim.games.population_game import PopulationGame
@@ -57,7 +57,7 @@ def _rule_of_formulas(typed: Mapping[str, object], scope: Scope) -> Rule:
             "{ choose = { STRATEGY = FORMULA, ... } } for the weights to draw a strategy by."
         )
     for name in by_name.keys() - scope.strategies:
-        index_of(name, scope.known_as(name), f"{key}.choose")
+        scope.number_of(name, f"{key}.choose")
     weights = tuple(
         scope.read(by_name.get(name, 0), f"{key}.choose.{name}", allowed)
         for name in scope.names_among(by_name)

@@ -125,7 +125,7 @@ def part_of_role(
     """Of a table by the strategies of all roles, the entries of this role by their plain names."""
     part = {}
     for name, amount in (typed or {}).items():
-        strategy = index_of(name, game.naming.known_as(name), key.replace(".set_", "."))
+        strategy = game.naming.number_of(name, key.replace(".set_", "."))
         if strategy in game.numbers[number]:
             part[game.strategies[strategy]] = amount
     return part

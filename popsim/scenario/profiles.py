@@ -70,7 +70,7 @@ def _readable(game: PopulationGame) -> frozenset[str]:
 def _by_strategy(typed: Mapping[str, object], game: PopulationGame, scope: Scope) -> Payoffs:
     formulas: dict[int, Formula] = {}
     for name, text in typed.items():
-        strategy = index_of(name, scope.known_as(name), "game.payoffs")
+        strategy = scope.number_of(name, "game.payoffs")
         if strategy in formulas:
             raise ScenarioError(f"game.payoffs has {game.labels[strategy]!r} twice. Remove one.")
         formulas[strategy] = scope.read(text, f"game.payoffs.{name}", _readable(game))

@@ -84,7 +84,8 @@ class InEachProfile(OnDemand):
     def earned_with(self, world: World, agent: int, strategy: int) -> float:
         total = 0.0
         for column in self.profiles.met_by(strategy):
-            if ways := self.profiles.ways(column, world.counts):
+            ways = self.profiles.ways(column, world.counts)
+            if ways:
                 total += ways * self.payoffs.in_column(world, agent, strategy, column, agent)
         return total / world.structure.games(agent) if self.averages else total
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from popsim.core.errors import ScenarioError, suggest
+from popsim.core.errors import ScenarioError, index_of, suggest
 from popsim.core.formulas.calculus import substituted, switches
 from popsim.core.formulas.exact import evaluate, evaluate_or_refuse
 from popsim.core.formulas.syntax import Apply, Constant, Name, Text, Tree, fault, leaves, parse
@@ -146,6 +146,13 @@ class Scope:
         if self.strategies.count(wanted) == 1 or len(self.populations) == 1:
             return self.strategies
         return self.with_roles
+
+    def number_of(self, name: str, key: str) -> int:
+        """That of the strategy which the user named under `key`."""
+        if self.strategies.count(name) > 1:
+            example = self.with_roles[self.strategies.index(name)]
+            raise ScenarioError(f"{key}: several roles have {name!r}. Add one, as in {example!r}.")
+        return index_of(name, self.known_as(name), key)
 
     def names_among(self, typed: Collection[str]) -> list[str]:
         """Each strategy's name: with its role where the user typed it so."""

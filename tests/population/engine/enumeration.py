@@ -11,6 +11,8 @@ from itertools import combinations, permutations, product
 from operator import mul
 from statistics import fmean
 
+import numpy as np
+
 from popsim.games.compositions import compositions
 
 
@@ -28,10 +30,12 @@ class Enumeration:
     def __init__(self, scenario):
         self.game, self.revision = scenario.game.two_player or scenario.game, scenario.revision
         self.keys = scenario.keys.game
-        self.revising = self.revision.alpha * scenario.clock.dt
+        own = [scenario.keys.populations.get(side.label) for side in scenario.populations]
+        self.alphas = [(keys and keys.alpha) or self.revision.alpha for keys in own]
+        self.dt = scenario.clock.dt
         self.agents = range(scenario.size)
-        self.rows, self.row_choices = scenario.populations[0].size, len(scenario.game.roles[0])
-        self.two = len(scenario.populations) == 2
+        self.side = [k for k, side in enumerate(scenario.populations) for _ in range(side.size)]
+        self.roles = scenario.game.numbers
         self.count = len(scenario.strategies)
         self.groups = bool(scenario.game.group_size)
         self.links = self.copied = None  # by pair: how strongly the first reaches the second
@@ -40,10 +44,13 @@ class Enumeration:
             self.copied = reach_of(scenario.imitation or scenario.network, scenario.size)
         self.one_step = cache(self.one_step)
 
+    def revising(self, a):
+        return self.alphas[self.side[a]] * self.dt
+
     def peers(self, a):
         if self.links is not None:
             return [b for b, reached in self.copied if reached == a]
-        return [b for b in self.agents if b != a and (b < self.rows) == (a < self.rows)]
+        return [b for b in self.agents if b != a and self.side[b] == self.side[a]]
 
     def opponents(self, a):
         return self.peers(a) if self.links is None else [b for b, c in self.links if c == a]
@@ -59,7 +66,7 @@ class Enumeration:
         return 1 if self.links is None else self.copied.get((b, a), 1)
 
     def choices(self, a):
-        return range(self.row_choices) if a < self.rows else range(self.row_choices, self.count)
+        return self.roles[self.side[a]]
 
     def games(self, a):
         """The others in each game that the agent could play."""
@@ -68,8 +75,20 @@ class Enumeration:
             return [tuple(b for b in [host, *self.opponents(host)] if b != a) for host in hosts]
         if self.groups:
             return list(combinations(self.peers(a), self.game.group_size - 1))
-        others = [b for b in self.agents if (b < self.rows) != (a < self.rows)]
-        return [(b,) for b in others or self.opponents(a)] + [(a,)] * self.revision.self_play
+        if len(self.roles) > 1:
+            return list(product(*(side for side in self.sides(self.agents) if a not in side)))
+        return [(b,) for b in self.opponents(a)] + [(a,)] * self.revision.self_play
+
+    def sides(self, agents):
+        return [[a for a in agents if self.side[a] == k] for k in range(len(self.roles))]
+
+    def table(self, a):
+        """The agent's payoffs, with an axis for each role."""
+        if self.keys.roles:
+            return np.array(self.keys.payoffs)[..., self.side[a]]
+        if self.groups:
+            return np.array(self.game.table)
+        return np.array(self.game.column_payoffs if self.side[a] else self.game.payoffs)
 
     def earned(self, state, a, k, others):
         met = tuple(sorted(k if b == a else state[b] for b in others))
@@ -79,18 +98,17 @@ class Enumeration:
             return Fraction(pot) / (len(met) + 1) - (k == 0)
         if self.groups:
             return self.game.table[k][compositions(self.count, len(met)).index(met)]
-        if a >= self.rows:
-            return self.game.column_payoffs[met[0]][k - self.row_choices]
-        return self.game.payoffs[k][met[0] - self.row_choices * self.two]
+        if len(self.roles) > 1:
+            return self.table(a).item(*map(range.index, self.roles, sorted((k, *met))))
+        return self.game.payoffs[k][met[0]]
 
     def matchings(self):
         """Each seating with its probability: by agent, the others in its game, or None."""
         size, found = self.game.group_size if self.groups else 2, Counter()
         for order in permutations(self.agents):
             tables = [order[k : k + size] for k in range(0, len(order) - size + 1, size)]
-            if self.two:
-                sides = ([a for a in order if (a < self.rows) == row] for row in (True, False))
-                tables = list(zip(*sides, strict=False))
+            if len(self.roles) > 1:
+                tables = list(zip(*self.sides(order), strict=False))
             others = {a: tuple(sorted(set(table) - {a})) for table in tables for a in table}
             found[tuple(others.get(a) for a in self.agents)] += 1
         return {seating: times / found.total() for seating, times in found.items()}
@@ -133,12 +151,10 @@ class Enumeration:
         return {b: weight / sum(weights.values()) for b, weight in weights.items()}
 
     def bounds(self, a):
-        table = self.game.table if self.groups else self.game.payoffs
-        table = self.game.column_payoffs if a >= self.rows else table
-        cells = [cell for row in table for cell in row]
+        cells = self.table(a).ravel().tolist()
         linked = {b for link in self.copied or () for b in link}
         cells += [0 for b in linked if not self.opponents(b)]
-        counts = [self.stakes(b) for b in self.agents if (b < self.rows) == (a < self.rows)]
+        counts = [self.stakes(b) for b in self.agents if self.side[b] == self.side[a]]
         counts = counts if self.revision.fitness == "total" else [1]
         return min(min(cells) * k for k in counts), max(max(cells) * k for k in counts)
 
@@ -178,9 +194,7 @@ class Enumeration:
             return [(state[b], self.copies(a, b, fitness[a], fitness[b]) * looks[b]) for b in peers]
         payoffs = {k: self.payoff(state, games, a, k) for k in self.choices(a)}
         if rule in ("smith", "bnn"):
-            alike = [
-                b for b in self.agents if (b < self.rows) == (a < self.rows) and self.opponents(b)
-            ]
+            alike = [b for b in self.agents if self.side[b] == self.side[a] and self.opponents(b)]
             mean = fmean(fitness[b] for b in alike)
             bar = fitness[a] if rule == "smith" else mean
             return [(k, revision.beta * max(p - bar, 0) / len(payoffs)) for k, p in payoffs.items()]
@@ -216,7 +230,9 @@ class Enumeration:
                     yield None, turn, []
         else:
             for a in self.agents:
-                yield a, 1 / len(state), self.switches(state, games, fitness, a)
+                taken = self.alphas[self.side[a]] / max(self.alphas)
+                yield a, taken / len(state), self.switches(state, games, fitness, a)
+                yield None, (1 - taken) / len(state), []
 
     def updated(self, state, games, fitness):
         return state
@@ -236,7 +252,7 @@ class Enumeration:
                 continue
             now = self.updated(state, games, fitness)
             each = [
-                self.next_strategy(now, a, self.switches(now, games, fitness, a), self.revising)
+                self.next_strategy(now, a, self.switches(now, games, fitness, a), self.revising(a))
                 for a in self.agents
             ]
             for outcome in product(*each):

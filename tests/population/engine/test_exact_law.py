@@ -22,6 +22,10 @@ DIRECTED = KITE | {"edges": ARROWS, "directed": True}
 GROUP_TABLE = [
     [a, b, 3 - a - b, a - 2 * b, 1 + a * b, 2 - a] for a in range(4) for b in range(4 - a)
 ]
+THREE_ROLES = {
+    "roles": {"X": ["A", "B"], "Y": ["A", "B", "C"], "Z": ["D", "E"]},
+    "payoffs": np.random.default_rng(0).integers(6, size=(2, 3, 2, 3)).tolist(),
+}
 WORLDS = {
     "mixed": {"game": THREE, "population": {"counts": {"A": 2, "B": 1, "C": 1}}},
     "network": {"game": THREE, "population": KITE | {"placement": list("ABACB")}},
@@ -43,6 +47,12 @@ WORLDS = {
         "game": {"payoffs": [[3, 0, 1], [0, 2, -1]], "column_payoffs": [[5, 6, 8], [7, 9, 5]]},
         "population": {"size": 2},
         "column_population": {"size": 3},
+    },
+    "three": {"game": THREE_ROLES, "population": {"size": 2}, "populations": {"Y": {"size": 3}}},
+    "three rates": {
+        "game": THREE_ROLES,
+        "population": {"size": 2},
+        "populations": {"X": {"alpha": 0.4}, "Y": {"shares": {"C": 0}}, "Z": {"alpha": 0.7}},
     },
     "groups": {"game": {"table": GROUP_TABLE}, "population": {"counts": {"A": 2, "B": 2, "C": 1}}},
     "network groups": {
@@ -182,6 +192,12 @@ def test_selection_of_1000(rule, world):
         ("two", "imitation-of-success", {"fitness": "total", "mutation": 0.1}),
         ("two", "bnn", {}),
         ("two", "death-birth", {"steps": 3}),
+        ("two", "fermi", {"fitness": "sampled", "steps": 1}),
+        ("three", "imitation", {"steps": 1, "revising": 1}),
+        ("three", "imitation", {"fitness": "total", "mutation": 0.1, "steps": 1}),
+        ("three", "bnn", {"schedule": "asynchronous", "steps": 3}),
+        ("three rates", "imitation", {"mutation": 0.1, "steps": 1}),
+        ("three rates", "fermi", {"fitness": "sampled", "schedule": "asynchronous", "steps": 1}),
         ("groups", "imitate-better", {"fitness": "pairing", "steps": 1}),
         ("groups", "imitation", {"fitness": "sampled", "steps": 1}),
         ("groups", "logit", {}),

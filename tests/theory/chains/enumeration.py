@@ -8,7 +8,6 @@ from itertools import combinations, permutations, product
 import numpy as np
 
 from popsim.core.numbers import exact
-from popsim.games.compositions import compositions
 
 
 def scenario_of(game, size, population=(), **revision):
@@ -23,7 +22,7 @@ class Agents:
         self.everyone = range(len(strategies))
         self.side = scenario.population_of[list(strategies)]
         self.seats = scenario.game.seats
-        self.columns = compositions(len(scenario.strategies), self.seats)
+        self.columns = list(map(tuple, scenario.game.coplayers.tolist()))
 
     def peers(self, agent):
         if self.scenario.network:
@@ -35,7 +34,12 @@ class Agents:
         return across or self.peers(agent) + [agent] * self.revision.self_play
 
     def coplayer_sets(self, agent):
+        if self.side.any():
+            return list(product(*(side for side in self.sides(self.everyone) if agent not in side)))
         return list(combinations(self.opponents(agent), self.seats))
+
+    def sides(self, agents):
+        return [[k for k in agents if self.side[k] == side] for side in range(self.side.max() + 1)]
 
     def fitness(self, agent, games, playing=None):
         playing = self.strategy[agent] if playing is None else playing
@@ -63,7 +67,7 @@ class Agents:
 
     def seated(self, order):
         if self.side.any():
-            groups = zip(*([k for k in order if self.side[k] == s] for s in (0, 1)), strict=False)
+            groups = zip(*self.sides(order), strict=False)
         else:
             groups = zip(*[iter(order)] * (self.seats + 1), strict=False)
         games = {k: [(tuple(sorted({*group} - {k})),)] for group in groups for k in group}
@@ -132,7 +136,9 @@ class Agents:
                 for agent in self.peers(parent):
                     chances[agent, self.strategy[parent]] += chance / 2
             return chances
+        alphas = self.scenario.process().alphas
         for agent in self.everyone:
             for new, chance in self.choices(agent):
-                chances[agent, new] += chance / len(self.everyone)
+                taken = alphas[self.side[agent]] / max(alphas)
+                chances[agent, new] += taken * chance / len(self.everyone)
         return chances

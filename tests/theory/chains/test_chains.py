@@ -25,6 +25,10 @@ TABLE = {
     ]
 }
 ROLES = {"payoffs": [[3, 0], [1, 2]], "column_payoffs": [[1, 4], [2, 0]]}
+THREE_ROLES = {
+    "roles": {"X": ["A", "B"], "Y": ["C", "D"], "Z": ["E", "F"]},
+    "payoffs": np.random.default_rng(0).integers(4, size=(2, 2, 2, 3)) / 10,
+}
 ONE_AT_A_TIME = [name for name in RULES if name != "wright-fisher"]
 BY_CHANCE = ["imitation", "fermi", "imitate-best", "best-response", "logit", "smith"]
 
@@ -42,6 +46,10 @@ CASES = [
     *((THREE, counts, {}) for counts in [(1, 1, 1), (2, 2, 1)]),
     *((GROUPS, counts, {}) for counts in [(2, 1), (3, 1), (3, 2), (4, 2)]),
     *((ROLES, counts, {}) for counts in [(2, 1, 1, 1), (1, 1, 1, 1)]),
+    *((THREE_ROLES, (2, 1, 1, 2, 1, 1), {"rule": rule}) for rule in ONE_AT_A_TIME[1:]),
+    (THREE_ROLES, (2, 1, 1, 1, 1, 1), {}),
+    (THREE_ROLES, (1, 1, 2, 1, 1, 1), {"fitness": "sampled"}),
+    (THREE_ROLES, (1, 1, 2, 1, 1, 1), {"rule": "fermi", "fitness": "total"}),
     (GROUPS, (3, 2), {"fitness": "sampled"}),
     (TABLE, (2, 1, 2), {}),
     (TABLE, (1, 2, 2), {"rule": "logit"}),
@@ -62,6 +70,10 @@ def test_an_event_has_the_enumerated_law(game, counts, revision):
     if game is ROLES:
         source |= {"population": {"size": sum(counts[:2])}}
         source |= {"column_population": {"size": sum(counts[2:])}}
+    if game is THREE_ROLES:
+        x, y, z = np.reshape(counts, (3, 2)).sum(axis=1)
+        source["population"] = {"size": x}
+        source["populations"] = {"Y": {"size": y, "alpha": 3}, "Z": {"size": z}}
     scenario = load_finite(source)
     strategies = np.repeat(np.arange(len(counts)), counts).tolist()
     enumerated = np.zeros((len(counts), len(counts)))

@@ -166,7 +166,7 @@ class _Table:
         # A column that `where` names has been decided on, unless it gives the strategies.
         chosen = [name for name in listed(keys.where) if name not in (naming, keys.values)]
         unused = unused.drop(columns=[n for n in chosen if n != "population"], errors="ignore")
-        values, roles = read_tidy(unused, places, naming, keys.values)
+        values, roles = read_tidy(unused, places, naming, keys.values, self._expected)
         self._roles |= roles
         if named and named != [naming]:
             return values[existing(named, values.columns, "strategies")]

@@ -1,8 +1,11 @@
 """Tables whose rows name their strategy: a row for each count, or for each subject."""
 
+from collections.abc import Collection
+
 import pandas as pd
 
 from popsim.core.errors import ScenarioError
+from popsim.core.formulas.scope import ROW_AND_COLUMN
 from popsim.population.studies.fit.data.columns import (
     ColumnKeys,
     are_whole,
@@ -50,14 +53,20 @@ def naming_column(frame: pd.DataFrame, places: Places, keys: ColumnKeys) -> str 
 
 
 def read_tidy(
-    frame: pd.DataFrame, places: Places, naming: str, values: str | None
+    frame: pd.DataFrame, places: Places, naming: str, values: str | None, expected: Collection[str]
 ) -> tuple[pd.DataFrame, dict[str, str]]:
-    """A column for each strategy, by series and time, and what each column that was used gave."""
+    """A column for each strategy, by series and time, and what each column that was used gave.
+
+    `expected` has the labels of a scenario's strategies, if there is one.
+    """
     names, roles = labels(frame[naming]).astype(str), {naming: "strategies"}
-    if "population" in frame and {*frame["population"]} <= {"row", "column"}:  # as in a trajectory
-        roles["population"] = "populations"
-        if frame["population"].nunique() == 2:
-            names = names + " (" + frame["population"].astype(str) + ")"
+    if "population" in frame:  # a trajectory tells the roles apart by it
+        populations = frame["population"].astype(str)
+        with_roles = names + " (" + populations + ")"
+        needs_role = with_roles.isin(expected) | ({*populations} == {*ROW_AND_COLUMN})
+        if needs_role.any() or {*populations} < {*ROW_AND_COLUMN}:
+            roles["population"] = "populations"
+            names = names.mask(needs_role, with_roles)
     unused, keys = frame.drop(columns=[*roles]), [*places, names]
     if values is None and repeats(keys).any() and _are_subjects(unused, places, names):
         values = ROWS
