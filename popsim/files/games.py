@@ -8,15 +8,17 @@ from itertools import combinations_with_replacement
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from pydantic import Field, ValidationError
 
 from popsim.core.errors import ScenarioError
 from popsim.files.cells import as_text, inside
 from popsim.files.group_table import by_headings, group_rows
-from popsim.files.layouts import Layout, choose_layout
+from popsim.files.layouts import LISTS, Layout, choose_layout
 from popsim.files.nfg import nfg_text, read_nfg
-from popsim.files.pair_table import pair_payoffs
+from popsim.files.normal_form import NormalForm, order_of, wanted_order
 from popsim.files.payoff_table import limit_strategies
+from popsim.files.profile_table import ProfileTable
 from popsim.files.sheets import Sheet, TableKeys, read_sheet, text_of
 from popsim.files.totals import without_totals
 from popsim.games.compositions import compositions
@@ -50,8 +52,8 @@ class GameFileKeys(TableKeys):
 def read_game_file(path: Path, given: MutableMapping[str, object], groups: bool = False) -> Keys:
     """The keys that give the file's game, and under "source" an account of what was read.
 
-    `given` is the [game] table, which loses its `GameFileKeys`. `groups` asks for a heuristic
-    payoff table.
+    `given` is the [game] table, which loses its `GameFileKeys`. With `groups`, the file must have
+    a row for each group or profile, as `game.table` does.
     """
     suffix = path.suffix.lower()
     if suffix not in GAME_SUFFIXES:
@@ -61,15 +63,16 @@ def read_game_file(path: Path, given: MutableMapping[str, object], groups: bool 
         text, notes = text_of(path, keys)
         with inside(path.name):
             keys.refuse("decimal", "layout", "totals", because="a Gambit game has one reading")
-            (rows, columns), matrices = read_nfg(text)
-            source = f"{path.name}: a Gambit game of {len(rows)} by {len(columns)} strategies"
-            found = _two_player_keys(rows, columns, matrices, given)
+            game = read_nfg(text)
+            found = _keys_of(game, given)
+        shape = " by ".join(str(len(names)) for names in game.strategies)
+        source = f"{path.name}: a Gambit game of {shape} strategies"
         return found | {"source": "; ".join([source, *notes])}
     parameters = given.get("parameters")
     names = parameters if isinstance(parameters, Mapping) else ()
     sheet = replace(read_sheet(path, keys), parameters=names, may_pair=True)
     with inside(path.name):
-        return _from_sheet(sheet, keys, given, groups)
+        return _from_sheet(sheet, keys, given, listed=groups)
 
 
 def _take_keys(given: MutableMapping[str, object]) -> GameFileKeys:
@@ -81,25 +84,25 @@ def _take_keys(given: MutableMapping[str, object]) -> GameFileKeys:
         raise ScenarioError(f"game.{problem['loc'][0]}: {problem['msg']}.") from None
 
 
-def _from_sheet(sheet: Sheet, keys: GameFileKeys, given: Mapping[str, Any], groups: bool) -> Keys:
-    if groups and keys.layout not in (None, "groups"):
-        raise ScenarioError("game.table names a table of groups. Remove game.layout.")
-    zero_sum = bool(given.get("zero_sum"))
-    layout, table = choose_layout(sheet, "groups" if groups else keys.layout, zero_sum)
-    if keys.totals and layout in ("groups", "pairs"):
+def _from_sheet(sheet: Sheet, keys: GameFileKeys, given: Mapping[str, Any], listed: bool) -> Keys:
+    if listed and keys.layout not in (None, *LISTS):
+        raise ScenarioError("game.table names a table of groups or profiles. Remove game.layout.")
+    layout, table = choose_layout(sheet, keys.layout, bool(given.get("zero_sum")), listed)
+    if keys.totals and layout in LISTS:
         raise ScenarioError(f"game.totals has no effect on a table of {layout}. Remove it.")
+    if isinstance(table, ProfileTable):
+        game, source = table.read(layout)
+        return _keys_of(game, given) | {"source": source}
     if layout == "groups":
         names = table.column_labels[: len(table.columns) // 2] or None
         if names and (headed := by_headings(table)):
             table, names = headed
-            order = _wanted_order(names, given.get("strategies") or names, "strategies")
+            order = wanted_order(names, given.get("strategies") or names, "strategies")
             table.columns = [table.columns[half + k] for half in (0, len(names)) for k in order]
             names = [names[k] for k in order]
         else:
             names = given.get("strategies") or names
         found: Keys = {"strategies": names, "table": group_rows(table)}
-    elif layout == "pairs":
-        found = _two_player_keys(*pair_payoffs(table), given)
     else:
         table = without_totals(table, keys.totals)
         limit_strategies(max(len(table.body), len(table.columns)))
@@ -108,23 +111,51 @@ def _from_sheet(sheet: Sheet, keys: GameFileKeys, given: Mapping[str, Any], grou
     return found | {"source": table.source(layout)}
 
 
-def game_file_text(played: PopulationGame, suffix: str, title: str) -> str:
-    game = played.two_player
-    if suffix == ".nfg" and game:
-        return nfg_text(game, title)
+def _keys_of(game: NormalForm, given: Mapping[str, Any]) -> Keys:
+    """Two players get matrices, unless the scenario names their roles."""
+    if given.get("roles") is not None:
+        game = game.ordered_as(given["roles"])
+    elif len(game.strategies) == 2:
+        rows, columns = game.strategies
+        return _two_player_keys(rows, columns, game.matrices, given)
+    return {"roles": dict(zip(game.role_names, game.strategies, strict=True)), "table": game.rows()}
+
+
+def game_file_text(played: PopulationGame, roles: list[str], suffix: str, title: str) -> str:
+    """`roles` names those of the game, or the two players of a symmetric one."""
+    if suffix == ".nfg" and not played.group_size:
+        return nfg_text(_normal_form(played, roles), title)
     if suffix != ".csv":
-        raise ScenarioError("Name a file that ends in .csv or, for a two-player game, in .nfg.")
+        raise ScenarioError("Name a file that ends in .csv or, unless groups play, in .nfg.")
     rows: list[list[object]]
-    if not game:
+    if played.group_size:
         rows = [[f"{kind} {name}" for kind in ("count", "payoff") for name in played.strategies]]
         rows += _group_rows(played)
-    else:
+    elif game := played.two_player:
         cells = game.to_frame().map(str if game.symmetric else "({})".format)
         rows = [["", *map(as_text, game.column_strategies)]]
         rows += [[as_text(name), *row] for name, *row in cells.itertuples()]
+    else:
+        rows = [[*roles, *(f"payoff {role}" for role in roles)]]
+        rows += _normal_form(played, roles).rows()
+        rows = [[as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
     text = io.StringIO()
     csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL).writerows(rows)
     return text.getvalue()
+
+
+def _normal_form(game: PopulationGame, roles: list[str]) -> NormalForm:
+    if game.two_player:
+        pair = game.two_player.with_two_roles()
+        payoffs = np.stack(np.array([pair.payoffs, pair.column_payoffs], dtype=object), axis=-1)
+        return NormalForm(roles, [list(pair.strategies), list(pair.column_strategies)], payoffs)
+    payoffs = np.empty((*map(len, game.roles), len(game.roles)), dtype=object)
+    for role, numbers in enumerate(game.numbers):
+        for column, coplayers in enumerate(game.coplayers(role)):
+            for own in numbers:
+                profile = np.sort([own, *coplayers]) - game.offsets[:-1]
+                payoffs[(*profile, role)] = game.table[own][column]
+    return NormalForm(roles, list(map(list, game.roles)), payoffs)
 
 
 def _group_rows(game: PopulationGame) -> list[list[object]]:
@@ -144,24 +175,6 @@ def _group_rows(game: PopulationGame) -> list[list[object]]:
     ]
 
 
-def _order(found: Sequence[str], wanted: Sequence[str]) -> list[int] | None:
-    """Where each wanted name is found, if the names are the same but for order and letter case."""
-    for same in (str, lambda name: str(name).casefold()):
-        position = {same(name): k for k, name in enumerate(found)}
-        if len(position) == len(found) and sorted(position) == sorted(map(same, wanted)):
-            return [position[same(name)] for name in wanted]
-    return None
-
-
-def _wanted_order(found: Sequence[str], wanted: object, key: str) -> list[int]:
-    order = _order(found, wanted) if isinstance(wanted, list | tuple) else None
-    if order is None:
-        raise ScenarioError(
-            f"its labels are {', '.join(found)}. Make game.{key} match, or remove it."
-        )
-    return order
-
-
 def _two_player_keys(
     rows: list[str] | None,
     columns: list[str] | None,
@@ -176,13 +189,13 @@ def _two_player_keys(
         rows, columns = rows or columns, columns or rows
     row_order, column_order = list(range(height)), list(range(width))
     if rows and given.get("strategies") is not None:
-        row_order = _wanted_order(rows, given["strategies"], "strategies")
+        row_order = wanted_order(rows, given["strategies"], "strategies")
     rows = given.get("strategies") or rows
-    shared = _order(columns, rows) if columns and rows else None
+    shared = order_of(columns, rows) if columns and rows else None
     if shared:
         column_order, columns = shared, rows
     elif columns and given.get("column_strategies") is not None:
-        column_order = _wanted_order(columns, given["column_strategies"], "column_strategies")
+        column_order = wanted_order(columns, given["column_strategies"], "column_strategies")
     own, *other = ([[matrix[i][j] for j in column_order] for i in row_order] for matrix in matrices)
 
     alike = height == width and (shared or not columns)

@@ -2,18 +2,22 @@
 
 import re
 from dataclasses import replace
+from functools import cache, partial
+from statistics import median_low
 from typing import Literal
 
 from popsim.core.errors import ScenarioError
 from popsim.files.cells import Row, label
 from popsim.files.group_table import by_headings, lists_all_groups
 from popsim.files.heading import IsValue, find_table, may_be_title
-from popsim.files.pair_table import as_pairs, names_in_words
 from popsim.files.payoff_table import PayoffTable
+from popsim.files.profile_table import ProfileTable, as_profiles, holds_payoffs
 from popsim.files.sheets import NO_VALUE, Sheet
 
-Layout = Literal["named", "named-columns", "named-rows", "bare", "pairs", "groups"]
-Readings = dict[Layout, PayoffTable]
+Layout = Literal["named", "named-columns", "named-rows", "bare", "pairs", "profiles", "groups"]
+LISTS: tuple[Layout, ...] = ("pairs", "profiles", "groups")  # a row for each case
+Reading = PayoffTable | ProfileTable
+Matrices = dict[Layout, PayoffTable]
 
 _MEANINGS: dict[Layout, str] = {
     "named": "names above and beside the payoffs",
@@ -21,46 +25,64 @@ _MEANINGS: dict[Layout, str] = {
     "named-rows": "names beside the payoffs",
     "bare": "payoffs without names",
     "pairs": "a row for each pair of strategies",
+    "profiles": "a row for each profile of three or more roles",
     "groups": "a row for each group",
 }
+_WIDEST_LIST = 64  # columns: a wider table would list more profiles than a file can hold
 # Words, unlike "?", "#REF!" or arithmetic on an unknown parameter.
 _REMARK = re.compile(r"[^\W\d]{2}[^-+*/]*|[^\W\d]{2,}-[^\W\d]{3,}|.*[^\W\d]{2} [^\W\d]{2}.*", re.S)
 
 
-def choose_layout(sheet: Sheet, asked: Layout | None, zero_sum: bool) -> tuple[Layout, PayoffTable]:
+def choose_layout(
+    sheet: Sheet, asked: Layout | None, zero_sum: bool, only_lists: bool
+) -> tuple[Layout, Reading]:
+    lists = _profiles(sheet)
+    for layout, listed in lists.items():
+        if asked == layout or (not asked and listed.is_evident):
+            return layout, listed
     # Among pairs of payoffs, a single number is a name.
     pairs = sum(sheet.reader.is_pair(cell) for row in sheet.rows for cell in row.cells) > 1
     is_payoff = sheet.reader.is_pair if pairs else sheet.reader.is_value
-    heading, body = find_table(sheet, is_payoff)
-    if not any(is_payoff(cell) for row in body for cell in row.cells):
+    if not (whole := _whole(sheet, is_payoff)):
         raise ScenarioError(
             "there are no payoffs in it. Separate numbers by commas, semicolons or tabs."
         )
-    while _is_note(sheet, heading, body, is_payoff):
-        body.pop()
-    whole = PayoffTable(sheet, body, _columns(heading, body, is_payoff), heading)
-    matrices, lists = _matrices(whole, is_payoff), _lists(whole)
-    readings = matrices | lists
+    matrices, groups = _matrices(whole, is_payoff), _groups(whole)
+    readings: dict[Layout, Reading] = {**matrices, **(groups or lists)}
+    if only_lists and not asked:
+        asked = next(iter(groups or lists), "groups")
     if asked == "groups":  # the game's own checks say what such a table lacks
         return asked, readings.get(asked, whole)
     if asked:
         if asked not in readings:
             raise ScenarioError(f"it does not have {_MEANINGS[asked]}. Change game.layout.")
         return asked, readings[asked]
-    if evident := _evident(readings):
-        return evident, readings[evident]
+    if groups and by_headings(groups["groups"]):
+        return "groups", groups["groups"]
+    if not (groups or lists) and "named" in matrices and _is_evidently_named(matrices["named"]):
+        return "named", matrices["named"]
 
     possible = [each for each in matrices if _is_possible(matrices[each], whole, is_payoff)]
     fitting = [each for each in possible if zero_sum or pairs or matrices[each].is_square]
-    fitting += lists
+    fitting += groups or lists
     if len(fitting) > 1:
         choices = " or ".join(f"{layout!r} ({_MEANINGS[layout]})" for layout in fitting)
         raise ScenarioError(
-            f"row {(heading or body[0]).number} could be the start of several layouts. "
+            f"row {(whole.heading or whole.body[0]).number} could be the start of several layouts. "
             f"Set game.layout to {choices}."
         )
     layout = [*fitting, *possible, *matrices][0]  # if none fits, reading one names the fault
     return layout, readings[layout]
+
+
+def _whole(sheet: Sheet, is_payoff: IsValue) -> PayoffTable | None:
+    """The table without titles, notes and remarks, if it has any payoff."""
+    heading, body = find_table(sheet, is_payoff)
+    if not any(is_payoff(cell) for row in body for cell in row.cells):
+        return None
+    while _is_note(sheet, heading, body, is_payoff):
+        body.pop()
+    return PayoffTable(sheet, body, _columns(heading, body, is_payoff), heading)
 
 
 def _is_note(sheet: Sheet, heading: Row | None, body: list[Row], is_payoff: IsValue) -> bool:
@@ -102,7 +124,7 @@ def _columns(heading: Row | None, body: list[Row], is_payoff: IsValue) -> list[i
     return columns + without_payoffs
 
 
-def _matrices(whole: PayoffTable, is_payoff: IsValue) -> Readings:
+def _matrices(whole: PayoffTable, is_payoff: IsValue) -> Matrices:
     """The table with and without its first row and its first column taken for names."""
     top, *below = [whole.heading, *whole.body] if whole.heading else whole.body
     headed = replace(whole, heading=top, body=below)
@@ -118,7 +140,7 @@ def _matrices(whole: PayoffTable, is_payoff: IsValue) -> Readings:
             side, *columns = columns
         return replace(table, side=side, columns=columns)
 
-    readings: Readings = {
+    readings: Matrices = {
         "bare": bare,
         "named-rows": with_side(bare),
         "named-columns": headed,
@@ -127,31 +149,45 @@ def _matrices(whole: PayoffTable, is_payoff: IsValue) -> Readings:
     return {layout: table for layout, table in readings.items() if table.body and table.columns}
 
 
-def _lists(table: PayoffTable) -> Readings:
-    """The layouts with a row for each case, which pandas and R may have numbered."""
+def _profiles(sheet: Sheet) -> dict[Layout, ProfileTable]:
+    if not sheet.rows or median_low(len(row.filled) for row in sheet.rows) > _WIDEST_LIST:
+        return {}
+    if not (whole := _whole(sheet, cache(partial(holds_payoffs, sheet)))):
+        return {}
+    # Where a strategy has a parameter's name, the first row can pass for a heading.
+    top = whole.heading
+    recurs = top and all(top.at(k) in _filled(whole.body, k) for k in whole.columns[:2])
+    if top and recurs and holds_payoffs(sheet, top.at(whole.columns[-1])):
+        whole = replace(whole, heading=None, body=[top, *whole.body])
+    # Words on the right are remarks, or else the strategies.
+    for columns in (whole.columns, sorted({k for row in whole.body for k in row.filled})):
+        if listed := as_profiles(_without_index(replace(whole, columns=columns))):
+            return {"pairs" if len(listed.strategies) == 2 else "profiles": listed}
+    return {}
+
+
+def _filled(rows: list[Row], column: int) -> set[str]:
+    return {row.at(column) for row in rows} - {""}
+
+
+def _groups(whole: PayoffTable) -> Matrices:
+    table = _without_index(whole)
+    return {"groups": table} if by_headings(table) or lists_all_groups(table) else {}
+
+
+def _without_index(table: PayoffTable) -> PayoffTable:
+    """pandas and R number the rows, in a first column without a heading."""
     first, *rest = table.columns
     numbered = _counts([row.at(first) for row in table.body])
-    if numbered and table.heading and not table.heading.at(first):
-        table = replace(table, side=first, columns=rest)
-    if by_headings(table) or lists_all_groups(table):
-        return {"groups": table}
-    return {"pairs": pairs} if (pairs := as_pairs(table)) else {}
+    if numbered and rest and table.heading and not table.heading.at(first):
+        return replace(table, side=first, columns=rest)
+    return table
 
 
-def _evident(readings: Readings) -> Layout | None:
-    """The layout that the table's own names show."""
-    if "groups" in readings and by_headings(readings["groups"]):
-        return "groups"
-    if "pairs" in readings and names_in_words(readings["pairs"]):
-        return "pairs"
-    table = readings.get("named")
-    if not table or table.corner is None or "groups" in readings or "pairs" in readings:
-        return None
+def _is_evidently_named(table: PayoffTable) -> bool:
     above, beside = table.column_labels, table.row_labels
     alike = sorted(above) == sorted(beside) or (_counts(above) and _counts(beside))
-    if table.corner == "" or (alike and not table.sheet.reader.is_value(table.corner)):
-        return "named"
-    return None
+    return table.corner == "" or (alike and not table.sheet.reader.is_value(table.corner or ""))
 
 
 def _is_possible(table: PayoffTable, whole: PayoffTable, is_payoff: IsValue) -> bool:

@@ -1,12 +1,20 @@
 """Gambit's format for games in strategic form."""
 
+import math
 import re
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from fractions import Fraction
+from itertools import islice
 from typing import TypeAlias
 
+import numpy as np
+from numpy.typing import NDArray
+
 from popsim.core.errors import ScenarioError
-from popsim.games.matrix import MOST_STRATEGIES, Game
+from popsim.core.numbers import exact
+from popsim.files.normal_form import MOST_ROLES, NormalForm, limit_profiles
+from popsim.games.matrix import MOST_STRATEGIES
 
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}]|[^\s,{}"]+|"', re.DOTALL)
 _NUMBER = re.compile(
@@ -16,92 +24,108 @@ _Item: TypeAlias = "str | list[_Item]"  # a token, or what stands between braces
 _DEEPEST = 2  # a list of lists, such as the players' strategies
 
 
-def read_nfg(text: str) -> tuple[list[list[str]], list[list[list[Fraction]]]]:
-    """Both players' strategies, and both payoff matrices."""
-    items = _nested(text)
-    players, sizes = items[4:6] if len(items) >= 6 else ("", "")
-    if items[:2] != ["NFG", "1"] or not isinstance(players, list) or not isinstance(sizes, list):
+def read_nfg(text: str) -> NormalForm:
+    items = _items(text)  # one by one, so that a game that is too large is refused at its start
+    start = list(islice(items, 6))
+    players, sizes = start[4:] if len(start) == 6 else ("", "")
+    if start[:2] != ["NFG", "1"] or not isinstance(players, list) or not isinstance(sizes, list):
         raise ScenarioError(
             "this is no Gambit game. It should begin with NFG 1 R, a title and the players."
         )
-    body = items[6:]
-    if len(players) != 2 or len(sizes) != 2:
-        raise ScenarioError(f"the game has {len(players)} players, and popsim reads games of two.")
-    rows, columns = names = [_strategies(entry) for entry in sizes]
+    count = len(players)
+    if len(sizes) != count:
+        raise ScenarioError(
+            f"it names {count} players, but the strategies of {len(sizes)}. Export the game again."
+        )
+    if not 2 <= count <= MOST_ROLES:
+        raise ScenarioError(f"use a game of 2 to {MOST_ROLES} players, not of {count}.")
+    strategies = list(map(_strategies, sizes))
+    shape = list(map(len, strategies))
+    if count > 2:
+        limit_profiles(shape)
+    body = list(items)
     if body and isinstance(body[0], str) and body[0].startswith('"'):
         del body[0]  # a comment
 
     if body and isinstance(body[0], list):
-        outcomes = [[Fraction(0)] * 2, *map(_outcome, body[0])]
+        outcomes = [[Fraction(0)] * count, *(_outcome(entry, count) for entry in body[0])]
         cells = [outcomes[_whole(index, 0, len(outcomes) - 1, "outcome")] for index in body[1:]]
         payoffs = [payoff for cell in cells for payoff in cell]
     else:
         payoffs = list(map(_number, body))
-    if len(payoffs) != 2 * len(rows) * len(columns):
+    if len(payoffs) != count * math.prod(shape):
         raise ScenarioError(
-            f"there are {len(payoffs)} payoffs, but {len(rows)} by {len(columns)} strategies "
-            f"need {2 * len(rows) * len(columns)}. Export the game again."
+            f"there are {len(payoffs)} payoffs, but {' by '.join(map(str, shape))} strategies "
+            f"need {count * math.prod(shape)}. Export the game again."
         )
-    # The first player's strategy changes fastest.
-    return names, [
-        [payoffs[2 * i + player :: 2 * len(rows)] for i in range(len(rows))] for player in (0, 1)
-    ]
+    array = np.fromiter(payoffs, dtype=object).reshape(*reversed(shape), count)
+    roles = _distinct(players, "Player ") if set(map(str, players)) != {'""'} else None
+    return NormalForm(roles, strategies, _roles_reversed(array))
 
 
-def nfg_text(game: Game, title: str) -> str:
-    game = game.with_two_roles()
-    own, other = game.exact_matrix, game.swapped().exact_matrix
-    lists = (" ".join(map(_quoted, names)) for names in (game.strategies, game.column_strategies))
-    payoffs = (
-        " ".join(f"{own[i][j]} {theirs}" for i, theirs in enumerate(row))
-        for j, row in enumerate(other)
+def nfg_text(game: NormalForm, title: str) -> str:
+    def listed(names: Iterable[str]) -> str:
+        return "{ " + " ".join(names) + " }"
+
+    heading = f"NFG 1 R {_quoted(title)} {listed(map(_quoted, game.role_names))}"
+    strategies = listed(listed(map(_quoted, names)) for names in game.strategies)
+    lines = _roles_reversed(game.payoffs).reshape(
+        -1, len(game.strategies[0]) * len(game.strategies)
     )
-    heading = f'NFG 1 R {_quoted(title)} {{ "Row" "Column" }}'
-    strategies = "{ " + " ".join(f"{{ {names} }}" for names in lists) + " }"
+    payoffs = (" ".join(str(exact(payoff)) for payoff in line) for line in lines)
     comment = '""'
     return "\n".join([heading, strategies, comment, "", *payoffs, ""])
+
+
+def _roles_reversed(payoffs: NDArray[np.object_]) -> NDArray[np.object_]:
+    """In Gambit's order, the first player's strategy changes fastest."""
+    return payoffs.transpose(*reversed(range(payoffs.ndim - 1)), -1)
 
 
 def _quoted(text: str) -> str:
     return '"' + re.sub(r'["\\]', r"\\\g<0>", text) + '"'
 
 
-def _nested(text: str) -> list[_Item]:
-    open_lists: list[list[_Item]] = [[]]
+def _items(text: str) -> Iterator[_Item]:
+    open_lists: list[list[_Item]] = []
     for token in map(re.Match.group, _TOKEN.finditer(text)):
-        if token == "{" and len(open_lists) <= _DEEPEST:
-            inner: list[_Item] = []
-            open_lists[-1].append(inner)
-            open_lists.append(inner)
-        elif token == "}" and len(open_lists) > 1:
-            open_lists.pop()
-        elif token in ("{", "}", '"'):
+        if token == "{" and len(open_lists) < _DEEPEST:
+            open_lists.append([])
+            continue
+        if token in ("{", '"') or (token == "}" and not open_lists):
             raise ScenarioError(f"there is a stray {token} in it. Export the game again.")
+        item = open_lists.pop() if token == "}" else token
+        if open_lists:
+            open_lists[-1].append(item)
         else:
-            open_lists[-1].append(token)
-    if len(open_lists) > 1:
+            yield item
+    if open_lists:
         raise ScenarioError("a { is never closed. Export the game again.")
-    return open_lists[0]
 
 
 def _strategies(entry: _Item) -> list[str]:
-    """From a count or from labels. Gambit lets labels be empty or repeat, so those get numbers."""
+    """From a count or from labels."""
     if not isinstance(entry, list):
         entry = ['""'] * _whole(entry, 1, MOST_STRATEGIES, "number of strategies")
     _whole(str(len(entry)), 1, MOST_STRATEGIES, "number of strategies")
+    return _distinct(entry)
+
+
+def _distinct(quoted: list[_Item], unnamed: str = "") -> list[str]:
+    """Gambit lets labels be empty or repeat, so those get numbers."""
     labels = [
         re.sub(r'\\(["\\])', r"\1", str(label).removeprefix('"').removesuffix('"'))
-        for label in entry
+        for label in quoted
     ]
-    labels = [label if label.strip() else str(k) for k, label in enumerate(labels, 1)]
+    labels = [label if label.strip() else f"{unnamed}{k}" for k, label in enumerate(labels, 1)]
     while max((uses := Counter(labels)).values()) > 1:
         labels = [f"{name} ({k})" if uses[name] > 1 else name for k, name in enumerate(labels, 1)]
     return labels
 
 
-def _outcome(entry: _Item) -> list[Fraction]:
-    if not isinstance(entry, list) or len(entry) != 3:
-        raise ScenarioError(f"the outcome {str(entry)[:60]} needs a name and two payoffs.")
+def _outcome(entry: _Item, players: int) -> list[Fraction]:
+    if not isinstance(entry, list) or len(entry) != 1 + players:
+        raise ScenarioError(f"the outcome {str(entry)[:60]} needs a name and {players} payoffs.")
     return list(map(_number, entry[1:]))
 
 

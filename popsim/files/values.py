@@ -15,6 +15,7 @@ Value = int | float | Fraction | str  # text is arithmetic on the scenario's par
 _LONGEST_CELL = 200  # longer ones are prose, on which the patterns below would be slow
 _PLAIN = str.maketrans(
     dict.fromkeys("−–—\N{HYPHEN}", "-")
+    | dict.fromkeys("×·\N{DOT OPERATOR}\N{ASTERISK OPERATOR}", "*")
     | dict.fromkeys("$€£¥", "")
     | {"\N{FRACTION SLASH}": "/", "\N{RIGHT SINGLE QUOTATION MARK}": "'"}
 )
@@ -71,6 +72,9 @@ class ValueReader:
         except AmbiguousError:
             return True
 
+    def names_parameter(self, cell: str) -> bool:
+        return not self._parameters.isdisjoint(re.findall(r"\w+", plain(cell)))
+
     def is_pair(self, cell: str) -> bool:
         try:
             return len(self.read(cell)) == 2
@@ -98,7 +102,7 @@ class ValueReader:
         return () if None in values else tuple(value for value in values if value is not None)
 
     def _number(self, text: str, guess: bool = False) -> Value | None:
-        if self._parameters.intersection(re.findall(r"\w+", text)):
+        if self.names_parameter(text):
             return text
         scale = Fraction(1, 100) if text.endswith("%") else 1
         text = re.sub(r"^([-+]) ", r"\1", text.removesuffix("%").strip())
@@ -126,8 +130,11 @@ class ValueReader:
 
 
 def _plain(cell: str) -> str:
-    if len(cell) > _LONGEST_CELL:
-        return ""
+    return plain(cell) if len(cell) <= _LONGEST_CELL else ""
+
+
+def plain(cell: str) -> str:
+    """With the keyboard's signs in place of a typesetter's."""
     if not cell.isascii():
         cell = "".join(map(_unfolded, cell))
     return cell.translate(_PLAIN).strip()
@@ -140,6 +147,29 @@ def _unfolded(character: str) -> str:
     return f" {plain}" if "<fraction>" in kind else plain
 
 
+def parts_of(cell: str) -> list[str]:
+    """What a cell such as "(2, 0, 1)" lists. Any other cell is its own only part."""
+    inside = _BRACKETS.fullmatch(cell.replace("{", "(").replace("}", ")"))
+    for content, marks in ((inside[1] if inside else "", (";", ", ", ",")), (cell, (";", ", "))):
+        for mark in marks:
+            if len(parts := _split_outside_brackets(content, mark)) > 1:
+                return parts
+    return [cell]
+
+
+def _split_outside_brackets(text: str, mark: str) -> list[str]:
+    """The comma of `max(a, b)` parts nothing."""
+    parts: list[str] = []
+    depth = 0
+    for piece in text.split(mark):
+        if depth:
+            parts[-1] += mark + piece
+        else:
+            parts.append(piece)
+        depth += piece.count("(") - piece.count(")")
+    return [part.strip() for part in parts]
+
+
 def _halves(text: str) -> list[str]:
     """The two parts of a cell that can only be a pair."""
     inside = _BRACKETS.fullmatch(text)
@@ -148,8 +178,8 @@ def _halves(text: str) -> list[str]:
     if not inside and (decimal_comma or _THOUSANDS.fullmatch(content)):  # one number
         return []
     for mark in (";", "|", ", ", ","):
-        if content.count(mark) == 1:
-            return [part.strip() for part in content.split(mark)]
+        if mark in content and len(parts := _split_outside_brackets(content, mark)) == 2:
+            return parts
     return []
 
 

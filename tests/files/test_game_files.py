@@ -300,7 +300,7 @@ def test_gambit_games(read):
     clashing = read('NFG 1 D "" { "" "" } { { "2" "" } { "x" } } 1 2 3 4', ".game")
     assert clashing.strategies == ("2 (1)", "2 (2)")
     for text, message in [
-        ('NFG 1 R "" { "" "" "" } { 1 1 1 } 0 0 0', "3 players"),
+        ('NFG 1 R "" { "" "" "" } { 1 1 } 0 0 0', "3 players"),
         ("{" * 10**6, "stray"),
     ]:
         with pytest.raises(ScenarioError, match=message):
