@@ -18,7 +18,7 @@ from popsim.files.layouts import LISTS, Layout, choose_layout
 from popsim.files.nfg import nfg_text, read_nfg
 from popsim.files.normal_form import NormalForm, order_of, wanted_order
 from popsim.files.payoff_table import limit_strategies
-from popsim.files.profile_table import ProfileTable
+from popsim.files.profile_table import PAYOFF_OF, ProfileTable
 from popsim.files.sheets import Sheet, TableKeys, read_sheet, text_of
 from popsim.files.totals import without_totals
 from popsim.games.compositions import compositions
@@ -92,7 +92,7 @@ def _from_sheet(sheet: Sheet, keys: GameFileKeys, given: Mapping[str, Any], list
         raise ScenarioError(f"game.totals has no effect on a table of {layout}. Remove it.")
     if isinstance(table, ProfileTable):
         game, source = table.read(layout)
-        return _keys_of(game, given) | {"source": source}
+        return _keys_of(game, given, as_roles=listed) | {"source": source}
     if layout == "groups":
         names = table.column_labels[: len(table.columns) // 2] or None
         if names and (headed := by_headings(table)):
@@ -107,55 +107,60 @@ def _from_sheet(sheet: Sheet, keys: GameFileKeys, given: Mapping[str, Any], list
         table = without_totals(table, keys.totals)
         limit_strategies(max(len(table.body), len(table.columns)))
         rows, columns = table.row_labels or None, table.column_labels or None
-        found = _two_player_keys(rows, columns, table.payoffs(), given)
+        if given.get("roles") is None:
+            found = _two_player_keys(rows, columns, table.payoffs(), given)
+        elif rows and columns:
+            payoffs = np.moveaxis(np.array(table.payoffs(), dtype=object), 0, -1)
+            found = _keys_of(NormalForm(None, [rows, columns], payoffs), given)
+        else:
+            raise ScenarioError("name the strategies above and beside it, or remove game.roles.")
     return found | {"source": table.source(layout)}
 
 
-def _keys_of(game: NormalForm, given: Mapping[str, Any]) -> Keys:
-    """Two players get matrices, unless the scenario names their roles."""
+def _keys_of(game: NormalForm, given: Mapping[str, Any], as_roles: bool = False) -> Keys:
+    """Two players get matrices, unless the scenario asks for roles."""
     if given.get("roles") is not None:
         game = game.ordered_as(given["roles"])
-    elif len(game.strategies) == 2:
+    elif len(game.strategies) == 2 and not (as_roles and game.pays_all):
         rows, columns = game.strategies
         return _two_player_keys(rows, columns, game.matrices, given)
     return {"roles": dict(zip(game.role_names, game.strategies, strict=True)), "table": game.rows()}
 
 
-def game_file_text(played: PopulationGame, roles: list[str], suffix: str, title: str) -> str:
-    """`roles` names those of the game, or the two players of a symmetric one."""
+def game_file_text(played: PopulationGame, suffix: str, title: str) -> str:
     if suffix == ".nfg" and not played.group_size:
-        return nfg_text(_normal_form(played, roles), title)
+        return nfg_text(_normal_form(played), title)
     if suffix != ".csv":
         raise ScenarioError("Name a file that ends in .csv or, unless groups play, in .nfg.")
     rows: list[list[object]]
     if played.group_size:
         rows = [[f"{kind} {name}" for kind in ("count", "payoff") for name in played.strategies]]
         rows += _group_rows(played)
-    elif game := played.two_player:
+    elif (game := played.two_player) and not played.role_names:
         cells = game.to_frame().map(str if game.symmetric else "({})".format)
         rows = [["", *map(as_text, game.column_strategies)]]
         rows += [[as_text(name), *row] for name, *row in cells.itertuples()]
     else:
-        rows = [[*roles, *(f"payoff {role}" for role in roles)]]
-        rows += _normal_form(played, roles).rows()
+        rows = [[*played.role_names, *(PAYOFF_OF + role for role in played.role_names)]]
+        rows += _normal_form(played).rows()
         rows = [[as_text(cell) if isinstance(cell, str) else cell for cell in row] for row in rows]
     text = io.StringIO()
     csv.writer(text, lineterminator="\n", quoting=csv.QUOTE_ALL).writerows(rows)
     return text.getvalue()
 
 
-def _normal_form(game: PopulationGame, roles: list[str]) -> NormalForm:
-    if game.two_player:
-        pair = game.two_player.with_two_roles()
-        payoffs = np.stack(np.array([pair.payoffs, pair.column_payoffs], dtype=object), axis=-1)
-        return NormalForm(roles, [list(pair.strategies), list(pair.column_strategies)], payoffs)
-    payoffs = np.empty((*map(len, game.roles), len(game.roles)), dtype=object)
+def _normal_form(game: PopulationGame) -> NormalForm:
+    if game.two_player and len(game.roles) == 1:
+        game = PopulationGame.of_matrix(game.two_player.with_two_roles())
+    table, sizes = np.array(game.table, dtype=object), list(map(len, game.roles))
+    by_role = []
     for role, numbers in enumerate(game.numbers):
-        for column, coplayers in enumerate(game.coplayers(role)):
-            for own in numbers:
-                profile = np.sort([own, *coplayers]) - game.offsets[:-1]
-                payoffs[(*profile, role)] = game.table[own][column]
-    return NormalForm(roles, list(map(list, game.roles)), payoffs)
+        # A role's columns run through the others' profiles, with the last one's changing fastest.
+        own_first = table[np.ix_(numbers, game.columns_of(numbers))]
+        own_first = own_first.reshape(sizes[role], *sizes[:role], *sizes[role + 1 :])
+        by_role.append(np.moveaxis(own_first, 0, role))
+    roles = list(game.role_names or ("Row", "Column"))
+    return NormalForm(roles, list(map(list, game.roles)), np.stack(by_role, axis=-1))
 
 
 def _group_rows(game: PopulationGame) -> list[list[object]]:

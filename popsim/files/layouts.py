@@ -7,12 +7,13 @@ from statistics import median_low
 from typing import Literal
 
 from popsim.core.errors import ScenarioError
-from popsim.files.cells import Row, label
+from popsim.files.cells import SAMPLE_LINES, Row, label
 from popsim.files.group_table import by_headings, lists_all_groups
 from popsim.files.heading import IsValue, find_table, may_be_title
 from popsim.files.payoff_table import PayoffTable
 from popsim.files.profile_table import ProfileTable, as_profiles, holds_payoffs
 from popsim.files.sheets import NO_VALUE, Sheet
+from popsim.games.profiles import MOST_PROFILES
 
 Layout = Literal["named", "named-columns", "named-rows", "bare", "pairs", "profiles", "groups"]
 LISTS: tuple[Layout, ...] = ("pairs", "profiles", "groups")  # a row for each case
@@ -29,6 +30,7 @@ _MEANINGS: dict[Layout, str] = {
     "groups": "a row for each group",
 }
 _WIDEST_LIST = 64  # columns: a wider table would list more profiles than a file can hold
+_EVERY = 101  # a prime, so that every such row does not have the same strategy
 # Words, unlike "?", "#REF!" or arithmetic on an unknown parameter.
 _REMARK = re.compile(r"[^\W\d]{2}[^-+*/]*|[^\W\d]{2,}-[^\W\d]{3,}|.*[^\W\d]{2} [^\W\d]{2}.*", re.S)
 
@@ -36,6 +38,7 @@ _REMARK = re.compile(r"[^\W\d]{2}[^-+*/]*|[^\W\d]{2,}-[^\W\d]{3,}|.*[^\W\d]{2} [
 def choose_layout(
     sheet: Sheet, asked: Layout | None, zero_sum: bool, only_lists: bool
 ) -> tuple[Layout, Reading]:
+    _limit_rows(sheet)
     lists = _profiles(sheet)
     for layout, listed in lists.items():
         if asked == layout or (not asked and listed.is_evident):
@@ -164,6 +167,14 @@ def _profiles(sheet: Sheet) -> dict[Layout, ProfileTable]:
         if listed := as_profiles(_without_index(replace(whole, columns=columns))):
             return {"pairs" if len(listed.strategies) == 2 else "profiles": listed}
     return {}
+
+
+def _limit_rows(sheet: Sheet) -> None:
+    """Some rows show whether a long table lists profiles, and finding all would take seconds."""
+    if len(sheet.rows) > MOST_PROFILES + SAMPLE_LINES:  # more than titles and notes can explain
+        sample = _profiles(replace(sheet, rows=sheet.rows[::_EVERY]))
+        if "profiles" in sample and sample["profiles"].in_words:
+            raise ScenarioError(f"it has too many rows. Use at most {MOST_PROFILES:,} profiles.")
 
 
 def _filled(rows: list[Row], column: int) -> set[str]:

@@ -13,8 +13,9 @@ from numpy.typing import NDArray
 
 from popsim.core.errors import ScenarioError
 from popsim.core.numbers import exact
-from popsim.files.normal_form import MOST_ROLES, NormalForm, limit_profiles
+from popsim.files.normal_form import NormalForm
 from popsim.games.matrix import MOST_STRATEGIES
+from popsim.games.profiles import limit_profiles
 
 _TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[{}]|[^\s,{}"]+|"', re.DOTALL)
 _NUMBER = re.compile(
@@ -37,12 +38,15 @@ def read_nfg(text: str) -> NormalForm:
         raise ScenarioError(
             f"it names {count} players, but the strategies of {len(sizes)}. Export the game again."
         )
-    if not 2 <= count <= MOST_ROLES:
-        raise ScenarioError(f"use a game of 2 to {MOST_ROLES} players, not of {count}.")
-    strategies = list(map(_strategies, sizes))
-    shape = list(map(len, strategies))
+    if count < 2:
+        raise ScenarioError("it has fewer than two players. Use a game of two or more.")
+    shape = list(map(_size, sizes))
     if count > 2:
-        limit_profiles(shape)
+        limit_profiles(shape, "its players")
+    strategies = [
+        _distinct(entry if isinstance(entry, list) else ['""'] * size)
+        for entry, size in zip(sizes, shape, strict=True)
+    ]
     body = list(items)
     if body and isinstance(body[0], str) and body[0].startswith('"'):
         del body[0]  # a comment
@@ -103,12 +107,10 @@ def _items(text: str) -> Iterator[_Item]:
         raise ScenarioError("a { is never closed. Export the game again.")
 
 
-def _strategies(entry: _Item) -> list[str]:
-    """From a count or from labels."""
-    if not isinstance(entry, list):
-        entry = ['""'] * _whole(entry, 1, MOST_STRATEGIES, "number of strategies")
-    _whole(str(len(entry)), 1, MOST_STRATEGIES, "number of strategies")
-    return _distinct(entry)
+def _size(entry: _Item) -> int:
+    """How many strategies a player has, from their count or their labels."""
+    count = str(len(entry)) if isinstance(entry, list) else entry
+    return _whole(count, 1, MOST_STRATEGIES, "number of strategies")
 
 
 def _distinct(quoted: list[_Item], unnamed: str = "") -> list[str]:

@@ -1,6 +1,5 @@
 """A game of any number of roles as a file gives it, and how its names match a scenario's."""
 
-import math
 import re
 from collections.abc import Mapping, Sequence
 from itertools import product
@@ -12,14 +11,6 @@ from numpy.typing import NDArray
 from popsim.core.errors import ScenarioError
 from popsim.files.values import plain
 
-MOST_PROFILES = 100_000
-MOST_ROLES = 16
-
-
-def limit_profiles(sizes: Sequence[int]) -> None:
-    if math.prod(sizes) > MOST_PROFILES:
-        raise ScenarioError(f"the game is too large. Use at most {MOST_PROFILES:,} profiles.")
-
 
 class NormalForm(NamedTuple):
     roles: list[str] | None  # None if the file does not name them
@@ -30,6 +21,11 @@ class NormalForm(NamedTuple):
     def matrices(self) -> list[list[list[object]]]:
         """Of two players."""
         return [matrix.tolist() for matrix in np.moveaxis(self.payoffs, -1, 0)]
+
+    @property
+    def pays_all(self) -> bool:
+        """Two players of a symmetric or zero-sum game need only the first one's payoffs."""
+        return self.payoffs.shape[-1] == len(self.strategies)
 
     @property
     def role_names(self) -> list[str]:
@@ -45,9 +41,9 @@ class NormalForm(NamedTuple):
         """With the names of `game.roles`, in its order."""
         if not isinstance(wanted, Mapping):
             raise ScenarioError("write game.roles as a table of each role's strategies.")
-        if self.payoffs.shape[-1] == 1:
+        if not self.pays_all:
             raise ScenarioError(
-                "it has one payoff in a row. Add the other's, or remove game.roles."
+                "it has one player's payoffs. Add the other's, or remove game.roles."
             )
         names = list(map(str, wanted))
         seats = list(range(len(self.strategies)))

@@ -12,10 +12,13 @@ import numpy as np
 from popsim.core.errors import ScenarioError
 from popsim.core.formulas.syntax import Name, parse
 from popsim.files.cells import Row, label
-from popsim.files.normal_form import MOST_PROFILES, NormalForm, order_of, roles_named_by
+from popsim.files.normal_form import NormalForm, order_of, roles_named_by
 from popsim.files.payoff_table import PayoffTable, limit_strategies
 from popsim.files.sheets import DATE, NO_VALUE, Sheet
 from popsim.files.values import Value, parts_of, plain
+from popsim.games.profiles import check_each_once, limit_profiles
+
+PAYOFF_OF = "payoff of "  # before a role's name, in the headings that popsim writes
 
 
 @dataclass
@@ -52,9 +55,7 @@ class ProfileTable:
     def names_roles_twice(self) -> bool:
         """Whether the headings do, once above the strategies and once above the payoffs."""
         roles, paid = self._headings(self.strategy_columns), self._headings(self.payoff_columns)
-        return bool(roles and paid) and all(
-            any(role in heading for heading in paid) for role in roles
-        )
+        return bool(roles and paid and _named_exactly(roles, paid))
 
     @property
     def is_evident(self) -> bool:
@@ -109,21 +110,18 @@ class ProfileTable:
 
     def _rows_in_order(self) -> list[int]:
         """The position of each profile's row, with the last role's strategy changing fastest."""
-        body, count = self.table.body, len(self.strategies)
-        if count > 2 and len(body) > MOST_PROFILES:
-            raise ScenarioError(f"the table is too large. Use at most {MOST_PROFILES:,} profiles.")
-        row_of: dict[tuple[str, ...], int] = {}
-        for k, profile in enumerate(self.profiles):
-            if len(profile) != count or not all(profile):
-                raise ScenarioError(f"row {body[k].number} needs a strategy for each role.")
-            if row_of.setdefault(profile, k) != k:
-                raise ScenarioError(f"row {body[k].number} repeats {_in_words(profile)}. Keep one.")
-        limit_strategies(max(map(len, self.strategies)))
-        for profile in product(*self.strategies):
-            if profile not in row_of:
-                raise ScenarioError(
-                    f"no row gives the payoffs of {_in_words(profile)}. Add one{self._slip()}."
-                )
+        numbers, sizes = [row.number for row in self.table.body], list(map(len, self.strategies))
+        for number, profile in zip(numbers, self.profiles, strict=True):
+            if len(profile) != len(self.profiles[0]) or not all(profile):
+                raise ScenarioError(f"row {number} needs a strategy for each role.")
+        limit_strategies(max(sizes))
+        if len(sizes) > 2:
+            limit_profiles(sizes, "the table")
+        try:
+            check_each_once(self.strategies, self.profiles, numbers, "the table")
+        except ScenarioError as error:
+            raise ScenarioError(f"{error}{self._slip()}") from None
+        row_of = {profile: k for k, profile in enumerate(self.profiles)}
         return [row_of[profile] for profile in product(*self.strategies)]
 
     def _slip(self) -> str:
@@ -131,7 +129,7 @@ class ProfileTable:
         for names in zip(*self.profiles, strict=True):
             name, uses = Counter(names).most_common()[-1]
             if uses == 1:
-                return f", or correct {name!r} in row {self.table.body[names.index(name)].number}"
+                return f" Only row {self.table.body[names.index(name)].number} has {name!r}."
         return ""
 
     def _headings(self, columns: list[int]) -> list[str] | None:
@@ -167,7 +165,8 @@ def as_profiles(table: PayoffTable) -> ProfileTable | None:
     # A first column that numbers the rows, as 1, 2, 3 or E1, E2, E3, is no role's.
     numbered = len({row.at(first) for row in table.body}) == len(table.body)
     before_names = len(worded) > 2 and worded[:3] == rest[:3]
-    if not (numbered and before_names) and (found := _split(table, worded)):
+    found = _split(table, worded)
+    if found and (found.names_roles_twice or not (numbered and before_names)):
         return found
     found = _split(replace(table, side=first, columns=rest), worded) if numbered else None
     return found if found and (found.in_words or len(found.strategies) > 2) else None
@@ -217,11 +216,6 @@ def _has_only_words(table: PayoffTable, column: int) -> bool:
     return bool(cells) and all(_is_word(table.sheet, cell) for cell in cells)
 
 
-def _in_words(profile: tuple[str, ...]) -> str:
-    first, *others = map(repr, profile)
-    return f"{first} against {' and '.join(others)}"
-
-
 def _cells(row: Row, columns: list[int]) -> list[str]:
     return parts_of(row.at(columns[0])) if len(columns) == 1 else list(map(row.at, columns))
 
@@ -239,9 +233,13 @@ def _payoff(sheet: Sheet, cell: str, row: Row, column: int) -> Value:
     return formula
 
 
+def _named_exactly(roles: list[str], headings: list[str]) -> list[int] | None:
+    return order_of([heading.removeprefix(PAYOFF_OF) for heading in headings], roles)
+
+
 def _seats(roles: list[str], headings: list[str]) -> list[int]:
     """Where each role's payoff stands. Headings that name no role leave them in order."""
-    if exact := order_of(headings, roles):
+    if exact := _named_exactly(roles, headings):
         return exact
     named = roles_named_by(headings, roles)
     if set(named) == set(range(len(roles))):

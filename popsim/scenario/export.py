@@ -48,8 +48,7 @@ def export(source: Source, path: str | PathLike[str], overrides: Overrides | Non
     }
     keys = check_keys(ScenarioKeys, shared)
     suffix = path.suffix.lower()
-    roles = list(table_at(document.data, ("game", "roles"))) or ["Row", "Column"]
-    text = game_file_text(build_game(keys.game), roles, suffix, keys.title or document.name)
+    text = game_file_text(build_game(keys.game), suffix, keys.title or document.name)
     # Excel takes a table for UTF-8 only if it has a byte-order mark.
     encoding = "utf-8-sig" if suffix == ".csv" and not text.isascii() else "utf-8"
     try:

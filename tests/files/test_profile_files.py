@@ -1,12 +1,17 @@
 """Games of any number of roles, from tables of profiles and from Gambit."""
 
-from itertools import product
+from itertools import cycle, islice, product
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 from openpyxl import Workbook
 
+import popsim
 from popsim import ScenarioError
 from popsim.files.games import read_game_file
+from popsim.population.load import load_scenario
+from tests.files.test_game_files import payoff
 
 ROLES = {"Regulator": ["Audit", "Wait"], "Firm": ["Comply", "Cheat"], "Public": ["Report", "Nod"]}
 # No two payoffs are alike, so that any slip of a row or a column shows.
@@ -93,7 +98,7 @@ def test_strategies_that_are_numbers(read, heading):
     found = read(lines(heading, table=table))
     assert list(found["roles"]) == ["Player 1", "Player 2", "Player 3"]
     assert found["table"] == table
-    with pytest.raises(ScenarioError, match="no row gives the payoffs of '2' against '2' and '2'"):
+    with pytest.raises(ScenarioError, match=r"no row for \(2, 2, 2\)"):
         read(lines(heading, table=table[:-1]))
 
 
@@ -130,9 +135,9 @@ def changed(row, column, cell):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (changed(5, 2, "Report"), "row 8 repeats 'Wait' against 'Comply' and 'Report'"),
-        (lines(table=TABLE[:-1]), "no row gives the payoffs of 'Wait' against 'Cheat' and 'Nod'"),
-        (changed(5, 1, "Comlpy"), "Add one, or correct 'Comlpy' in row 8"),
+        (changed(5, 2, "Report"), "row 8: (Wait, Comply, Report) is in row 7 already"),
+        (lines(table=TABLE[:-1]), "no row for (Wait, Cheat, Nod)"),
+        (changed(5, 1, "Comlpy"), "Add one. Only row 8 has 'Comlpy'"),
         (changed(0, 1, ""), "row 3 needs a strategy for each role"),
         (changed(2, 4, ""), "row 5, column 5 is empty"),
         (changed(0, 3, ""), "row 3, column 4 is empty"),
@@ -176,6 +181,9 @@ def test_two_players_have_roles_if_the_scenario_names_them(read):
     assert read(text)["payoffs"] == [[2, 4], [6, 8]]
     roles = {"Bo": ["L", "R"], "Ann": ["T", "B"]}
     assert read(text, roles=roles)["table"][1] == ["L", "B", 5, 6]
+    assert read(text, as_table=True)["table"][1] == ["T", "R", 4, 3]
+    bimatrix = ",T,B\nR,(3, 4),(7, 8)\nL,(1, 2),(5, 6)"
+    assert read(bimatrix, roles=roles)["table"] == read(text, roles=roles)["table"]
 
 
 @pytest.mark.parametrize(
@@ -195,5 +203,52 @@ def test_gambit_games_of_three(read, body):
 
 
 def test_too_many_profiles_are_refused_before_the_payoffs_are_read(read):
-    with pytest.raises(ScenarioError, match="100,000"):
+    with pytest.raises(ScenarioError, match="125,000 profiles"):
         read('NFG 1 R "" { "" "" "" } { 50 50 50 } } no payoffs', ".nfg")
+    long = lines(
+        table=[
+            [f"a{k % 40}", f"b{k // 40 % 40}", f"c{k // 1600}", 1, 2, "?"] for k in range(64_000)
+        ]
+    )
+    with pytest.raises(ScenarioError, match="too many rows"):
+        read(long)
+
+
+def test_a_scenario_reaches_a_file_in_three_ways(tmp_path):
+    path = tmp_path / "a.csv"
+    path.write_text(lines(row="{0},{1},{2},{3}*fine,{4} + bonus,{5}"))
+    rows = [[*row[:3], 2 * row[3], row[4] + 3, row[5]] for row in TABLE]
+    meant = load_scenario({"game": {"roles": ROLES, "table": rows}}).game
+    names = {"game.parameters": {"fine": 2}, "define": {"bonus": "fine + 1"}}
+    for source in (path, {"game": {"file": path}}, {"game": {"table": path, "roles": ROLES}}):
+        assert load_scenario(source, names).game == meant
+    with pytest.raises(ScenarioError, match="no parameter 'fine'"):
+        load_scenario(path)
+
+
+NAMES = ["=1+1", "NA", "1", "2", "0.5", "é", "a, b", 'say "x"', "-x", "'q", "(1", "a;b", "a-b", "A"]
+
+
+def distinct_names(fewest, most):
+    return st.lists(st.sampled_from(NAMES), min_size=fewest, max_size=most, unique=True)
+
+
+@settings(max_examples=60)
+@given(st.data(), distinct_names(3, 4), st.sampled_from([".csv", ".nfg"]))
+def test_a_written_game_of_roles_reads_back(tmp_path_factory, data, names, suffix):
+    roles = {name: data.draw(distinct_names(1, 3)) for name in names}
+    payoffs = cycle(data.draw(st.lists(payoff, min_size=7, max_size=7)))
+    table = [[*profile, *islice(payoffs, len(roles))] for profile in product(*roles.values())]
+    scenario = {"game": {"roles": roles, "table": table}}
+    path = popsim.export(scenario, tmp_path_factory.mktemp("out") / f"game{suffix}")
+    assert load_scenario(path).game == load_scenario(scenario).game
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".nfg"])
+def test_two_written_roles_read_back(tmp_path, suffix):
+    roles = {"Ann": ["T", "B"], "Bo": ["L", "M", "R"]}
+    table = [[*names, k, 9 - k] for k, names in enumerate(product(*roles.values()))]
+    scenario = {"game": {"roles": roles, "table": table}}
+    path, meant = popsim.export(scenario, tmp_path / f"a{suffix}"), load_scenario(scenario).game
+    assert load_scenario(path).game.two_player == meant.two_player
+    assert load_scenario({"game": {"file": path, "roles": roles}}).game == meant
