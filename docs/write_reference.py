@@ -38,6 +38,7 @@ POPULATION_SECTIONS = {
     "[game.repeated]": RepeatedKeys,
     "[population]": keys.PopulationKeys,
     "[column_population]": keys.ColumnPopulationKeys,
+    "[populations.ROLE]": keys.RoleKeys,
     "[revision]": keys.RevisionKeys,
     "[run]": keys.RunKeys,
     "[[events]]": keys.EventKeys,

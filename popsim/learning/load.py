@@ -82,7 +82,7 @@ def _checked(
         game, settings, declared = read_stochastic_game(document)
         usual = "minimax-q" if game.zero_sum else "q-learning"
     else:
-        game, settings = _read_repeated_game(keys.game)
+        game, settings = _read_repeated_game(keys.game, keys.define)
         declared = DiscountKeys
         usual = "fictitious-play"
     for name, section in sections.items():
@@ -146,10 +146,13 @@ def _section(document: Document, name: str) -> dict[str, object]:
     return section if isinstance(section, dict) else {}
 
 
-def _read_repeated_game(typed: object) -> tuple[StochasticGame, dict[str, object]]:
+def _read_repeated_game(
+    typed: object, definitions: dict[str, object]
+) -> tuple[StochasticGame, dict[str, object]]:
     """The game, and its keys in full."""
     keys = check_keys(_StageKeys, typed, "game")
     stage_keys = GameKeys(**{key: getattr(keys, key) for key in keys.given() if key != "discount"})
+    stage_keys = stage_keys.with_definitions(definitions)
     played = build_game(stage_keys)
     if not (stage := played.two_player):
         raise ScenarioError(

@@ -10,7 +10,7 @@ from scipy.sparse import csr_array
 
 from popsim.core.compiled import Floats
 from popsim.core.errors import ScenarioError
-from popsim.core.numbers import Number, read_number, read_parameters
+from popsim.core.numbers import Number, read_number
 from popsim.games import boards
 from popsim.games.arrays import ARRAYS_FILE, checked, is_list, load_arrays, read_start, state_number
 from popsim.games.matrix import Game, read_names
@@ -108,7 +108,7 @@ def read_stochastic_game(
         game = _from_arrays(check_keys(ArraysKeys, typed, "game"), document)
         return game, {"arrays": ARRAYS_FILE, "discount": game.discount}, ArraysKeys
     keys = check_keys(StatesKeys, typed, "game")
-    return _from_states(keys), dict(keys), StatesKeys
+    return _from_states(keys, document.parameters), dict(keys), StatesKeys
 
 
 def _from_arrays(keys: ArraysKeys, document: Document) -> StochasticGame:
@@ -120,10 +120,9 @@ def _from_arrays(keys: ArraysKeys, document: Document) -> StochasticGame:
     return load_arrays(document.path_of("game.arrays", str(game)), keys.discount)
 
 
-def _from_states(keys: StatesKeys) -> StochasticGame:
+def _from_states(keys: StatesKeys, parameters: Mapping[str, Number]) -> StochasticGame:
     names = read_names(list(keys.states), len(keys.states), "game.states")
     numbers = {name: k for k, name in enumerate(names)}
-    parameters = read_parameters(keys.parameters)
     actions: list[dict[str, int]] = []  # by player: each name's label
     labels: list[list[int]] = [[], []]
     counts = np.zeros((2, len(names)), np.int64)

@@ -117,7 +117,7 @@ class StructureKeys(Section):
 
 
 class ColumnPopulationKeys(Section):
-    """The agents of the second role, who are always mixed.
+    """The agents of a matrix's column, who are always mixed.
 
     With this section, two populations play each other, even in a symmetric game.
     """
@@ -251,7 +251,7 @@ class EventKeys(Section):
         {}, "Invaders", "Counts by strategy. They replace uniformly drawn agents."
     )
     column_invaders: dict[str, Count] = key(
-        {}, "Column's invaders", "Invaders of a second population."
+        {}, "Column's invaders", "Invaders of a matrix's column."
     )
     set: dict[str, object] = key(
         {},

@@ -148,6 +148,10 @@ class GameKeys(Section):
         """The values of the parameters, and of the definitions that read nothing else."""
         return read_parameters(self.parameters, self.definitions)
 
+    def with_definitions(self, definitions: dict[str, object]) -> Self:
+        """They do not count as `given`, since they stand in a section of their own."""
+        return self.model_construct(self.model_fields_set, **dict(self, definitions=definitions))
+
 
 class ReplicatesKeys(Section):
     """What [run] has in every kind of scenario."""
@@ -194,9 +198,8 @@ class ScenarioKeys(Section):
 
     @model_validator(mode="after")
     def _share_definitions(self) -> Self:
-        if "definitions" in self.game.given():
-            raise ScenarioError("game.definitions is not a key. Put named formulas under [define].")
-        vars(self.game)["definitions"] = self.define  # without counting as given
+        if self.define and isinstance(self.game, GameKeys):  # learners check their game later
+            self.game = self.game.with_definitions(self.define)
         return self
 
 

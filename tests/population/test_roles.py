@@ -123,7 +123,7 @@ def test_starts_and_events_reach_each_role_and_are_saved(tmp_path):
     assert result.scenario.counts.tolist() == [10, 90, 10, 30, 50, 50]
     assert list(result.summary["final"]) == [name for own in ROLES.values() for name in own]
     assert result.summary["final"]["Ignore"] == 1
-    result.save(tmp_path / "run", figures="none")
+    result.save(tmp_path / "run", figures="")
     assert popsim.run(tmp_path / "run").trajectory.equals(result.trajectory)
     assert load_scenario(tmp_path / "run", {"size": 200}).counts.tolist()[:4] == [20, 180, 10, 30]
 
@@ -186,6 +186,15 @@ def test_a_definition_makes_a_game_in_groups():
     defined = load_scenario({"game": game, "define": {"pot": "r*count.C/size"}})
     built_in = load_scenario({"game": {"kind": "public-goods", "group_size": 4, "multiplier": 3}})
     assert defined.game.table == built_in.game.table
+
+
+def test_learners_play_two_roles_with_a_definition():
+    payoffs = {"x": "stake*count.u", "y": 0, "u": 0, "v": "count.x"}
+    game = {"roles": {"a": ["x", "y"], "b": ["u", "v"]}, "payoffs": payoffs}
+    model = popsim.LearningModel({"game": game, "define": {"stake": 2}})
+    assert model.spec.game.stage == popsim.Game.of(
+        [[2, 0], [0, 0]], [[0, 1], [0, 0]], strategies=["x", "y"], column_strategies=["u", "v"]
+    )
 
 
 DOUBLING = {f"x{k}": f"x{k - 1} + x{k - 1}" for k in range(1, 60)} | {"x0": "share.Audit"}

@@ -48,7 +48,7 @@ def converge(
         overrides: Dotted keys to change, such as `{"run.duration": 10}`. Each size gets at least 20
             replicates, unless `run.replicates` is among them.
         sizes: At least two numbers of agents. By default five, from 1,000 to 100,000. Invaders,
-            committed agents and a second population grow in proportion.
+            committed agents and other roles grow in proportion.
 
     Returns:
         A table of the noise at each size, and the slope of log noise against log size.

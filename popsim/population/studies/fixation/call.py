@@ -106,7 +106,7 @@ class Fixation:
         if len(scenario.populations) > 1 or len(scenario.strategies) < 2:
             raise ScenarioError(
                 "game: fixation needs one population with at least two strategies. "
-                "Use a symmetric game, or `stationary` for two populations."
+                "Use a symmetric game, or `stationary` for several populations."
             )
         self._notes = left_out(scenario, "at (--at) says where the mutants start")
         if scenario.revision.mutation:

@@ -29,7 +29,7 @@ class AgentsBesideTheory(Result):
     trajectory = Table(
         """Every run, with a row for each replicate, recorded step and strategy.
 
-        Columns: `replicate`, `step`, `time`, `population` ("row" or "column"), `strategy`,
+        Columns: `replicate`, `step`, `time`, `population` (the role), `strategy`,
         `count`, `share`, `ode` (the equation's share in a mixed population) and `ode_sd` (the
         predicted standard deviation of one run). A cell is empty where theory gives nothing.
         On a network that has a pair approximation, also `pair`.
@@ -52,9 +52,9 @@ class PopulationResult(AgentsBesideTheory):
     for an attribute. With one strategy, "snapshots" shows the first attribute. `summary` has:
 
     - `final`, `ode_final`: the last shares of the agents and of the equation, by strategy. Those of
-      a second population are under `column_final` and `column_ode_final`.
+      a matrix's column are under `column_final` and `column_ode_final`.
     - `extinction`: by strategy, the mean time at which it died out, or None. That mean is over
-      `extinct_in` replicates. A second population's keys begin with `column_`.
+      `extinct_in` replicates. A column's keys begin with `column_`.
     - `environment`, `ode_environment`, `attributes`, `attributes_sd`: last values by name, as means
       over the replicates. `singular_points`: those of one inherited trait.
     - `network`, `imitation`: the `nodes`, `links`, `weighted`, `directed` and `notes` on what was
