@@ -1,41 +1,99 @@
 """What a sweep measures of the mean dynamic's rest points."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from typing import ClassVar
 
-import pandas as pd
-
+from popsim.core.errors import ScenarioError
 from popsim.population.load import load_scenario
 from popsim.population.scenario import PopulationScenario
+from popsim.population.studies.analysis.traits import read_by_payoffs
 from popsim.scenario.document import Document
-from popsim.sweeps.bifurcations.rests import rests_at
+from popsim.scenario.roles import POPULATIONS
+from popsim.sweeps.bifurcations.diagram import Diagram
+from popsim.sweeps.bifurcations.rests import Rests
 from popsim.sweeps.bifurcations.result import BifurcationResult
+from popsim.sweeps.bifurcations.tables import COLUMNS, rest_points_table
 from popsim.sweeps.journal import Journal
 from popsim.sweeps.measurement import Estimate, Measure, Measurement
 from popsim.sweeps.plan import Plan
 from popsim.sweeps.result import SweepResult
 
+_STARTS = [f"{section}.{key}" for section in POPULATIONS for key in ("shares", "counts")]
+_OF_RUNS = [f"run.{key}" for key in ("duration", "dt", "replicates", "record_every", "seed")]
+
 
 @dataclass(frozen=True)
 class RestPoints(Measure[PopulationScenario]):
-    columns: ClassVar[Sequence[str]] = ("kind",)
+    ignored: ClassVar[Mapping[str, str]] = {
+        **dict.fromkeys(_STARTS, "Rest points do not depend on the start. Vary another key."),
+        **dict.fromkeys([*_OF_RUNS, "events", "population.placement"], "Vary another key."),
+    }
+    columns: ClassVar[Sequence[str]] = COLUMNS
 
     def load(self, document: Document, overrides: Mapping[str, object]) -> PopulationScenario:
         return load_scenario(document, overrides)
 
+    def check(self, scenario: PopulationScenario) -> None:
+        if read_by_payoffs(scenario):
+            raise ScenarioError(
+                "The payoffs read an attribute, so the shares have no rest points of their own. "
+                "For the singular points of a trait, use analyze."
+            )
+        process = scenario.process()
+        if "time" in process.reads | scenario.environment.rates.reads:
+            raise ScenarioError(
+                "The mean dynamic changes with time, so it has no rest points. "
+                "Put a parameter in place of time, and vary that."
+            )
+
     def take(self, scenario: PopulationScenario) -> Measurement:
-        rests = rests_at(scenario)
-        attractors = sum(rest.kind == "attractor" for rest in rests)
-        names = [f"share.{label}" for label in scenario.labels]
-        names += [f"environment.{name}" for name in scenario.environment.names]
-        rows = [{"kind": kind} | dict(zip(names, state, strict=True)) for state, kind in rests]
-        return Measurement([Estimate("attractors", "row", None, attractors)], details=rows)
+        rests = Rests.of(scenario)
+        attractors = sum(point.kind == "attractor" for point in rests.points)
+        # Unless selection competes with something else, beta sets only the speed.
+        beta_matters = scenario.revision.mutation or scenario.environment.names
+        return Measurement(
+            [Estimate("attractors", "row", None, mean=attractors)],
+            beta=scenario.revision.beta if beta_matters else None,
+            survivors=rests.regime,
+            notes=_caveats(scenario),
+            details={field.name: getattr(rests, field.name) for field in fields(rests)},
+        )
 
     def conclude(self, result: SweepResult, plan: Plan, journal: Journal) -> SweepResult:
-        table = pd.DataFrame(
-            {"point": number} | plan.grid[number] | row
-            for number in range(len(plan.grid))
-            for row in journal[number].details or ()
-        )
-        return BifurcationResult.extending(result, {}, {"rest_points": lambda: table})
+        keys = result.table.set_index("point")[plan.grid.keys]
+        found = {k: Rests.from_json(journal[k].details) for k in sorted(journal.done)}
+        changing = [key for key in plan.grid.keys if keys[key].nunique() > 1]
+        parts = {"rest_points": lambda: rest_points_table(found, keys)}
+        summary: dict[str, object] = {"bifurcations": None, "changes": None}
+        examined, notes = list(found.values()), list[str]()
+        if len(changing) == 1 and found:
+            diagram = Diagram(plan, keys[changing[0]], found)
+            parts["branches"] = diagram.branches
+            summary, notes, examined = diagram.summary, diagram.notes, diagram.examined
+        elif changing and found:
+            notes.append(
+                "Each cell shows the attractors at one point of the grid, so a region that lies "
+                "between points is missed. For the values of bifurcations, vary one key."
+            )
+        searched = sum(not rests.complete for rests in examined)
+        if searched:
+            notes.append(
+                f"At {searched:,} of the {len(examined):,} settings examined, the rest points come "
+                "from a search, and are not proved complete. Their bifurcations may be missed too."
+            )
+        summary |= {
+            "regimes": list(dict.fromkeys(rests.regime for rests in found.values())),
+            "rest_points_complete": not searched and len(found) == len(plan.grid),
+            "notes": [*result.summary["notes"], *notes],
+        }
+        return BifurcationResult.extending(result, summary, parts)
+
+
+def _caveats(scenario: PopulationScenario) -> list[str]:
+    notes = []
+    if scenario.network:
+        notes.append("The rest points are those of a mixed population. A network can differ.")
+    if any(event.set for event in scenario.keys.events):
+        notes.append("The rest points are those at the start, before any event.")
+    return notes

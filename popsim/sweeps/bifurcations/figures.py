@@ -1,0 +1,130 @@
+"""The bifurcation diagram, and the map of regimes."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from popsim.plots.style import FAINT, INK, literal, strategy_colors, styled
+from popsim.sweeps.figures import axis_label, new_panels, phases_figure, scale_for
+
+_ATTRACTS, _, _CONTINUUM, _MARKED = strategy_colors(4)
+_MARKERS = {"transcritical": "s", "fold": "o", "hopf": "D", "degenerate": "X"}
+_LONGEST_MARK = 22  # characters in a line of a region's label. Longer ones are numbered
+_MOST_WRITTEN_OUT = 6  # regimes
+_SEARCHED = " (rest points from a search, not proved complete)"
+
+
+@styled
+def bifurcation_figure(
+    title: str,
+    branches: pd.DataFrame,
+    names: Sequence[str],
+    grid: pd.Series,
+    summary: Mapping[str, Any],
+) -> Figure:
+    """A panel for each of these `names` of shares and variables. `grid` has the swept values."""
+    key = summary["key"]
+    if not branches["complete"].all():
+        title += _SEARCHED
+    if branches[key].dtype.kind not in "if":
+        branches = branches.assign(**{key: branches[key].astype(str).map(literal)})
+    figure, panels = new_panels(
+        title, [("", branches)] * len(names), 4.6 if len(names) == 1 else 3.6
+    )
+    legend: dict[str, Artist] = {}
+    for axes, name in zip(panels, names, strict=False):
+        draw = _draw_branches if summary["continuous"] else _draw_points
+        legend |= draw(axes, branches[branches["kind"] != "continuum"], key, name)
+        legend |= _draw_continua(axes, branches[branches["kind"] == "continuum"], key, name)
+        legend |= _mark_bifurcations(axes, summary["bifurcations"], name)
+        of, _, subject = name.partition(".")
+        label = f"Share of {subject}" if of == "share" else subject
+        axes.set(xlabel=axis_label(key), ylabel=literal(label))
+        if of == "share":
+            axes.set_ylim(-0.04, 1.04)
+        if grid.dtype.kind in "if" and scale_for(grid) == "log":
+            axes.set_xscale("log")
+    figure.legend(legend.values(), legend, loc="outside right center")
+    return figure
+
+
+def _draw_branches(axes: Axes, points: pd.DataFrame, key: str, name: str) -> dict[str, Artist]:
+    for _, rows in points.groupby("branch"):
+        if rows["kind"].iloc[0] == "attractor":
+            axes.plot(rows[key], rows[name], "-", color=_ATTRACTS, lw=2.2, zorder=2.2)
+        else:  # with white gaps, or two dashed branches on one line would look solid
+            axes.plot(rows[key], rows[name], "--", color=FAINT, lw=1.3, gapcolor="white")
+    return {
+        "attracts": axes.plot([], [], "-", color=_ATTRACTS, lw=2.2)[0],
+        "does not attract": axes.plot([], [], "--", color=FAINT, lw=1.3)[0],
+    }
+
+
+def _draw_points(axes: Axes, points: pd.DataFrame, key: str, name: str) -> dict[str, Artist]:
+    """No line joins them, since there is nothing between the values."""
+    attracts = points["kind"] == "attractor"
+    axes.xaxis.update_units(points[key].to_numpy())  # keeps words in their order
+    if points[key].dtype.kind in "if":
+        axes.locator_params(axis="x", integer=True)
+    others, attractors = points[~attracts], points[attracts]
+    (hollow,) = axes.plot(others[key], others[name], "o", color=FAINT, mfc="white", ms=5)
+    (filled,) = axes.plot(attractors[key], attractors[name], "o", color=_ATTRACTS, ms=5)
+    return {"attracts": filled, "does not attract": hollow}
+
+
+def _draw_continua(axes: Axes, states: pd.DataFrame, key: str, name: str) -> dict[str, Artist]:
+    """Each as a bar over the values that it takes."""
+    if states.empty:
+        return {}
+    bars = states.groupby("branch").agg(at=(key, "first"), low=(name, "min"), high=(name, "max"))
+    color = f"{_CONTINUUM}66"
+    lines = axes.vlines(*bars.to_numpy().T, colors=color, lw=3, capstyle="round", zorder=1)
+    return {"continuum": lines}
+
+
+def _mark_bifurcations(
+    axes: Axes, bifurcations: Sequence[Mapping[str, Any]], name: str
+) -> dict[str, Artist]:
+    legend: dict[str, Artist] = {}
+    for each in bifurcations:
+        axes.axvline(each["value"], color=FAINT, lw=0.5, alpha=0.5, zorder=0)
+        heights = [state[name] for state in each["states"]]
+        (legend[each["kind"]],) = axes.plot(
+            [each["value"]] * len(heights),
+            heights,
+            _MARKERS[each["kind"]],
+            color=_MARKED,
+            mec=INK,
+            mew=0.7,
+            zorder=3,
+        )
+    return legend
+
+
+def regimes_figure(title: str, points: pd.DataFrame, keys: Sequence[str], searched: bool) -> Figure:
+    """`points` has a row for each point of the sweep, with its regime as `survivors`."""
+    names = points["survivors"].value_counts().index.tolist()
+    marks = {name: name.replace(" or ", "\nor ").replace("; ", ";\n") for name in names}
+    longest = max(len(line) for mark in marks.values() for line in mark.split("\n"))
+    if longest > _LONGEST_MARK or len(names) > _MOST_WRITTEN_OUT:
+        width = len(str(len(names)))
+        numbered = {name: f"{k:{width}}: {marks[name]}" for k, name in enumerate(names, 1)}
+        points = points.assign(survivors=points["survivors"].map(numbered))
+        marks = {text: str(k) for k, text in enumerate(numbered.values(), 1)}
+    # A map has two numeric axes, so a key of words stands on one by its values' places.
+    numeric = points[list(keys)].select_dtypes("number").columns
+    of_words = [key for key in keys if key not in numeric][: max(2 - len(numeric), 0)]
+    words = {}
+    for key in of_words:
+        places, words[axis_label(key)] = pd.factorize(points[key])
+        points = points.assign(**{key: places})
+    figure = phases_figure(title + _SEARCHED * searched, points, keys, "Attractors", marks)
+    for axes in figure.axes:
+        for axis in (axes.xaxis, axes.yaxis):
+            if (labels := words.get(axis.get_label_text())) is not None:
+                axis.set_ticks(range(len(labels)), [literal(str(label)) for label in labels])
+    return figure

@@ -1,0 +1,96 @@
+"""The bifurcations along a line that has been refined."""
+
+from dataclasses import dataclass, field
+from itertools import pairwise
+
+import numpy as np
+
+from popsim.sweeps.bifurcations.kinds import Bifurcation, IsCenter, Side, bifurcations_between
+from popsim.sweeps.bifurcations.line import Line, shortest
+
+_SAME = 1e-7  # of a value: changes that are closer are one
+_ERROR = 2e-8  # of a value that was found
+_BLUR = 1e-4  # of the range: so near a bifurcation, rounding can hide a point or its stability
+
+Span = tuple[float, float]
+
+
+@dataclass
+class Findings:
+    bifurcations: list[tuple[Bifurcation, Side, Side]] = field(default_factory=list)
+    unrefined: list[Span] = field(default_factory=list)  # steps with a change that has no value
+    exceptions: list[float] = field(default_factory=list)  # values unlike those beside them
+
+
+def findings_along(line: Line, is_center: IsCenter) -> Findings:
+    found, spans = Findings(), list[Span]()
+    for low, high in pairwise(line.values):
+        if not line.is_eventful(low, high):
+            continue
+        if not line.is_narrow(low, high):
+            if line.rests[low].pattern != line.rests[high].pattern:
+                found.unrefined.append((low, high))
+        elif spans and _is_one_event(line, spans[-1][1], low):
+            spans[-1] = spans[-1][0], high
+        else:
+            spans.append((low, high))
+    for span in spans:
+        _examine(line, span, is_center, found)
+    return found
+
+
+def _is_one_event(line: Line, low: float, high: float) -> bool:
+    """Whether the stretch between two changes is too short to tell them apart."""
+    if high - low <= _SAME * abs(high) or line.is_narrow(low, high):
+        return True
+    blurred = not (line.rests[low].exact and line.rests[high].exact)
+    return blurred and high - low <= _BLUR * (line.values[-1] - line.values[0])
+
+
+def _examine(line: Line, span: Span, is_center: IsCenter, found: Findings) -> None:
+    first, last = line.values[0], line.values[-1]
+    low = first if _is_one_event(line, first, span[0]) else span[0]
+    high = last if _is_one_event(line, span[1], last) else span[1]
+    # A bifurcation at an end of the range shows its kind only from beyond that end.
+    below = _side(line, low - (high - low) if low == first else low)
+    above = _side(line, high + (high - low) if high == last else high)
+    events = []
+    if below and above:
+        events = list(bifurcations_between(below, above, is_center))
+        value = low / 2 + high / 2
+    else:
+        value = high if below else low
+    below = below or above or Side(high, line.rests[high])
+    above = above or below
+    if not events:
+        within = [line.rests[each] for each in line.values if low <= each <= high]
+        patterns = below.rests.pattern, above.rests.pattern
+        unlike = [rests for rests in within if rests.pattern not in patterns]
+        continua_change = len(below.rests.continua) != len(above.rests.continua)
+        touches_zero = patterns[0] == patterns[1] and not unlike
+        if continua_change or touches_zero or any(r.neutral > below.rests.neutral for r in unlike):
+            events = [Bifurcation(value, "degenerate", [])]
+        elif unlike:
+            found.exceptions.append(value)
+    for event in _merged(events):
+        # A round value that is within the error is the likelier.
+        error = _ERROR * abs(event.value)
+        rounded = 0.0 if low <= 0 <= high else shortest(event.value - error, event.value + error)
+        inside = float(np.clip(rounded, first, last))
+        found.bifurcations.append((event._replace(value=inside), below, above))
+
+
+def _side(line: Line, value: float) -> Side | None:
+    rests = line.rests.get(value) or line.rests_at(value)
+    return Side(value, rests) if rests else None
+
+
+def _merged(events: list[Bifurcation]) -> list[Bifurcation]:
+    """One of each kind, with the states of all. The values differ by less than can be told."""
+    by_kind: dict[str, Bifurcation] = {}
+    for event in events:
+        if event.kind in by_kind:
+            by_kind[event.kind].states.extend(event.states)
+        else:
+            by_kind[event.kind] = event
+    return sorted(by_kind.values(), key=lambda event: event.value)
