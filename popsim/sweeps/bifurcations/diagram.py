@@ -14,6 +14,7 @@ from popsim.sweeps.bifurcations.kinds import Bifurcation, Side
 from popsim.sweeps.bifurcations.line import Line
 from popsim.sweeps.bifurcations.rests import Rests
 from popsim.sweeps.bifurcations.tables import branches_table
+from popsim.sweeps.measurement import Job
 from popsim.sweeps.plan import Plan
 from popsim.theory.dynamic import MeanDynamic
 from popsim.theory.equilibria.linearization import is_center
@@ -41,29 +42,30 @@ class Diagram:
             self._found = Findings(unrefined=changed)
         self.examined = list(self._rests.values())
 
-    def _scenario_at(self, value: float) -> PopulationScenario:
-        scenario = self._plan.job(self._plan.grid[0] | {self._key: value}).scenario
-        assert isinstance(scenario, PopulationScenario)
-        return scenario
+    def _job(self, value: float) -> Job:
+        return self._plan.job(self._plan.grid[0] | {self._key: value})
 
     def _rests_at(self, value: float) -> Rests | None:
         try:
-            return Rests.of(self._scenario_at(value))
+            found = self._job(value).attempt()
         except ScenarioError:
             return None
+        return None if found.error else Rests.from_json(found.details)
 
     def _takes_whole_numbers(self, column: pd.Series) -> bool:
         """The scenario is asked, since a parameter may stand for a count."""
         if (column % 1).any():
             return False
         try:
-            self._scenario_at(float(column.min()) + 0.382)
+            self._job(float(column.min()) + 0.382)
         except ScenarioError:
             return True
         return False
 
     def _is_center(self, value: float, state: Floats) -> bool:
-        space = StateSpace(MeanDynamic(self._scenario_at(value).process()))
+        scenario = self._job(value).scenario
+        assert isinstance(scenario, PopulationScenario)
+        space = StateSpace(MeanDynamic(scenario.process()))
         return is_center(space, space.points(state[None])[0], eigenvalues=[1j, -1j])
 
     def branches(self) -> pd.DataFrame:

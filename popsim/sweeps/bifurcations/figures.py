@@ -14,7 +14,7 @@ from popsim.sweeps.figures import axis_label, new_panels, phases_figure, scale_f
 _ATTRACTS, _, _CONTINUUM, _MARKED = strategy_colors(4)
 _MARKERS = {"transcritical": "s", "fold": "o", "hopf": "D", "degenerate": "X"}
 _LONGEST_MARK = 22  # characters in a line of a region's label. Longer ones are numbered
-_MOST_WRITTEN_OUT = 6  # regimes
+_LEAST_MARKED = 0.04  # of the map: a smaller region has no room for its name
 _SEARCHED = " (rest points from a search, not proved complete)"
 
 
@@ -107,12 +107,12 @@ def _mark_bifurcations(
 
 def regimes_figure(title: str, points: pd.DataFrame, keys: Sequence[str], searched: bool) -> Figure:
     """`points` has a row for each point of the sweep, with its regime as `survivors`."""
-    names = points["survivors"].value_counts().index.tolist()
-    marks = {name: name.replace(" or ", "\nor ").replace("; ", ";\n") for name in names}
-    longest = max(len(line) for mark in marks.values() for line in mark.split("\n"))
-    if longest > _LONGEST_MARK or len(names) > _MOST_WRITTEN_OUT:
-        width = len(str(len(names)))
-        numbered = {name: f"{k:{width}}: {marks[name]}" for k, name in enumerate(names, 1)}
+    areas = points["survivors"].value_counts(normalize=True)
+    wrapped = {name: name.replace(" or ", "\nor ").replace("; ", ";\n") for name in areas.index}
+    marks = {name: text if areas[name] > _LEAST_MARKED else "" for name, text in wrapped.items()}
+    if max(len(line) for mark in marks.values() for line in mark.split("\n")) > _LONGEST_MARK:
+        width = len(str(len(areas)))  # so that the legend, which is sorted, keeps their order
+        numbered = {name: f"{k:{width}}: {wrapped[name]}" for k, name in enumerate(wrapped, 1)}
         points = points.assign(survivors=points["survivors"].map(numbered))
         marks = {text: str(k) for k, text in enumerate(numbered.values(), 1)}
     # A map has two numeric axes, so a key of words stands on one by its values' places.

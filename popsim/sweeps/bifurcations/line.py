@@ -12,7 +12,7 @@ _RESOLUTION = 3e-8  # of a value: six digits, and one to spare
 _ZERO = 1e-9  # of the smallest value of the grid: what is nearer to 0 counts as 0
 _FEWEST_VALUES = 33  # a coarser grid is filled in, so that it misses less and draws curves
 _MOST_ADDED = 5_000  # values, of which a bifurcation takes about 20
-_BESIDE = 0.02  # of a step: where to look, if the change seems to lie at the step's very end
+_BESIDE = 0.1  # of a step: where to look, if the change seems to lie at the step's very end
 
 
 class Line:

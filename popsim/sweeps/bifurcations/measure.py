@@ -71,7 +71,9 @@ class RestPoints(Measure[PopulationScenario]):
             diagram = Diagram(plan, keys[changing[0]], found)
             parts["branches"] = diagram.branches
             summary, notes, examined = diagram.summary, diagram.notes, diagram.examined
-        elif changing and found:
+        elif not changing:
+            notes.append("A diagram needs more than one value. The table has this one's points.")
+        elif found:
             notes.append(
                 "Each cell shows the attractors at one point of the grid, so a region that lies "
                 "between points is missed. For the values of bifurcations, vary one key."

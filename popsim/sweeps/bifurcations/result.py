@@ -4,12 +4,15 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from popsim.core.errors import ScenarioError
 from popsim.population.scenario import PopulationScenario
 from popsim.results.result import Figures, Table
 from popsim.sweeps.result import SweepResult, first_rows
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+_KEYS_NEEDED = {"bifurcation": "one key", "regimes": "two keys or more"}
 
 
 class BifurcationResult(SweepResult):
@@ -44,6 +47,24 @@ class BifurcationResult(SweepResult):
         if len(self._changing) > 1 and self.summary["regimes"]:
             return {"regimes": self._regimes}
         return {}
+
+    def plot(self, name: str | None = None) -> "Figure":
+        """Draw the bifurcation diagram, or the map of regimes.
+
+        Args:
+            name: `"bifurcation"` over one key, or `"regimes"` over more. By default, that one.
+
+        Example:
+            ```python
+            popsim.sweep("hawk-dove", {"cost": "1:8:8"}, measure="rest-points").plot("bifurcation")
+            ```
+        """
+        if name in _KEYS_NEEDED and self.figures() and name not in self.figures():
+            raise ScenarioError(
+                f"The figure {name!r} needs a sweep over {_KEYS_NEEDED[name]}. "
+                f"This one has {next(iter(self.figures()))!r}."
+            )
+        return super().plot(name if self.figures() else None)
 
     @property
     def _changing(self) -> list[str]:
