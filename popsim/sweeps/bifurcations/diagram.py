@@ -80,7 +80,7 @@ class Diagram:
             "bifurcations": [_entry(*each) for each in self._found.bifurcations],
             "changes": [
                 {"between": [low, high], "before": rests[low].regime, "after": rests[high].regime}
-                for low, high in self._found.unrefined
+                for low, high in self._found.unrefined + self._found.doubtful
             ],
         }
 
@@ -94,6 +94,11 @@ class Diagram:
             "No eigenvalue reaches the imaginary axis there, so it is no bifurcation."
             for value in self._found.exceptions
         ]
+        if self._found.doubtful:
+            notes.append(
+                "The changes without a kind may be no bifurcations. The search finds or loses a "
+                "rest point there, which meets no other."
+            )
         if self._takes == "whole numbers":
             notes.append(f"{key} takes only whole numbers, so a change has no value and no kind.")
         elif self._found.unrefined:

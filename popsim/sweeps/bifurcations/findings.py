@@ -19,6 +19,7 @@ Span = tuple[float, float]
 class Findings:
     bifurcations: list[tuple[Bifurcation, Side, Side]] = field(default_factory=list)
     unrefined: list[Span] = field(default_factory=list)  # steps with a change that has no value
+    doubtful: list[Span] = field(default_factory=list)  # where only the search may have changed
     exceptions: list[float] = field(default_factory=list)  # values unlike those beside them
 
 
@@ -54,24 +55,23 @@ def _examine(line: Line, span: Span, is_center: IsCenter, found: Findings) -> No
     # A bifurcation at an end of the range shows its kind only from beyond that end.
     below = _side(line, low - (high - low) if low == first else low)
     above = _side(line, high + (high - low) if high == last else high)
-    events = []
     if below and above:
-        events = list(bifurcations_between(below, above, is_center))
-        value = low / 2 + high / 2
-    else:
-        value = high if below else low
-    below = below or above or Side(high, line.rests[high])
-    above = above or below
+        value, events = low / 2 + high / 2, list(bifurcations_between(below, above, is_center))
+    else:  # the key cannot go beyond it, as mutation cannot fall below 0
+        value, events = (high if below else low), []
+        below = above = below or above or Side(high, line.rests[high])
+    if not events and below.rests.pattern != above.rests.pattern:
+        if not (below.rests.complete and above.rests.complete):
+            found.doubtful.append((low, high))
+            return
+        events = [Bifurcation(value, "degenerate", [])]  # a continuum comes or goes
     if not events:
         within = [line.rests[each] for each in line.values if low <= each <= high]
-        patterns = below.rests.pattern, above.rests.pattern
-        unlike = [rests for rests in within if rests.pattern not in patterns]
-        continua_change = len(below.rests.continua) != len(above.rests.continua)
-        touches_zero = patterns[0] == patterns[1] and not unlike
-        if continua_change or touches_zero or any(r.neutral > below.rests.neutral for r in unlike):
-            events = [Bifurcation(value, "degenerate", [])]
-        elif unlike:
+        unlike = [rests for rests in within if rests.pattern != below.rests.pattern]
+        if unlike and max(rests.neutral for rests in unlike) <= below.rests.neutral:
             found.exceptions.append(value)
+            return
+        events = [Bifurcation(value, "degenerate", [])]  # an eigenvalue only touches the axis
     for event in _merged(events):
         # A round value that is within the error is the likelier.
         error = _ERROR * abs(event.value)

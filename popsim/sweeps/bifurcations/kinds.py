@@ -36,10 +36,11 @@ def bifurcations_between(below: Side, above: Side, is_center: IsCenter) -> Itera
         [p for before, _ in sites for p in before],
         [p for _, after in sites for p in after],
     )
-    if _kind(*everywhere) == "transcritical":
+    if sum(map(len, everywhere)) == 3 and _kind(*everywhere) == "transcritical":
         sites = [everywhere]
+    searched = not (below.rests.complete and above.rests.complete)
     for before, after in sites:
-        if not below.rests.complete and _only_rounding(before, after):
+        if searched and _may_be_the_search(before, after):
             continue
         kind = _kind(before, after)
         value = below.value / 2 + above.value / 2
@@ -95,11 +96,11 @@ def _kind(before: list[Rest], after: list[Rest]) -> Kind:
     return "degenerate"
 
 
-def _only_rounding(before: list[Rest], after: list[Rest]) -> bool:
-    """Whether one point keeps all its signs, and only a tiny share is found to be 0 on one side."""
-    if not len(before) == len(after) == 1:
-        return False
-    return np.array_equal(np.sign(before[0].growths), np.sign(after[0].growths))
+def _may_be_the_search(before: list[Rest], after: list[Rest]) -> bool:
+    """A search can lose a point, or take its tiny share for 0, though nothing has happened."""
+    if len(before) == len(after) == 1:
+        return np.array_equal(np.sign(before[0].growths), np.sign(after[0].growths))
+    return len(before) + len(after) == 1
 
 
 def _crossing(before: list[Rest], after: list[Rest]) -> tuple[Rest, Rest, float] | None:

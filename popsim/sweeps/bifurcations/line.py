@@ -36,6 +36,15 @@ class Line:
             low, high = steps.popleft()
             if self.is_eventful(low, high):
                 steps += self._split(low, high, self._likeliest_part(low, high))
+        # An end that was meant to hit a bifurcation can miss it by rounding.
+        for end, direction in () if self.whole else ((self.values[0], -1), (self.values[-1], 1)):
+            value = end + direction * abs(end) * _RESOLUTION / 2
+            if (found := self.rests_at(value)) and found.pattern != self.rests[end].pattern:
+                self._add(value, found)
+
+    def _add(self, value: float, rests: Rests) -> None:
+        self.rests[value] = rests
+        insort(self.values, value)
 
     def is_narrow(self, low: float, high: float) -> bool:
         if low <= 0 <= high:
@@ -81,8 +90,7 @@ class Line:
         """Add a value at about this `part` of the step, if possible, and return the new steps."""
         for value in () if self.is_narrow(low, high) else self._candidates(low, high, part):
             if low < value < high and (found := self.rests_at(value)):
-                self.rests[value] = found
-                insort(self.values, value)
+                self._add(value, found)
                 return [(low, value), (value, high)]
         return []
 
