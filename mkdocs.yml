@@ -60,6 +60,7 @@ nav:
       - formulas.md
       - attributes.md
       - sweeps.md
+      - bifurcations.md
       - fitting.md
       - learning.md
       - stochastic-games.md
