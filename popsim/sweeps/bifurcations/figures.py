@@ -81,8 +81,9 @@ def _draw_continua(axes: Axes, states: pd.DataFrame, key: str, name: str) -> dic
     if states.empty:
         return {}
     bars = states.groupby("branch").agg(at=(key, "first"), low=(name, "min"), high=(name, "max"))
-    color = f"{_CONTINUUM}66"
-    lines = axes.vlines(*bars.to_numpy().T, colors=color, lw=3, capstyle="round", zorder=1)
+    lines = axes.vlines(
+        bars["at"], bars["low"], bars["high"], _CONTINUUM, lw=3, alpha=0.4, zorder=1
+    )
     return {"continuum": lines}
 
 

@@ -3,7 +3,7 @@
 import cmath
 import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self
 
@@ -76,7 +76,7 @@ class Rests:
 
     @classmethod
     def from_json(cls, fields: dict[str, Any]) -> Self:
-        return cls(**fields | {"points": [Rest(*point) for point in fields["points"]]})
+        return replace(cls(**fields), points=[Rest(*point) for point in fields["points"]])
 
     @cached_property
     def signatures(self) -> list[Signature]:
