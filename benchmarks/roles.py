@@ -23,11 +23,11 @@ def pennies(roles):
     return {"roles": names, "payoffs": np.moveaxis(matches, 0, -1).astype(int)}
 
 
-def per_agent(roles, size, revision):
+def per_agent(roles, agents, revision):
     """For a whole run, and a unit of time, in which each agent revises once."""
     scenario = {
         "game": pennies(roles),
-        "population": {"size": size},
+        "population": {"size": agents // roles},
         "revision": revision | {"mutation": 0.2},  # which keeps both strategies common
         "run": {"seed": 1, "workers": 1},
     }
@@ -35,15 +35,15 @@ def per_agent(roles, size, revision):
     def work(duration):
         return popsim.run(scenario, {"duration": duration}).summary
 
-    return seconds_per_unit(work) / (roles * size)
+    return seconds_per_unit(work) / agents
 
 
 def main():
-    print_row("Rule", "Agents a role", "ns, two roles", "Three", "Four", heading=True)
+    print_row("Rule", "Agents in all", "ns, two roles", "Three", "Four", heading=True)
     for name, revision in RULES.items():
-        for size in (10_000, 1_000_000):
-            two, *more = (per_agent(roles, size, revision) for roles in (2, 3, 4))
-            print_row(name, f"{size:,}", f"{two * 1e9:.3g}", *(f"{x / two:.2f}x" for x in more))
+        for agents in (12_000, 1_200_000):
+            two, *more = (per_agent(roles, agents, revision) for roles in (2, 3, 4))
+            print_row(name, f"{agents:,}", f"{two * 1e9:.3g}", *(f"{x / two:.2f}x" for x in more))
 
 
 if __name__ == "__main__":

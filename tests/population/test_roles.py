@@ -123,9 +123,9 @@ def test_starts_and_events_reach_each_role_and_are_saved(tmp_path):
     assert result.scenario.counts.tolist() == [10, 90, 10, 30, 50, 50]
     assert list(result.summary["final"]) == [name for own in ROLES.values() for name in own]
     assert result.summary["final"]["Ignore"] == 1
-    result.save(tmp_path / "run", figures="")
-    assert popsim.run(tmp_path / "run").trajectory.equals(result.trajectory)
-    assert load_scenario(tmp_path / "run", {"size": 200}).counts.tolist()[:4] == [20, 180, 10, 30]
+    result.scenario.save(tmp_path)
+    assert popsim.run(tmp_path).trajectory.equals(result.trajectory)
+    assert load_scenario(tmp_path, {"size": 200}).counts.tolist()[:4] == [20, 180, 10, 30]
 
 
 def test_mesa_agents_know_their_roles():

@@ -10,6 +10,7 @@ from popsim.agents.setting import Setting
 from popsim.agents.world import Earnings, World
 from popsim.core.compiled import Booleans, Floats, unsigned
 from popsim.core.errors import ScenarioError
+from popsim.core.intrinsics import select
 from popsim.core.stream import Stream
 from popsim.games.compositions import Samples
 from popsim.games.population_game import MOST_TABLED_CELLS
@@ -124,7 +125,10 @@ class InEveryProfile(ByStrategy):
         return self.known[played]
 
     def switched(self, world: World, agent: int, old: int, new: int) -> None:
-        self.tally(world)
+        first, end = world.structure.choices(agent)  # whose fitness stays as it is
+        for strategy in range(world.structure.strategies):
+            known = self.known[unsigned(strategy)]
+            self.known[unsigned(strategy)] = select(first <= strategy < end, known, np.nan)
 
     def tally(self, world: World) -> None:
         for strategy in range(len(self.known)):

@@ -33,14 +33,18 @@ class Seating(Earnings):
             settled=np.zeros(1 + len(setting.process.sizes), np.int64),
         )
 
+    def swap(self, one: int, other: int) -> None:
+        """The agents in these two seats change places."""
+        agent, displaced = self.agent_in[unsigned(one)], self.agent_in[unsigned(other)]
+        self.agent_in[unsigned(one)], self.seat_of[displaced] = displaced, one
+        self.agent_in[unsigned(other)], self.seat_of[agent] = agent, other
+
     def seat(self, agent: int, seat: int) -> None:
-        former, displaced = self.seat_of[unsigned(agent)], self.agent_in[unsigned(seat)]
-        self.agent_in[former], self.seat_of[displaced] = displaced, former
-        self.agent_in[unsigned(seat)], self.seat_of[unsigned(agent)] = agent, seat
+        self.swap(self.seat_of[unsigned(agent)], seat)
 
     def fill_seat(self, seat: int, first: int, end: int, stream: Stream) -> None:
         """Give `seat` to an agent drawn from the seats `first` to `end`."""
-        self.seat(self.agent_in[unsigned(first + below(stream, end - first))], seat)
+        self.swap(first + below(stream, end - first), seat)
 
 
 class CrossMatching(Seating):
