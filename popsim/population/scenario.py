@@ -19,17 +19,15 @@ from popsim.population.attributes import attribute_settings
 from popsim.population.clock import Clock
 from popsim.population.keys import PopulationScenarioKeys
 from popsim.population.revision import used_keys
-from popsim.population.start import Population, stated_size
+from popsim.population.start import Population
+from popsim.population.start_settings import start_settings
 from popsim.population.structures.network import Network
 from popsim.process import Degrees, Process
 from popsim.rules.revision import Range, Revision, largest_beta
 from popsim.scenario.game import game_settings
 from popsim.scenario.objects import BY_NAME
-from popsim.scenario.paths import at, copied
-from popsim.scenario.roles import OF_ROLES, POPULATIONS
-from popsim.scenario.scenario import Scenario, follows_parameters
+from popsim.scenario.scenario import Scenario
 
-_START_KEYS = ("size", "shape", "shares", "counts", "set_shares", "set_counts")
 Value = TypeVar("Value")
 
 
@@ -259,21 +257,6 @@ class PopulationScenario(Scenario):
         has_free_beta = "beta" in arguments and not isinstance(arguments["beta"], int | float)
         return has_free_beta and not given and any(phase.has_own_pace for phase in self.phases)
 
-    def starting_with(self, starts: list[dict[str, object]]) -> dict[str, object]:
-        """Overrides that give each population these keys, in place of its size and start."""
-        overrides: dict[str, object] = {}
-        typed = ("size", "shares", "counts", "set_shares", "set_counts", "committed")
-        for population, start in zip(self.populations, starts, strict=True):
-            sections = {population.role.section, f"{OF_ROLES}.{population.label}"}
-            for section in sections | ({"population"} if self.game.role_names else set()):
-                if at(self.document.data, tuple(section.split(".", 1))):
-                    overrides |= {f"{section}.{key}": None for key in typed}
-            if population.committed:
-                held = zip(population.strategies, population.committed, strict=True)
-                start = {"committed": dict(held)} | start
-            overrides |= {f"{population.role.section}.{key}": each for key, each in start.items()}
-        return overrides
-
     def steps_as_keys(self) -> dict[str, float]:
         """Overrides that keep the steps as they are, where their defaults follow the payoffs."""
         if self.keys.revision.alpha:
@@ -296,8 +279,7 @@ class PopulationScenario(Scenario):
     def settings(self) -> dict[str, Any]:
         parameters = self.keys.game.numbers
         settings: dict[str, Any] = {"game": game_settings(self.keys.game, self.game)}
-        by_role = self.keys.populations or self.game.role_names
-        settings |= self._starts_as_typed() if by_role else self._starts()
+        settings |= start_settings(self.populations, self.keys, self.document.data)
         settings["population"]["structure"] = self.network.structure if self.network else "mixed"
         if self.network:
             placement: object = self.placement
@@ -326,32 +308,6 @@ class PopulationScenario(Scenario):
                 {key: getattr(event, key) for key in event.given()} for event in self.keys.events
             ]
         return settings
-
-    def _starts(self) -> dict[str, dict[str, object]]:
-        """Each population's counts, unless they follow the parameters."""
-        sections: dict[str, dict[str, object]] = {}
-        for population in self.populations:
-            section = population.role.section
-            counts = dict(zip(population.strategies, population.counts, strict=True))
-            sections[section] = {"size": population.size, "counts": counts}
-            typed = self.document.data.get(section, {})
-            start = {key: typed[key] for key in _START_KEYS if key in typed}
-            if follows_parameters(start, self.keys.game.numbers):
-                sections[section] = start
-            if population.committed:
-                sections[section]["committed"] = getattr(self.keys, section).committed
-        return sections
-
-    def _starts_as_typed(self) -> dict[str, dict[str, object]]:
-        """So that `population.size` still sets that of each role which has none of its own."""
-        data = self.document.data
-        sections = {name: copied(data[name]) for name in (*POPULATIONS, OF_ROLES) if name in data}
-        sections.setdefault("population", {})
-        for population in self.populations if self.game.role_names else ():
-            own = self.keys.populations.get(population.label)
-            if not (own and stated_size(own)):
-                sections["population"].setdefault("size", population.size)
-        return sections
 
 
 def _why_unbounded(phase: Phase) -> str:

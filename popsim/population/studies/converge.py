@@ -14,6 +14,7 @@ from popsim.core.numbers import Number, read_number
 from popsim.core.workers import Progress
 from popsim.population.load import load_scenario
 from popsim.population.scenario import PopulationScenario
+from popsim.population.start_settings import start_overrides
 from popsim.population.studies.run.comparison import Comparison
 from popsim.population.studies.run.prediction import Prediction
 from popsim.population.studies.run.recording import Recording, effort, workers_for
@@ -147,7 +148,7 @@ def _resized(scenario: PopulationScenario, size: int) -> PopulationScenario:
             # Rounded down, as they must fit in their strategy's count.
             committed = (count * agents // population.size for count in population.committed)
             starts[-1]["committed"] = dict(zip(names, committed, strict=True))
-    overrides |= scenario.starting_with(starts)
+    overrides |= start_overrides(scenario.populations, scenario.document.data, starts)
     for event, key in product(events, ("invaders", "column_invaders")):
         event[key] = {name: math.ceil(count * ratio) for name, count in event[key].items()}
     overrides["events"] = events

@@ -10,6 +10,7 @@ from popsim.core.errors import ScenarioError, suggest
 from popsim.core.numbers import names_in
 from popsim.population.load import load_scenario
 from popsim.population.scenario import PopulationScenario
+from popsim.population.start_settings import start_overrides
 from popsim.population.studies.fit.model import (
     Intervals,
     Model,
@@ -57,7 +58,7 @@ class Parameters(Model):
             others = (start[self.population_of == side] * size - [*fixed.values()]).clip(0)
             counts = whole_agents(names, others, size - sum(fixed.values()))
             starts.append({"counts": {name: counts[name] + fixed[name] for name in names}})
-        changes |= self._scenario.starting_with(starts)
+        changes |= start_overrides(self._scenario.populations, self._scenario.document.data, starts)
         return load_scenario(self._scenario, changes | self._clock(changes))
 
     def findings(self, values: Values, intervals: Intervals) -> dict[str, object]:
