@@ -28,6 +28,8 @@ from .population.studies.fixation.result import FixationResult as FixationResult
 from .population.studies.invade import InvasionResult as InvasionResult
 from .population.studies.invade import invade as invade
 from .population.studies.run.call import PopulationResult as PopulationResult
+from .population.studies.solve.call import SolutionResult as SolutionResult
+from .population.studies.solve.call import solve as solve
 from .population.studies.stationary.call import stationary as stationary
 from .population.studies.stationary.result import StationaryResult as StationaryResult
 from .results.interruption import Interrupted as Interrupted
@@ -36,6 +38,7 @@ from .rules.rule import Rule as Rule
 from .scenario.builtin import list_scenarios as list_scenarios
 from .scenario.export import export as export
 from .sweeps.bifurcations.result import BifurcationResult as BifurcationResult
+from .sweeps.equation.result import EquationSweepResult as EquationSweepResult
 from .sweeps.result import SweepResult as SweepResult
 from .sweeps.sweep import sweep as sweep
 from .sweeps.thresholds.call import threshold as threshold

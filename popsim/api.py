@@ -41,9 +41,11 @@ if TYPE_CHECKING:
         AnalysisResult,
         popsim.BifurcationResult,
         popsim.ConvergenceResult,
+        popsim.EquationSweepResult,
         popsim.FitResult,
         popsim.FixationResult,
         popsim.InvasionResult,
+        popsim.SolutionResult,
         popsim.StationaryResult,
         popsim.SweepResult,
         popsim.ThresholdResult,
@@ -62,12 +64,14 @@ _CLASS_OF = {
     "bifurcations": "BifurcationResult",
     "convergence": "ConvergenceResult",
     "cournot": "CournotResult",
+    "equation sweep": "EquationSweepResult",
     "fit": "FitResult",
     "fixation": "FixationResult",
     "invasion": "InvasionResult",
     "learning": "LearningResult",
     "population": "PopulationResult",
     "repeated analysis": "RepeatedAnalysis",
+    "solution": "SolutionResult",
     "stationary": "StationaryResult",
     "stochastic analysis": "StochasticAnalysis",
     "sweep": "SweepResult",
@@ -193,16 +197,20 @@ def load(folder: str | PathLike[str]) -> SavedResult:
     if contents.kind not in _CLASS_OF:
         raise ScenarioError(f"{folder} holds a {contents.kind} result. Upgrade popsim to read it.")
     model = cast("str | None", read_json(folder / "summary.json").get("model"))
-    scenario = _saved_scenario(folder / "scenario.toml").run_by(model)
+    scenario = _saved_scenario(folder / "scenario.toml", contents.kind).run_by(model)
     return getattr(popsim, _CLASS_OF[contents.kind])(scenario, read_parts(folder, contents))
 
 
-def _saved_scenario(path: PathLike[str]) -> Scenario:
+def _saved_scenario(path: PathLike[str], kind: str) -> Scenario:
     document, learners = route(path, None, subclass_needed=False)
     if learners:
         from popsim.learning.load import load_learning
 
         return load_learning(document, learners_needed=False)
+    if kind in ("solution", "equation sweep"):  # a share may be less than one agent
+        from popsim.population.studies.solve.unrounded import load_unrounded
+
+        return load_unrounded(document, rule_needed=False)
     from popsim.population.load import load_scenario
 
     return load_scenario(document, rule_needed=False)

@@ -14,6 +14,7 @@ from popsim.cli import (
     invade,
     run,
     scenarios,
+    solve,
     sweep,
     threshold,
     tournament,
@@ -30,6 +31,7 @@ app = typer.Typer(
 )
 app.command("list")(scenarios.list_command)
 app.command("run")(run.run_command)
+app.command("solve")(solve.solve_command)
 app.command("analyze")(analyze.analyze_command)
 app.command("invade")(invade.invade_command)
 app.command("converge")(converge.converge_command)

@@ -52,7 +52,7 @@ def sweep_command(
         str | None, Option(metavar="NAME", help="The encoding of --rows, such as cp1251.")
     ] = None,
     measure: Annotated[
-        str, Option(metavar="NAME", help="run, fixation, stationary or rest-points.")
+        str, Option(metavar="NAME", help="run, fixation, stationary, equation or rest-points.")
     ] = "run",
     replicates: Annotated[str | None, Option(metavar="N", help="Runs at each point.")] = None,
     burn_in: Annotated[

@@ -95,8 +95,7 @@ class Cluster:
                     self._submit(job)
                     with suppress(Empty):
                         ended = self._collect(self._ended.get(timeout=0.1))
-                for number, measurement in ended.items():
-                    journal.keep(number, measurement)
+                journal.keep(ended)
                 progress.add(len(ended))
         finally:
             self._withdraw()

@@ -4,7 +4,7 @@ import io
 import json
 import shutil
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
 from typing import BinaryIO
@@ -47,14 +47,18 @@ class Journal:
         if measurement.error is None:
             self.done.add(number)
 
-    def keep(self, number: int, measurement: Measurement) -> None:
-        line = json.dumps([number, *measurement]).encode() + b"\n"
+    def keep(self, measured: Mapping[int, Measurement]) -> None:
+        """Write these points, by number, in one go."""
+        lines = [json.dumps([number, *each]).encode() + b"\n" for number, each in measured.items()]
         with self._lock:
-            if self._saved and measurement.error is None:  # the saved table has a failure here
-                self._saved.unlink()
+            if self._saved and any(each.error is None for each in measured.values()):
+                self._saved.unlink()  # the saved table has a failure there
                 self._saved = None
-            self._note(number, measurement, self._file.seek(0, io.SEEK_END))
-            self._file.write(line)
+            place = self._file.seek(0, io.SEEK_END)
+            for (number, measurement), line in zip(measured.items(), lines, strict=True):
+                self._note(number, measurement, place)
+                place += len(line)
+            self._file.writelines(lines)
             self._file.flush()
 
     def __getitem__(self, number: int) -> Measurement:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, NamedTuple, Protocol, TypeVar
 
 from popsim.core.compiled import Floats
 from popsim.core.errors import ScenarioError
@@ -11,6 +11,7 @@ from popsim.core.workers import Progress, StoppedError
 from popsim.population.studies.run.subclass import ModelClass
 from popsim.scenario.document import Document
 from popsim.scenario.scenario import Scenario
+from popsim.sweeps.grid import Point
 from popsim.sweeps.result import SweepResult
 
 if TYPE_CHECKING:
@@ -59,6 +60,20 @@ class Measurement(NamedTuple):
         return cls([Estimate("failed", role="row", strategy=None, mean=None)], error=error)
 
 
+class Batch(Protocol):
+    """Points that are measured together, without a scenario of their own."""
+
+    size: int  # how many it takes at once
+
+    def take(self, points: Sequence[Point]) -> list[Measurement | None]:
+        """Each is what the point would give alone. None leaves a point to be measured so."""
+
+
+class Batches(Protocol):
+    def batch_for(self, point: Point) -> Batch | None:
+        """None for a point that must be checked and measured alone."""
+
+
 @dataclass(frozen=True)
 class Measure(Generic[Measured]):
     """A subclass's fields are its options. It is pickled for a cluster, and so is a scenario."""
@@ -82,6 +97,10 @@ class Measure(Generic[Measured]):
 
     def take(self, scenario: Measured) -> Measurement:
         raise NotImplementedError
+
+    def batches(self, plan: "Plan") -> Batches | None:
+        """For a measure that costs less than loading a scenario."""
+        return None
 
     def conclude(self, result: SweepResult, plan: "Plan", journal: "Journal") -> SweepResult:
         """The sweep's result, once all points are in. `journal[k]` is that of `plan.grid[k]`.

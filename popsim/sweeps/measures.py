@@ -24,6 +24,7 @@ from popsim.scenario.document import Document
 from popsim.scenario.kinds import has_learners
 from popsim.scenario.roles import POPULATIONS
 from popsim.sweeps.bifurcations.measure import RestPoints
+from popsim.sweeps.equation.measure import EquationPaths
 from popsim.sweeps.learners import LearningRuns
 from popsim.sweeps.measurement import Estimate, Measure, Measurement
 from popsim.sweeps.runs import PopulationRuns, roles_and_strategies
@@ -175,6 +176,7 @@ _OF_POPULATIONS: dict[str, type[Measure[Any]]] = {
     "run": PopulationRuns,
     "fixation": Fixations,
     "stationary": StationaryShares,
+    "equation": EquationPaths,
     "rest-points": RestPoints,
 }
 WITHOUT_RUNS = [name for name in _OF_POPULATIONS if name != "run"]  # no replicates, and no model

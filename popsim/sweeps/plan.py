@@ -22,7 +22,7 @@ from popsim.scenario.names import dotted_keys
 from popsim.scenario.scenario import Scenario, fresh_seed
 from popsim.sweeps.fingerprint import fingerprint
 from popsim.sweeps.grid import Grid, Point, describe
-from popsim.sweeps.measurement import Job, Measure
+from popsim.sweeps.measurement import Batch, Job, Measure
 
 _MOST_PROBLEMS_SHOWN = 5
 _MOST_PROBLEMS_SOUGHT = 50  # beyond them, the exact number helps nobody
@@ -55,6 +55,7 @@ class Plan:
             revision["rule"] = self._compiled_once(revision["rule"])
         self._documents: dict[str, Document] = {}  # with networks read, by the keys that name them
         self._files = {path: _digest(path) for path in self._other_files()}
+        self.batch_of: dict[int, Batch] = {}  # by number, for the points that have one
         progress = Progress(len(grid))
         run_task(lambda: self._check_points(progress), progress)
 
@@ -80,10 +81,15 @@ class Plan:
 
     def _check_points(self, progress: Progress) -> None:
         invalid: dict[int, str] = {}
+        batches = self.measure.batches(self)
         for number in _spread_out(len(self.grid)):
+            point = self.grid[number]
             try:
-                measure, scenario = self.job(self.grid[number])
-                measure.check(scenario)
+                if batches and (batch := batches.batch_for(point)):
+                    self.batch_of[number] = batch
+                else:
+                    measure, scenario = self.job(point)
+                    measure.check(scenario)
             except ScenarioError as error:
                 invalid[number] = str(error)
             progress.add(1)

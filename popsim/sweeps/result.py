@@ -100,7 +100,7 @@ class SweepResult(Result):
     def report(self) -> str:
         summary = self.summary
         points = "1 point" if summary["points"] == 1 else f"{summary['points']:,} points"
-        setting = f"{points}, seed {summary['seed']}"
+        setting = points if summary["seed"] is None else f"{points}, seed {summary['seed']}"
         for key, value in summary["shared"].items():
             setting += f", {key} = {value:.6g} throughout"
         lines = [self.scenario.title, setting, ""]

@@ -33,20 +33,13 @@ class PopulationRuns(Measure[PopulationScenario]):
         return load_scenario(document, {**overrides, "run.record_agents": False})
 
     def check(self, scenario: PopulationScenario) -> None:
-        self._first_step(scenario)
+        first_averaged(scenario, self.burn_in)
         workers_for(scenario)
-
-    def _first_step(self, scenario: PopulationScenario) -> int:
-        clock = scenario.clock
-        time = clock.duration / 2 if self.burn_in is None else read_number(self.burn_in, "burn_in")
-        if not 0 <= time <= clock.duration:
-            raise ScenarioError(f"burn_in: use a time from 0 to run.duration, {clock.duration:g}.")
-        return clock.step_at(float(time))
 
     def take(self, scenario: PopulationScenario) -> Measurement:
         recording = Recording(scenario, counts_only=True, model=self.model).run()
         counts = recording.counts
-        first = recording.steps.searchsorted(self._first_step(scenario))
+        first = first_averaged(scenario, self.burn_in)
         ode = np.full(counts.shape[1:], np.nan)
         variables = np.full(recording.variables.shape[2], np.nan)
         if self.theory and not scenario.network:
@@ -54,20 +47,29 @@ class PopulationRuns(Measure[PopulationScenario]):
             ode, variables = theory.ode, theory.variables[-1]
         estimates = _state(recording, variables)
         if not only_traits(scenario):
-            estimates = _shares(recording, int(first), ode) + estimates + _extinctions(recording)
+            estimates = _shares(recording, first, ode) + estimates + _extinctions(recording)
         paths = [
             counts / scenario.size_of,
-            _scaled(recording.variables, scenario.environment.limits),
+            scaled(recording.variables, scenario.environment.limits),
         ]
         if recording.attributes:
             limits = [attribute.limits for attribute in scenario.attributes]
-            paths.append(_scaled(recording.attributes.means, limits))
+            paths.append(scaled(recording.attributes.means, limits))
         return Measurement(
             estimates,
             beta=scenario.revision.beta,
             settled=has_settled(np.concatenate(paths, axis=2)[:, first:]),
             survivors=None if only_traits(scenario) else _survivors(scenario, counts[:, -1]),
         )
+
+
+def first_averaged(scenario: PopulationScenario, burn_in: Typed | None) -> int:
+    """The number of the first record after the burn-in."""
+    clock = scenario.clock
+    time = clock.duration / 2 if burn_in is None else read_number(burn_in, "burn_in")
+    if not 0 <= time <= clock.duration:
+        raise ScenarioError(f"burn_in: use a time from 0 to run.duration, {clock.duration:g}.")
+    return int(clock.recorded_steps.searchsorted(clock.step_at(float(time))))
 
 
 def _shares(recording: Recording, first: int, ode: Floats) -> list[Estimate]:
@@ -112,10 +114,11 @@ def _extinctions(recording: Recording) -> list[Estimate]:
     ]
 
 
-def _scaled(paths: Floats, limits: Sequence[tuple[float, float]]) -> Floats:
+def scaled(paths: Floats, limits: Sequence[tuple[float, float]]) -> Floats:
     """Like shares: in units of their range, or without one of their greatest size, at least 1."""
     spans = np.diff(np.reshape(limits, (-1, 2))).ravel()
-    return paths / np.where(np.isfinite(spans), spans, np.abs(paths).max(axis=(0, 1)).clip(1))
+    greatest = np.abs(paths).max(axis=(-3, -2), keepdims=True)  # of all replicates and steps
+    return paths / np.where(np.isfinite(spans), spans, greatest.clip(1))
 
 
 def has_settled(shares: Floats) -> bool | None:
@@ -123,22 +126,25 @@ def has_settled(shares: Floats) -> bool | None:
 
     The noise is judged by the scatter around a line and, if there are any, between replicates.
     """
-    replicates, steps, _ = shares.shape
+    return have_settled(shares[None])[0]
+
+
+def have_settled(shares: Floats) -> list[bool | None]:
+    """`has_settled` for each of several points, which are along the first axis."""
+    points, replicates, steps, _ = shares.shape
     if (count := min(steps, _BLOCKS)) < _BLOCKS / 2:
-        return None
+        return [None] * points
     ends = np.arange(count + 1) * steps // count
-    blocks = np.add.reduceat(shares, ends[:-1], axis=1) / np.diff(ends)[:, None]
+    blocks = np.add.reduceat(shares, ends[:-1], axis=2) / np.diff(ends)[:, None]
     times = (np.arange(count) - (count - 1) / 2) * 2 / count  # in halves of the average
     trends = times @ blocks / (times @ times)
-    trend, path = trends.mean(axis=0), blocks.mean(axis=0)
-    if np.abs(trend).max() <= _SLIGHTEST_TREND:
-        return True
-    scatter = (path - np.outer(times, trend)).std(axis=0, ddof=2)
+    trend, path = trends.mean(axis=1), blocks.mean(axis=1)
+    scatter = (path - times[:, None] * trend[:, None]).std(axis=1, ddof=2)
     noise = half_width(scatter * math.sqrt((count - 1) / (times @ times)), count - 1)
     if replicates > 1:
-        noise = np.minimum(noise, half_width(trends.std(axis=0, ddof=1), replicates))
+        noise = np.minimum(noise, half_width(trends.std(axis=1, ddof=1), replicates))
     # Twice a 95% interval, since blocks are not independent, and a sweep has many points.
-    return bool((np.abs(trend) <= np.maximum(2 * noise, _SLIGHTEST_TREND)).all())
+    return (np.abs(trend) <= np.maximum(2 * noise, _SLIGHTEST_TREND)).all(axis=1).tolist()
 
 
 def _survivors(scenario: PopulationScenario, counts: Integers) -> str:

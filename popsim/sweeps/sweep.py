@@ -44,7 +44,8 @@ def sweep(
 ) -> SweepResult:
     """Measure a scenario at every combination of some keys' values.
 
-    Each point is what `popsim.run`, `fixation` or `stationary` gives with the same settings.
+    Each point is what `popsim.run`, `fixation` or `stationary` gives with the same settings,
+    or for the measure `"equation"` what `popsim.solve` gives.
     The measure `"rest-points"` gives a bifurcation diagram, or over two keys a map of regimes.
 
     Args:
@@ -53,8 +54,8 @@ def sweep(
             A key is the scenario's, or one of `options`.
         overrides: New values by key for all points, as for `popsim.run`.
         rows: Hand-picked points, as a DataFrame or a list of dicts. They combine with `vary`.
-        measure: `"run"`, `"fixation"`, `"stationary"` or `"rest-points"`. Or a function that takes
-            the result of a run, and returns a number or a dict of numbers.
+        measure: `"run"`, `"fixation"`, `"stationary"`, `"equation"` or `"rest-points"`. Or a
+            function that takes the result of a run, and returns a number or a dict of numbers.
         replicates: The number of runs at each point. By default, the scenario's.
         workers: The number of local cores to use. By default, all.
         scheduler: A Dask address, client or cluster, to run on in place of local cores.
@@ -62,7 +63,8 @@ def sweep(
             Without it nothing is written.
         model: A subclass of `PopulationModel` that makes the runs, as for `popsim.run`.
         **options: For `"run"`: `burn_in`, the time that the average leaves out, and `theory`,
-            which adds the ODE. For `"fixation"` and `"stationary"`, those of that call.
+            which adds the ODE. For `"equation"`: `burn_in`. For `"fixation"` and `"stationary"`,
+            those of that call.
 
     Raises:
         ScenarioError: A point is invalid, or `out` holds something else. Nothing has run.

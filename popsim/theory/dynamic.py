@@ -1,6 +1,6 @@
 """The mean dynamic of a process's rule in a mixed population, and its one way to be solved."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from enum import Enum, auto
 from functools import cached_property
@@ -15,6 +15,7 @@ from popsim.core.formulas.program import FormulaError
 from popsim.core.formulas.scope import FITNESS
 from popsim.process import Process
 from popsim.theory import terms
+from popsim.theory.drift import Drift
 from popsim.theory.equations import Equations
 from popsim.theory.solver import MOST_STEPS, Accuracy, Solver, StalledError, by_rows
 
@@ -43,10 +44,23 @@ class Status(Enum):
 class Solution(NamedTuple):
     """Its arrays have a row for each time that was asked for, and NaN in those not reached."""
 
-    status: Status
+    status: Status  # of several starts, that of the last one that is not complete
     states: Floats
     covariances: Floats  # of the states; all NaN unless the start had one
     failure: str = ""  # a formula's message
+
+
+class Variant(NamedTuple):
+    """Other numbers for the replicator equation of a fixed game, in place of a new `Process`."""
+
+    payoffs: Floats  # like the game's `matrix`
+    beta: float
+
+    def put_into(self, drift: Drift) -> Drift:
+        payoffs = np.empty_like(drift.law.fitness.payoffs)  # in the order that the kernel knows
+        payoffs[:] = self.payoffs
+        fitness = drift.law.fitness._replace(payoffs=payoffs)
+        return drift._replace(law=drift.law._replace(fitness=fitness, beta=self.beta))
 
 
 class MeanDynamic:
@@ -67,6 +81,10 @@ class MeanDynamic:
         self.by_chance, self.timed = equations.by_chance, self.formulas.timed
         self.coupled = equations.width > self.count  # whether the environment or time moves too
         self._in_logs = equations.by_growth and not self.revision.mutation
+
+    @property
+    def takes_variants(self) -> bool:
+        return self._equations.is_replicator and self.process.game.fixed
 
     @cached_property
     def terms(self) -> float:
@@ -137,25 +155,38 @@ class MeanDynamic:
         dt: float | None = None,
         covariance: Floats | None = None,
         most_steps: int = MOST_STEPS,
+        variants: Sequence[Variant] = (),
     ) -> Solution:
         """The states at these rising `times` after `began`.
 
         It follows the differential equation or, with `dt`, takes the steps of a run. Given the
         `covariance` at the start, it carries that along, which needs a `dt` if it is `coupled`.
+
+        Otherwise `start` may have a row for each of several starts, and `variants` one for each of
+        those. The states are then by start and time, and each path is what it would be alone.
         """
-        states = np.full((len(times), self.size), np.nan)
+        starts, times = np.atleast_2d(start), np.ascontiguousarray(times, dtype=float)
         covariances = np.broadcast_to(np.nan, (len(times), self.size, self.size))
-        try:
-            if covariance is None:
-                states = self._path(start, times, began, dt, most_steps)
+        if covariance is None and not dt and self.smooth and not self._safe_step(self._in_logs):
+            states = self._explicit_paths(starts, times, began, most_steps, variants)
+        else:
+            states = np.full((len(starts), len(times), self.size), np.nan)
+        status, failure = Status.COMPLETE, ""
+        for row in np.flatnonzero(np.isnan(states[:, -1, 0]) & ~np.isnan(starts[:, 0])):
+            try:
+                if covariance is None:
+                    variant = variants[row] if variants else None
+                    states[row] = self._path(starts[row], times, began, dt, most_steps, variant)
+                else:
+                    band = self._band(starts[row], covariance, times, began, dt, most_steps)
+                    states[row], covariances = band
+            except ScenarioError as error:
+                status, failure = Status.FORMULA_FAILED, str(error)
+            except StalledError:
+                status = Status.STALLED
             else:
-                states, covariances = self._band(start, covariance, times, began, dt, most_steps)
-        except ScenarioError as error:
-            return Solution(Status.FORMULA_FAILED, states, covariances, str(error))
-        except StalledError:
-            return Solution(Status.STALLED, states, covariances)
-        status = Status.STEP_LIMIT if np.isnan(states[-1]).any() else Status.COMPLETE
-        return Solution(status, states, covariances)
+                status = Status.STEP_LIMIT if np.isnan(states[row, -1]).any() else status
+        return Solution(status, states if np.ndim(start) == 2 else states[0], covariances, failure)
 
     def limit(self, start: Floats, direction: int = 1, chatter: float = _CHATTER) -> Floats:
         """A state far along an orbit, forward or backward in time: near its limit, if it has one.
@@ -174,8 +205,33 @@ class MeanDynamic:
             states = np.vstack([start, self._from_solver(found, in_logs=False)])
         return states[np.isfinite(states).all(axis=1)][-1]
 
+    def _explicit_paths(
+        self,
+        starts: Floats,
+        times: Floats,
+        began: float,
+        most_steps: int,
+        variants: Sequence[Variant],
+    ) -> Floats:
+        """By start and time. Those that are NaN are left to `_path`."""
+        accuracy = Accuracy(_PATH_TOLERANCE, self._units(deep=True))
+        logs = self._state(starts, began)
+        found = np.full((len(starts), len(times), logs.shape[1]), np.nan)
+        if times[-1] > 0:
+            rows = [slice(k, k + 1) for k in range(len(variants))] or [slice(None)]
+            for own, variant in zip(rows, variants or [None], strict=True):
+                solver = self._solver(self._in_logs, variant)
+                solver.solve_explicitly(logs[own], times, accuracy, most_steps, found[own])
+        return self._from_solver(found, self._in_logs)
+
     def _path(
-        self, start: Floats, times: Floats, began: float, dt: float | None, most_steps: int
+        self,
+        start: Floats,
+        times: Floats,
+        began: float,
+        dt: float | None,
+        most_steps: int,
+        variant: Variant | None,
     ) -> Floats:
         state = self._as_rows(start, began)[0]
         if dt:
@@ -186,10 +242,14 @@ class MeanDynamic:
             with suppress(FormulaError, StalledError):  # LSODA also tries states off the path
                 accuracy = Accuracy(_PATH_TOLERANCE, self._units(deep=True))
                 safe_step, logs = self._safe_step(self._in_logs), self._state(start, began)
-                states = self._ode_in_logs.solve(logs, times, accuracy, safe_step, most_steps)
+                solver = self._solver(self._in_logs, variant)
+                states = solver.solve(logs, times, accuracy, safe_step, most_steps)
                 return self._from_solver(states, self._in_logs)
-        accuracy = Accuracy(_CHATTER, self._units(), jumps=True)
-        states = self._ode.solve(state, times, accuracy, self._safe_step(in_logs=False), most_steps)
+        accuracy, solver = (
+            Accuracy(_CHATTER, self._units(), jumps=True),
+            self._solver(False, variant),
+        )
+        states = solver.solve(state, times, accuracy, self._safe_step(in_logs=False), most_steps)
         return self._from_solver(states, in_logs=False)
 
     def _band(
@@ -226,6 +286,13 @@ class MeanDynamic:
         """Where only present strategies can spread. Otherwise the same as `_ode`."""
         return Solver(self._equations.drift(self._in_logs), self.terms, self.revision.alpha)
 
+    def _solver(self, in_logs: bool, variant: Variant | None) -> Solver:
+        solver = self._ode_in_logs if in_logs else self._ode
+        if variant is None:
+            return solver
+        assert isinstance(solver.equation, Drift)
+        return Solver(variant.put_into(solver.equation), self.terms, self.revision.alpha)
+
     def _safe_step(self, in_logs: bool) -> Callable[[Floats, float], float] | None:
         """For the solver's states. None if no formula has a season or a pulse to pass over."""
         if not self.coupled or not (horizon := self.formulas.horizon).cases:
@@ -257,20 +324,24 @@ class MeanDynamic:
 
     def _state(self, start: Floats, began: float) -> Floats:
         """On raw shares a solver drifts off the simplex, and sticks near its boundary."""
-        state, shares = self._as_rows(start, began)[0].copy(), start[: self.count]
+        states = self._as_rows(start, began).copy()
         if self._in_logs:
-            state[: self.count] = np.log(shares, out=np.full(self.count, _ABSENT), where=shares > 0)
-        return state
+            shares = states[:, : self.count]
+            shares[:] = np.log(shares, out=np.full(shares.shape, _ABSENT), where=~(shares <= 0))
+        return states if np.ndim(start) == 2 else states[0]
 
     def _from_solver(self, states: Floats, in_logs: bool) -> Floats:
-        states = states.copy()
+        entries = np.moveaxis(states, -1, 0).copy()  # NumPy is slow along a short last axis
         for own in self.process.game.numbers:
-            weights = states[:, own]
+            weights = entries[own.start : own.stop]
             if in_logs:
-                weights = np.exp(weights - weights.max(axis=1, keepdims=True))
-            states[:, own] = weights.clip(0) / weights.clip(0).sum(axis=1, keepdims=True)
-        return self._in_range(states)
+                weights -= weights.max(axis=0)
+                np.exp(weights, out=weights)
+            else:
+                weights.clip(0, out=weights)
+            weights /= weights.sum(axis=0)
+        return self._in_range(np.moveaxis(entries, 0, -1))
 
     def _in_range(self, states: Floats) -> Floats:
         highest = np.append(np.ones(self.count), self.limits[:, 1])
-        return states[:, : self.size].clip(np.append(self.committed, self.limits[:, 0]), highest)
+        return states[..., : self.size].clip(np.append(self.committed, self.limits[:, 0]), highest)

@@ -1,8 +1,12 @@
-"""Solving an equation: in a run's steps, by LSODA where it is smooth, or else across its jumps."""
+"""Solving an equation: in a run's steps, smoothly, or else across its jumps.
+
+A smooth path is first tried by Runge-Kutta, in a kernel. LSODA takes the stiff and the long ones.
+"""
 
 import warnings
 from collections.abc import Callable
 from contextlib import suppress
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,9 +16,10 @@ from popsim.core.deferred import Deferred
 from popsim.core.formulas.program import FormulaError
 from popsim.theory.drift import Equation
 from popsim.theory.jumps import FINER, follow_jumps, new_follower
+from popsim.theory.runge_kutta import EVALUATIONS, new_stepper, take_steps
 
 MOST_STEPS = 10_000_000  # for one curve, unless `run.theory_steps` says otherwise
-# These three only say when to compile and how often to listen for Ctrl-C. No result follows them.
+# These three only say when to compile and how often to listen for Ctrl-C.
 _OVERHEAD = 30  # terms of a right-hand side besides its payoffs and rule: shares, sums and mutation
 _PLAIN_SECONDS = 1e-6  # for a term in plain Python
 _TERMS_PER_CALL = 2e7  # a tenth of a second in a kernel
@@ -29,6 +34,10 @@ _REST_IN_TOLERANCES = 300  # even at rest, the solver's state wanders by many ti
 _REST_IN_CHATTERS = 20  # and at a jump, by some of its steps
 _FINER_CHATTERS = 0.3, 0.1, 0.03, 0.01, 0.001
 _STEPS_TO_SETTLE, _SAMPLES_OF_CHATTER = 1_000, 200
+# Runge-Kutta's steps stay short where a path is stiff or rests. After its first steps, their pace
+# tells whether it would need more than are worth trying. LSODA then gives the same accuracy.
+_STEPS_TO_JUDGE, _MOST_EXPLICIT_STEPS = 200, 20_000
+_USUAL_STEPS = 30  # of Runge-Kutta in a run of ordinary length. It only says when to compile
 _SUCCESSES = ("Integration successful.", "Nothing was done; the integration time was 0.")
 
 
@@ -77,9 +86,12 @@ class Solver:
     """An equation, with the number of `terms` in one evaluation, and its agents' rate `alpha`."""
 
     def __init__(self, equation: Equation, terms: float, alpha: float) -> None:
-        self._equation, self._terms, self._alpha = equation, terms, alpha
+        self.equation, self._terms, self._alpha = equation, terms, alpha
         self._steps_per_call = int(_TERMS_PER_CALL / (terms + _OVERHEAD)) + 1
-        self._derivatives = deferred(derivatives, equation, terms)
+
+    @cached_property
+    def _derivatives(self) -> Deferred:
+        return deferred(derivatives, self.equation, self._terms)
 
     def derivatives(self, states: Floats) -> Floats:
         out = np.empty_like(states)
@@ -94,12 +106,34 @@ class Solver:
         # The first stop after 0 ends a call too, which shows whether the rest is worth compiling.
         calls = np.union1d(np.flatnonzero(stops % stride == 0) + 1, [2])
         between = np.split(np.diff(stops, prepend=0), calls)
-        iterate = deferred(_iterate, self._equation, self._terms)
+        iterate = deferred(_iterate, self.equation, self._terms)
         for some_steps, some_rows in zip(between, np.split(rows, calls), strict=True):
             iterate(int(some_steps.sum()), state, some_steps, some_rows)
         states = np.full((len(steps), len(start)), np.nan)
         states[: len(allowed)] = rows[np.searchsorted(stops, allowed)]
         return states
+
+    def solve_explicitly(
+        self, starts: Floats, times: Floats, accuracy: Accuracy, most_steps: int, out: Floats
+    ) -> None:
+        """By Runge-Kutta, fill in `out` by start and time. Where it gives up, a path is all NaN."""
+        stepper = new_stepper(self.equation, accuracy.relative, accuracy.units, self._alpha)
+        take = deferred(take_steps, stepper, EVALUATIONS * (self._terms + _OVERHEAD))
+        # The limit is one of work, and a step of LSODA takes only an evaluation or two.
+        most_steps = min(most_steps // EVALUATIONS, _MOST_EXPLICIT_STEPS)
+        stride = min(self._steps_per_call // EVALUATIONS + 1, _STEPS_TO_JUDGE)
+        for start, path in zip(starts, out, strict=True):
+            now = 0.0
+            with suppress(FormulaError):  # a step also tries states off the path
+                for first in range(0, most_steps, stride):
+                    end = min(first + stride, most_steps)
+                    likely = end - first if first else min(end, _USUAL_STEPS)
+                    now = take(likely, start, times, path, first, end)
+                    too_slow = end >= _STEPS_TO_JUDGE and end * times[-1] > most_steps * now
+                    if now == times[-1] or too_slow:
+                        break
+            if now < times[-1]:
+                path[:] = np.nan
 
     def solve(
         self,
@@ -155,7 +189,7 @@ class Solver:
         self, state: Floats, times: Floats, accuracy: Accuracy, most_steps: int
     ) -> tuple[Floats, int]:
         direction, chatter = np.sign(times[-1]), accuracy.relative
-        follower = new_follower(self._equation, accuracy.units, chatter, self._alpha, direction)
+        follower = new_follower(self.equation, accuracy.units, chatter, self._alpha, direction)
         follow = deferred(follow_jumps, follower, 2 * self._terms)
         found, state, steps = np.full((len(times), len(state)), np.nan), state.copy(), 0
         for row, until in enumerate(np.abs(times)):

@@ -26,9 +26,9 @@ class Arrival:
         return np.bincount(self._populations, shares).astype(float)[self._populations]
 
     def state_after(self, state: Floats) -> Floats:
-        shares, variables = np.split(state, [len(self._populations)])
+        shares, variables = np.split(state, [len(self._populations)], axis=-1)
         left = shares * (1 - self._replaced) + self._committed * self._replaced
-        return np.append(left + self._arriving, variables)
+        return np.concatenate([left + self._arriving, variables], axis=-1)
 
     def covariance_after(self, state: Floats, covariance: Floats) -> Floats:
         """Who is replaced is a hypergeometric draw."""
@@ -53,12 +53,12 @@ def reached_by_mutation(scenario: PopulationScenario, phase: int) -> Booleans:
     return np.resize((matrix * (1 - np.identity(len(matrix)))).any(axis=0), count)
 
 
-def note_on_absent(scenario: PopulationScenario) -> str | None:
-    """Names the strategies that nothing can bring in."""
+def note_on_absent(scenario: PopulationScenario, present: Booleans) -> str | None:
+    """Names the strategies that are not `present` at the start, and that nothing can bring in."""
     rule = scenario.revision.rule
     if not rule.imitative:
         return None
-    ever = scenario.counts > 0
+    ever = present.copy()
     for number, phase in enumerate(scenario.phases):
         if phase.step <= scenario.clock.steps:
             ever |= reached_by_mutation(scenario, number) | (np.array(phase.invaders or 0) > 0)

@@ -1,6 +1,6 @@
 """The paths that theory gives for a whole run, through all its events."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 
 import numpy as np
@@ -9,7 +9,7 @@ from popsim.core.compiled import Floats, Integers
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.run.arrivals import Arrival
 from popsim.rules.revision import Range
-from popsim.theory.dynamic import MeanDynamic, Solution, Status
+from popsim.theory.dynamic import MeanDynamic, Solution, Status, Variant
 
 
 class Paths:
@@ -28,6 +28,31 @@ class Paths:
         return self._dynamics[phase, finite]
 
     @property
+    def name(self) -> str:
+        """What `ode` is, for a reader."""
+        scenario, name = self.scenario, "mean dynamic"
+        if scenario.revision.rule.replicator and not scenario.committed:
+            name = "replicator-mutator ODE" if scenario.revision.mutation else "replicator ODE"
+        name = "replicator map" if scenario.revision.rule.is_map else name
+        return f"{name} if mixed (reference)" if scenario.network else name
+
+    def ode_from(self, starts: Floats, variants: Sequence[Variant] = ()) -> Floats:
+        """`ode` with its `variables`, from one state or from each row. See `MeanDynamic.solve`."""
+        is_map, exists = self.scenario.revision.rule.is_map, not self.why_no_dynamic
+        return self._path(starts, lambda _: is_map, exists=exists, variants=variants)
+
+    def why_unsolved(self, *curves: Floats) -> str | None:
+        """Why any of these curves, which it gave, is not whole."""
+        ends = [np.isnan(curve[:, 0]).argmax() for curve in curves]  # 0 if whole, or absent
+        if self._failure or not any(ends):
+            return self._failure
+        return (
+            f"A curve of theory ends at time {self._times[min(filter(None, ends)) - 1]:g}, after "
+            f"{self.scenario.keys.run.theory_steps:,} steps. To follow it further, raise "
+            "run.theory_steps."
+        )
+
+    @property
     def ode(self) -> Floats:
         """The limit of many agents and short steps."""
         return self._ode[:, : self._count]
@@ -37,7 +62,7 @@ class Paths:
         """The limit of many agents, with the run's own steps. It differs by the step bias."""
         if self.has_expected_path and not any(map(self._in_steps, self._each)):
             return self.ode
-        return self._path(self._in_steps, exists=self.has_expected_path)[:, : self._count]
+        return self._path(self._start, self._in_steps, self.has_expected_path)[:, : self._count]
 
     @property
     def expected(self) -> Floats:
@@ -99,12 +124,11 @@ class Paths:
 
     @cached_property
     def _ode(self) -> Floats:
-        is_map = self.scenario.revision.rule.is_map
-        return self._path(lambda _: is_map, exists=not self.why_no_dynamic)
+        return self.ode_from(self._start)
 
     @cached_property
     def _expected(self) -> Floats:
-        return self._path(self._in_steps, exists=self.has_expected_path, finite=True)
+        return self._path(self._start, self._in_steps, self.has_expected_path, finite=True)
 
     def _in_steps(self, dynamic: MeanDynamic) -> bool:
         """The environment and time move in steps even where the agents take turns."""
@@ -132,6 +156,7 @@ class Paths:
         in_steps: bool,
         finite: bool = False,
         covariance: Floats | None = None,
+        variants: Sequence[Variant] = (),
     ) -> Solution:
         """From the start of a phase, for these numbers of the run's steps."""
         return self.dynamic(phase, finite).solve(
@@ -141,24 +166,32 @@ class Paths:
             dt=self.clock.dt if in_steps else None,
             covariance=covariance,
             most_steps=self.scenario.keys.run.theory_steps,
+            variants=variants,
         )
 
     def _path(
-        self, in_steps: Callable[[MeanDynamic], bool], exists: bool, finite: bool = False
+        self,
+        state: Floats,
+        in_steps: Callable[[MeanDynamic], bool],
+        exists: bool,
+        finite: bool = False,
+        variants: Sequence[Variant] = (),
     ) -> Floats:
-        path, state = self._nothing, self._start
+        path = np.full((*state.shape[:-1], self.clock.records, state.shape[-1]), np.nan)
         if not exists:
             return path
         for phase, rows, steps in self._stretches():
             start = Arrival(self.scenario, phase).state_after(state)
             stepwise = in_steps(self.dynamic(phase))
-            solution = self._solve(phase, start, steps, in_steps=stepwise, finite=finite)
-            path[rows], state = solution.states[:-1], solution.states[-1]
+            solution = self._solve(
+                phase, start, steps, in_steps=stepwise, finite=finite, variants=variants
+            )
+            path[..., rows, :], state = solution.states[..., :-1, :], solution.states[..., -1, :]
             if solution.status is Status.FORMULA_FAILED:
                 began = self.scenario.phases[phase].step * self.clock.dt
                 self._failure = (
                     f"The equation cannot be followed from time {began:g} on: {solution.failure}"
                 )
-            if solution.status is not Status.COMPLETE:
+            if np.isnan(state).all():
                 break
         return path

@@ -20,15 +20,6 @@ class Prediction(Paths):
     """An array holds NaN where theory gives nothing, and `notes` then says why."""
 
     @property
-    def name(self) -> str:
-        """What `ode` is, for a reader."""
-        scenario, name = self.scenario, "mean dynamic"
-        if scenario.revision.rule.replicator and not scenario.committed:
-            name = "replicator-mutator ODE" if scenario.revision.mutation else "replicator ODE"
-        name = "replicator map" if scenario.revision.rule.is_map else name
-        return f"{name} if mixed (reference)" if scenario.network else name
-
-    @property
     def sd(self) -> Floats:
         """The standard deviation of one run's share."""
         return self._band[0][:, : self._count]
@@ -44,19 +35,9 @@ class Prediction(Paths):
     @property
     def notes(self) -> list[str]:
         """Why a curve is missing or ends, and what could mislead about it."""
-        notes = self._band[1], self._unsolved(), note_on_absent(self.scenario)
+        unsolved = self.why_unsolved(self.ode, self.expected)
+        notes = self._band[1], unsolved, note_on_absent(self.scenario, self.scenario.counts > 0)
         return [note for note in notes if note]
-
-    def _unsolved(self) -> str | None:
-        curves = self.ode, self.expected
-        ends = [np.isnan(curve[:, 0]).argmax() for curve in curves]  # 0 if whole, or absent
-        if self._failure or not any(ends):
-            return self._failure
-        return (
-            f"A curve of theory ends at time {self._times[min(filter(None, ends)) - 1]:g}, after "
-            f"{self.scenario.keys.run.theory_steps:,} steps. To follow it further, raise "
-            "run.theory_steps."
-        )
 
     def _why_no_band(self) -> str | None:
         scenario, each = self.scenario, self._each

@@ -1,0 +1,1 @@
+"""`popsim.solve`: the mean dynamic with no agents."""

@@ -1,0 +1,1 @@
+"""The measure "equation": the mean dynamic alone, at every point."""
