@@ -59,6 +59,7 @@ nav:
       - scenarios.md
       - formulas.md
       - attributes.md
+      - solving.md
       - sweeps.md
       - bifurcations.md
       - fitting.md
