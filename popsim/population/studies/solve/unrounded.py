@@ -11,7 +11,7 @@ from popsim.population.load import load_scenario
 from popsim.population.scenario import PopulationScenario
 from popsim.population.start import Population, _keys_of, _round_to_agents, _with_overridden
 from popsim.scenario.document import Overrides, Source
-from popsim.scenario.scenario import follows_parameters
+from popsim.scenario.paths import Data, table_at
 
 ROUNDING = 1e-9  # by which typed shares may miss their sum
 
@@ -25,16 +25,16 @@ class UnroundedScenario(PopulationScenario):
         """The state at time 0: the shares, and then the environment's variables."""
         return np.append(self.shares, self.environment.starts)
 
-    def _starts(self) -> dict[str, dict[str, object]]:
-        """It saves shares where a run saves counts."""
-        sections = super()._starts()
-        for population, own in zip(self.populations, self.game.numbers, strict=True):
-            section = sections[population.role.section]
-            if not follows_parameters(section, self.keys.game.numbers):
+    def settings(self) -> Data:
+        """With shares, where a run writes out its counts."""
+        settings = super().settings()
+        for side, own in zip(self.populations, self.game.numbers, strict=True):
+            section = table_at(settings, side.role.path)
+            counts = dict(zip(side.strategies, side.counts, strict=True))
+            if "size" in section and section.get("counts") == counts:
                 del section["counts"]
-                shares = self.shares[own].tolist()
-                section["shares"] = dict(zip(population.strategies, shares, strict=True))
-        return sections
+                section["shares"] = dict(zip(counts, self.shares[own].tolist(), strict=True))
+        return settings
 
 
 def load_unrounded(
