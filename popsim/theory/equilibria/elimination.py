@@ -1,10 +1,11 @@
 """All real solutions of polynomial equations inside a face of the state space, exactly.
 
 The equations are split by their factors, and solved for any unknown in which they are linear. What
-is left is reduced by resultants to one polynomial for each unknown, whose roots can be isolated.
+is left is reduced to one polynomial for each unknown, whose roots can be isolated.
 """
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import reduce
 from itertools import combinations, product
 from math import comb, prod
@@ -12,10 +13,17 @@ from typing import NamedTuple
 
 from flint import fmpq, fmpq_mat, fmpq_mpoly, fmpq_poly
 
+from popsim.theory.equilibria.faces import (
+    Face,
+    Range,
+    has_no_solution,
+    plainest_with_sign,
+    sign_inside,
+)
+from popsim.theory.equilibria.groebner import eliminants
 from popsim.theory.equilibria.ratios import NotExactError, Point, value_at
 from popsim.theory.equilibria.real_roots import roots_within_unit
 
-Range = tuple[fmpq | None, fmpq | None]  # None for no end
 ENDLESS = fmpq(10**60)  # where a corner stands for one at infinity
 
 # A resultant's degree is the product of two. By the number of unknowns left in it, these take
@@ -23,23 +31,6 @@ ENDLESS = fmpq(10**60)  # where a corner stands for one at infinity
 _HIGHEST_DEGREE = {1: 200, 2: 36, 3: 8}
 _MOST_CORNER_TRIALS = 20_000
 _SLICES = 41  # through a curve, to find states on it; fewer through a surface
-
-
-class Face(NamedTuple):
-    """The open set in which solutions are sought."""
-
-    ranges: dict[int, Range]  # by unknown that is not fixed
-    simplices: list[list[int]]  # those of them that are shares, by population
-    conditions: list[fmpq_mpoly]  # none of these may be negative
-    divisors: list[fmpq_mpoly]  # and none of these may be 0
-
-    def holds(self, point: Point) -> bool:
-        for unknown, (low, high) in self.ranges.items():
-            value = point[unknown]
-            if (low is not None and value <= low) or (high is not None and value >= high):
-                return False
-        has_value = all(value_at(divisor, point) for divisor in self.divisors)
-        return has_value and all(value_at(each, point) >= 0 for each in self.conditions)
 
 
 class Component(NamedTuple):
@@ -59,7 +50,14 @@ class Component(NamedTuple):
         )
 
     def contains(self, point: Point) -> bool:
+        if any(at and value.is_zero() for at, value in zip(point, self.values, strict=True)):
+            return False  # the quick answer, for a point of another face
         return not any(value_at(equation, point) for equation in self.definition)
+
+    @property
+    def is_multilinear(self) -> bool:
+        """As in a game of roles. For other equations, the further methods seldom pay."""
+        return all(max(equation.degrees()) <= 1 for equation in self.equations)
 
     @property
     def definition(self) -> list[fmpq_mpoly]:
@@ -73,24 +71,42 @@ class Solution(NamedTuple):
     component: Component
     states: list[Point]  # one point; the corners of a flat continuum; or some on a curved one
     curved: bool = False
+    conditions: Sequence[fmpq_mpoly] = ()  # a continuum ends where one of these turns negative
+
+    def contains(self, point: Point) -> bool:
+        """Its boundary counts too."""
+        values = (value_at(each, point) for each in self.conditions)
+        return self.component.contains(point) and all(value >= 0 for value in values)
 
 
 def solutions(component: Component, face: Face) -> Iterator[Solution]:
     """Raises `NotExactError` where they cannot all be found."""
     for part in _split(component, face):
-        if not part.free or part.equations:
-            try:
-                yield from (Solution(part, [point]) for point in _isolated(part, face))
-                continue
-            except _UnderdeterminedError:
-                if len(part.equations) > 1:  # there may be isolated points beside a curve
-                    raise NotExactError from None
-        if (corners := _corners(part, face)) is not None:
-            yield from [Solution(part, corners)] if corners else []
-        elif len(states := list(_sliced(part, face, _SLICES))) > 1:
-            yield Solution(part, states, curved=True)
-        else:
-            raise NotExactError
+        shares = [part.values[k] for simplex in face.simplices for k in simplex]
+        if any(share.is_constant() and share.leading_coefficient() <= 0 for share in shares):
+            continue
+        try:
+            yield from _solutions_of_part(part, face)
+        except NotExactError:
+            signs = shares + [each.compose(*part.values) for each in face.conditions]
+            if not (part.is_multilinear and has_no_solution(part.equations, signs, face)):
+                raise
+
+
+def _solutions_of_part(part: Component, face: Face) -> list[Solution]:
+    if not part.free or part.equations:
+        with suppress(_UnderdeterminedError):
+            return [Solution(part, [point]) for point in _isolated(part, face)]
+    plain = (plainest_with_sign(each.compose(*part.values), face) for each in face.conditions)
+    conditions = [each for each in plain if sign_inside(each, face) <= 0 and not each.is_zero()]
+    if any(sign_inside(each, face) for each in conditions):
+        return []
+    if (corners := _corners(part, face, conditions)) is not None:
+        return [Solution(part, corners, conditions=conditions)] if corners else []
+    states = list(map(list, dict.fromkeys(map(tuple, _sliced(part, face, _SLICES)))))
+    if len(states) < 2:
+        raise NotExactError
+    return [Solution(part, states, curved=True, conditions=conditions)]
 
 
 class _UnderdeterminedError(Exception):
@@ -123,41 +139,12 @@ def _split(component: Component, face: Face) -> Iterator[Component]:
 
 def _factors(polynomial: fmpq_mpoly, face: Face) -> list[fmpq_mpoly]:
     """Those that can vanish in the face, each once."""
-    return [factor for factor, _ in polynomial.factor()[1] if not _sign_inside(factor, face)]
-
-
-def _sign_inside(polynomial: fmpq_mpoly, face: Face) -> int:
-    """1 or -1 if its Bernstein coefficients on the face show that it has this sign, or else 0."""
-    context, degrees = polynomial.context(), polynomial.degrees()
-    if polynomial.total_degree() > _HIGHEST_DEGREE[2]:
-        return 0
-    unknowns, positive = context.gens(), list(context.gens())
-    totals = [(shares, sum(unknowns[k] for k in shares)) for shares in face.simplices]
-    for k in face.ranges.keys() - {k for shares in face.simplices for k in shares}:
-        low, high = face.ranges[k]
-        if low is not None and high is not None:
-            positive[k] = low + (high - low) * unknowns[k]
-            totals.append(([k], 1 + unknowns[k]))
-        elif low is not None or high is not None:
-            positive[k] = high - unknowns[k] if low is None else low + unknowns[k]
-        elif degrees[k] > 0:
-            return 0
-    polynomial = polynomial.compose(*positive)
-    for group, total in totals:
-        by_degree: dict[int, dict[tuple[int, ...], fmpq]] = {}
-        for powers, coefficient in polynomial.terms():
-            by_degree.setdefault(sum(powers[k] for k in group), {})[powers] = coefficient
-        parts = (
-            context.from_dict(terms) * total ** (max(by_degree) - degree)
-            for degree, terms in by_degree.items()
-        )
-        polynomial = sum(parts, context.constant(0))
-    signs = {1 if coefficient > 0 else -1 for coefficient in polynomial.coeffs()}
-    return signs.pop() if len(signs) == 1 else 0
+    return [factor for factor, _ in polynomial.factor()[1] if not sign_inside(factor, face)]
 
 
 def _isolated(component: Component, face: Face) -> list[Point]:
-    candidates = [_roots(_eliminant(component, k, face), face.ranges[k]) for k in component.free]
+    polynomials = zip(_eliminants(component, face), component.free, strict=True)
+    candidates = [_roots(polynomial, face.ranges[k]) for polynomial, k in polynomials]
     found = []
     for chosen in product(*candidates):
         free = dict(zip(component.free, chosen, strict=True))
@@ -167,8 +154,19 @@ def _isolated(component: Component, face: Face) -> list[Point]:
     return list(filter(face.holds, found))
 
 
-def _eliminant(component: Component, kept: int, face: Face) -> fmpq_poly:
-    """A polynomial in one unknown that vanishes at every solution."""
+def _eliminants(component: Component, face: Face) -> list[fmpq_poly]:
+    """For each free unknown, a polynomial in it that vanishes at every solution."""
+    try:
+        return [_by_resultants(component, k, face) for k in component.free]
+    except (NotExactError, _UnderdeterminedError):
+        if len(component.equations) < len(component.free):
+            raise _UnderdeterminedError from None
+        if not component.is_multilinear:
+            raise NotExactError from None
+        return eliminants(component.equations, component.free)
+
+
+def _by_resultants(component: Component, kept: int, face: Face) -> fmpq_poly:
     equations, others = component.equations, [k for k in component.free if k != kept]
     while others:
         unknown = others.pop()
@@ -209,17 +207,15 @@ def _roots(polynomial: fmpq_poly, within: Range) -> list[fmpq]:
     return found
 
 
-def _corners(component: Component, face: Face) -> list[Point] | None:
+def _corners(component: Component, face: Face, conditions: list[fmpq_mpoly]) -> list[Point] | None:
     """Those of a flat component, if it reaches inside the face. None if it is not flat."""
     if component.equations or any(value.total_degree() > 1 for value in component.values):
         return None
-    sides = []
+    sides = list(conditions)
     for k, (low, high) in face.ranges.items():
         sides.append(component.values[k] - (-ENDLESS if low is None else low))
         if not any(k in shares for shares in face.simplices):
             sides.append((ENDLESS if high is None else high) - component.values[k])
-    for condition in face.conditions:
-        sides.append(_plainest_with_sign(condition.compose(*component.values), face))
     free, zeros = component.free, [fmpq(0)] * len(component.values)
     if any(side.total_degree() > 1 for side in sides):
         return None
@@ -236,13 +232,6 @@ def _corners(component: Component, face: Face) -> list[Point] | None:
                 corners.append(corner)
     middle = [sum(values) / len(corners) for values in zip(*corners, strict=True)]
     return corners if corners and face.holds(middle) else []
-
-
-def _plainest_with_sign(polynomial: fmpq_mpoly, face: Face) -> fmpq_mpoly:
-    """The polynomial without those factors whose sign is the same all over the face."""
-    constant, factors = polynomial.factor()
-    kept = [_sign_inside(factor, face) or factor for factor, power in factors if power % 2]
-    return prod(kept, start=polynomial.context().constant(constant))
 
 
 def _sliced(component: Component, face: Face, slices: int) -> Iterator[Point]:

@@ -2,9 +2,11 @@
 
 import math
 import re
+from collections.abc import Iterable
 from fractions import Fraction
 from functools import cached_property
 from itertools import product
+from operator import mul
 from typing import cast
 
 from flint import fmpq, fmpq_mat, fmpq_mpoly
@@ -12,7 +14,8 @@ from flint import fmpq, fmpq_mat, fmpq_mpoly
 from popsim.core.formulas.syntax import Name
 from popsim.games.repeated import fraction
 from popsim.theory.equilibria.eigenvalues import by_real_part, roots
-from popsim.theory.equilibria.elimination import ENDLESS, Solution, solutions
+from popsim.theory.equilibria.elimination import ENDLESS, Component, Solution, solutions
+from popsim.theory.equilibria.faces import Face
 from popsim.theory.equilibria.polynomial import PolynomialDynamic
 from popsim.theory.equilibria.ratios import Point, Ratio, is_rational, value_at
 from popsim.theory.equilibria.rest_points import (
@@ -29,22 +32,37 @@ _ROUNDING = 1e-15  # of the largest eigenvalue. An irrational point's error move
 
 
 class ExactRests:
-    """Raises `NotExactError` unless it can find them all."""
+    """Raises `NotExactError` unless it can find them all, or all on the `faces` given."""
 
-    def __init__(self, equations: PolynomialDynamic) -> None:
+    def __init__(
+        self, equations: PolynomialDynamic, faces: Iterable[tuple[Component, Face]] | None = None
+    ) -> None:
         self._equations = equations
         self.points: list[Point] = []
         self._continua: list[Solution] = []
-        for component, face in equations.faces():
-            found = sorted(solutions(component, face), key=lambda each: -len(each.component.free))
-            in_face = [each for each in found if len(each.states) > 1]
-            for solution in in_face:
-                if not any(_within(solution, larger) for larger in self._continua):
-                    self._continua.append(solution)
-            for (point,) in (each.states for each in found if len(each.states) == 1):
-                is_new = not any(_same(point, other) for other in self.points)
-                if is_new and not any(each.component.contains(point) for each in in_face):
-                    self.points.append(point)
+        for component, face in equations.faces() if faces is None else faces:
+            self.add(component, face)
+
+    def add(self, component: Component, face: Face) -> None:
+        """Those inside one more face."""
+        found = sorted(solutions(component, face), key=lambda each: -len(each.component.free))
+        continua = [each for each in found if len(each.states) > 1]
+        for solution in continua:
+            if not any(_within(solution, larger) for larger in self._continua):
+                kept = [each for each in self._continua if not _within(each, solution)]
+                self._continua = [*kept, solution]
+        points: list[Point] = []
+        for (point,) in (each.states for each in found if len(each.states) == 1):
+            is_new = not any(_same(point, other) for other in points)
+            if is_new and not any(each.contains(point) for each in continua):
+                points.append(point)
+        self.points += points
+
+    def count_continua(self) -> int:
+        return len(self._continua)
+
+    def is_on_continuum(self, point: Point) -> bool:
+        return any(each.contains(point) for each in self._continua)
 
     def state(self, point: Point) -> State:
         """A mix for each population, and last the values of any variables."""
@@ -56,21 +74,23 @@ class ExactRests:
     @property
     def continua(self) -> list[Continuum]:
         found = []
-        for component, states, curved in self._continua:
-            ends = list(filter(component.contains, self.points)) if curved else []
-            listed = [self.state(point) for point in sorted([*states, *ends], reverse=True)]
-            conditions = " and ".join(map(self._as_text, component.definition))
-            found.append(Continuum.of(listed, conditions, curved=curved))
+        for each in self._continua:
+            ends = list(filter(each.contains, self.points)) if each.curved else []
+            listed = [self.state(point) for point in sorted([*each.states, *ends], reverse=True)]
+            texts = [self._as_text(equation, "=") for equation in each.component.definition]
+            texts += [self._as_text(condition, ">=") for condition in each.conditions]
+            found.append(Continuum.of(listed, " and ".join(texts), curved=each.curved))
         return found
 
-    def _as_text(self, equation: fmpq_mpoly) -> str:
+    def _as_text(self, equation: fmpq_mpoly, relation: str) -> str:
         process = self._equations.dynamic.process
-        names = [str(Name("share", strategy, 0)) for strategy in process.strategies]
+        known_as = process.game.naming.known_as
+        names = [str(Name("share", known_as(s)[k], 0)) for k, s in enumerate(process.strategies)]
         names += process.environment.names if process.environment else ()
         constant = equation(*[fmpq(0)] * len(names))
         left = str(equation - constant).replace("^", "**")
         left = re.sub(r"x([0-9]+)", lambda unknown: names[int(unknown[1])], left)
-        return f"{left} = {-constant}"
+        return f"{left} {relation} {-constant}"
 
     def classified(self, point: Point) -> RestPoint:
         """Under the replicator equation."""
@@ -151,7 +171,12 @@ def _without_parts_below(least: float, value: complex) -> complex:
 
 
 def _within(smaller: Solution, larger: Solution) -> bool:
-    return all(map(larger.component.contains, smaller.states))
+    if not all(map(larger.contains, smaller.states)):
+        return False
+    # A curved set can hold all the corners of a flat one, and miss an uneven blend of them.
+    weights = [fmpq(1, 101 + 37 * k) for k in range(len(smaller.states))]
+    blend = [sum(map(mul, weights, each)) / sum(weights) for each in zip(*smaller.states, strict=True)]
+    return smaller.curved or larger.contains(blend)
 
 
 def _same(point: Point, other: Point) -> bool:

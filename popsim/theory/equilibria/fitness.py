@@ -1,5 +1,6 @@
 """Fitness in an infinite population, in floats, for a fixed game's basins and its portrait."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
@@ -27,6 +28,13 @@ def scaled_fitness(game: PopulationGame) -> tuple[Fitness, float]:
         payoffs[np.ix_(role, columns)] = block - block.max(axis=0)
     unit = -payoffs.min() or 1
     scaled = (payoffs / unit).astype(float)
+    if len(game.roles) > 2:
+
+        def among_roles(shares: Floats) -> Floats:
+            """Co-players are drawn from their populations independently."""
+            return scaled @ math.prod(shares[seat] for seat in game.coplayers.T)
+
+        return among_roles, float(unit)
     if not game.group_size:
         return lambda shares: scaled @ shares, float(unit)
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from fractions import Fraction
 
 import numpy as np
 
@@ -18,7 +19,7 @@ from popsim.theory.dynamic import MeanDynamic
 from popsim.theory.equilibria.fitness import scaled_fitness
 from popsim.theory.equilibria.limits import TooLargeError
 from popsim.theory.equilibria.rest_points import RestSet
-from popsim.theory.equilibria.rests import rests_of, rests_of_game
+from popsim.theory.equilibria.rests import at_rates, rates_of, rests_of, rests_of_game
 from popsim.theory.equilibria.rounding import as_meant
 from popsim.theory.equilibria.space import in_pairs
 from popsim.theory.equilibria.stability import StabilityTest
@@ -51,11 +52,12 @@ class Flow:
     roles: Sequence[str] = ()  # their names
 
     @classmethod
-    def of_game(cls, game: Game | PopulationGame) -> "Flow":
+    def of_game(cls, game: Game | PopulationGame, rates: Sequence[Fraction] = ()) -> "Flow":
         """The replicator equation, with `alpha * beta = 1`.
 
         Args:
-            game: A `popsim.Game`, or a game played in groups.
+            game: A `popsim.Game`, or a scenario's `game`.
+            rates: How fast each role changes, if not all at the rate 1.
 
         Example:
             ```python
@@ -68,15 +70,18 @@ class Flow:
         """
         if isinstance(game, Game):
             game = PopulationGame.of_matrix(game)
-        fitness, unit = scaled_fitness(game)
+        fitness, unit = scaled_fitness(at_rates(game, rates))
 
         def velocity(states: Floats) -> Floats:
             x, f = states.T, fitness(states.T)
             return unit * np.vstack([replicator(x[role], f[role]) for role in game.numbers]).T
 
-        flow = cls(names=game.roles, velocity=velocity, label=_REPLICATOR)
+        label = _REPLICATOR + _rates_text(rates)
+        flow = cls(names=game.roles, velocity=velocity, label=label, roles=game.naming.roles)
+        if len(game.roles) > 2 and len(game.strategies) > _MOST_MARKED:
+            return flow
         with suppress(TooLargeError):
-            flow = flow._with_rests_of_game(game)
+            flow = flow._with_rests_of_game(game, rates)
         return flow
 
     @classmethod
@@ -93,12 +98,14 @@ class Flow:
                 found[(states[:, : dynamic.count] < dynamic.committed - 1e-12).any(axis=1)] = np.nan
             return found
 
-        flow = cls(names=process.game.roles, velocity=velocity, label=_label(process, remark))
+        game, rates = process.game, rates_of(process)
+        label = _label(process, remark) + _rates_text(rates)
+        flow = cls(names=game.roles, velocity=velocity, label=label, roles=game.naming.roles)
         if dynamic.count > _MOST_MARKED:
             return flow
         with suppress(TooLargeError):
             if is_replicator(process):
-                return flow._with_rests_of_game(process.game)
+                return flow._with_rests_of_game(game, rates)
             flow = flow._with_rests(rests_of(dynamic))
         return flow._in_window(dynamic, seen) if len(dynamic.starts) else flow
 
@@ -135,8 +142,8 @@ class Flow:
         low, high = self.window
         return np.hstack([states[:, :-1], in_pairs((states[:, -1:] - low) / (high - low))])
 
-    def _with_rests_of_game(self, game: PopulationGame) -> "Flow":
-        game = as_meant(game)
+    def _with_rests_of_game(self, game: PopulationGame, rates: Sequence[Fraction]) -> "Flow":
+        game = at_rates(as_meant(game), rates)
         found = rests_of_game(game)
         flow = self._with_rests(found)
         if not (game.two_player and game.two_player.symmetric):
@@ -221,6 +228,12 @@ def is_replicator(process: Process) -> bool:
         return False
     unforced = not (revision.mutation or process.committed)
     return revision.rule.replicator and unforced and revision.beta != 0
+
+
+def _rates_text(rates: Sequence[Fraction]) -> str:
+    if all(rate == 1 for rate in rates):
+        return ""
+    return ", at the rates " + " : ".join(f"{float(rate):.3g}" for rate in rates)
 
 
 def _label(process: Process, remark: str) -> str:

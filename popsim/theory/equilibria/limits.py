@@ -12,6 +12,11 @@ MOST_MINIMAX_PAYOFFS = 10_000
 MOST_EXACT_PAYOFFS = 20_000  # of a game in groups whose fitness is written out as polynomials
 MOST_SEARCHED = 32  # strategies and variables, for rest points that have to be found numerically
 MOST_SEARCH_TERMS = 50_000  # in one velocity, of which a search takes a hundred thousand
+# At any of these, the mixed equilibria of three or more roles are sought no further.
+MOST_SUPPORTS = 30_000  # that are tested for dominance
+MOST_SUPPORTS_SOLVED = 2_500
+MOST_UNSOLVED = 12
+MOST_CONTINUA = 200
 MOST_STARTS = 1_000_000
 
 

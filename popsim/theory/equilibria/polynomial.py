@@ -18,11 +18,11 @@ from popsim.core.formulas.calculus import number, substituted
 from popsim.core.formulas.scope import GROUP_SIZE, VARIABLES, Formula, Read
 from popsim.core.formulas.syntax import Tree
 from popsim.core.fractions import exact
-from popsim.games.compositions import compositions, count_compositions
 from popsim.games.population_game import PopulationGame
 from popsim.games.repeated import rational
 from popsim.theory.dynamic import MeanDynamic
-from popsim.theory.equilibria.elimination import Component, Face, Range
+from popsim.theory.equilibria.elimination import Component
+from popsim.theory.equilibria.faces import Face, Range
 from popsim.theory.equilibria.limits import MOST_EXACT_PAYOFFS, MOST_FACES
 from popsim.theory.equilibria.ratios import NotExactError, Ratio, ratio_of
 from popsim.theory.equilibria.rest_points import faces_from_largest
@@ -74,16 +74,19 @@ class PolynomialDynamic:
         game = self.dynamic.formulas.game
         if game.field:
             return self._ratio(_played(game, game.formulas[own][0], own, (own,)))
-        seats = game.seats
-        if self.count * count_compositions(self.count, seats) > MOST_EXACT_PAYOFFS:
+        if (
+            sum(len(role) * len(game.columns_of(role)) for role in game.numbers)
+            > MOST_EXACT_PAYOFFS
+        ):
             raise NotExactError
-        opponents = self.populations[-1 if own in self.populations[0] else 0]
         terms = []
-        for column, coplayers in enumerate(compositions(self.count, seats)):
-            if coplayers[0] not in opponents:
-                continue
-            counts = Counter(coplayers)
-            orders = math.factorial(seats) // math.prod(map(math.factorial, counts.values()))
+        for column in game.columns_of(game.numbers[game.role_of[own]]):
+            coplayers = tuple(game.coplayers[column].tolist())
+            counts, orders = Counter(coplayers), 1
+            if game.group_size:  # its members come from one population, in any order
+                orders = math.factorial(game.seats) // math.prod(
+                    map(math.factorial, counts.values())
+                )
             powers = tuple(counts[k] for k in range(self.context.nvars()))
             chance = Ratio.of(self.context.from_dict({powers: orders}))
             if not game.fixed:
@@ -99,20 +102,22 @@ class PolynomialDynamic:
         process, revision = self.dynamic.process, self.dynamic.revision
         adds_up = revision.fitness == "total" and not revision.per_game
         games = process.games_played() if adds_up else [1] * len(self.populations)
-        return [exact(revision.alpha * (revision.beta or 0.0) * each) for each in games]
+        pairs = zip(process.alphas.tolist(), games, strict=True)
+        return [exact(alpha * (revision.beta or 0.0) * each) for alpha, each in pairs]
 
     @cached_property
     def velocity(self) -> list[Ratio]:
         """By unknown, for a rule that follows the replicator equation, with any mutation."""
-        revision, selected = self.dynamic.revision, []
+        process, selected = self.dynamic.process, []
         for strategies, speed in zip(self.populations, self.speeds, strict=True):
             mean = reduce(add, (self._share(i) * self.fitness[i] for i in strategies))
             for i in strategies:
                 selected.append(self._constant(speed) * self._share(i) * (self.fitness[i] - mean))
         changes = list(selected)
-        mutation = self.dynamic.process.mutation_matrix
+        mutation = process.mutation_matrix
         for i, j in zip(*np.nonzero(mutation - np.diag(mutation.diagonal())), strict=True):
-            outcomes = self._constant(revision.alpha) * self._share(int(i)) + selected[i]
+            alpha = float(process.alphas[process.population_of[i]])
+            outcomes = self._constant(alpha) * self._share(int(i)) + selected[i]
             mutants = outcomes * self._constant(float(mutation[i, j]))
             changes[i], changes[j] = changes[i] - mutants, changes[j] + mutants
         return changes + self.rates
@@ -133,11 +138,12 @@ class PolynomialDynamic:
             for strategies in self.populations
         ]
         for present, ends in product(product(*by_population), product(*places)):
-            yield self._face(list(present), dict(enumerate(ends, self.count)))
+            yield self.face(list(present), dict(enumerate(ends, self.count)))
 
-    def _face(
+    def face(
         self, present: list[list[int]], ends: dict[int, fmpq | None]
     ) -> tuple[Component, Face]:
+        """Where these strategies of each population are in use, and variables at these ends."""
         unknowns, revision = self.context.gens(), self.dynamic.revision
         mixes = [used for used in present if len(used) > 1]
         free = [i for used in mixes for i in used] + [k for k in ends if ends[k] is None]

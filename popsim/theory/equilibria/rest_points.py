@@ -89,10 +89,7 @@ def rest_set(game: Game) -> RestSet:
     Eigenvalues are for `alpha * beta = 1`.
     """
     replicator = Replicator(game)
-    if prod(2**size - 1 for size in replicator.sizes) > MOST_FACES:
-        raise TooLargeError(
-            f"all rest points are listed for up to {MOST_FACES.bit_length() - 1} strategies in all"
-        )
+    check_faces(replicator.sizes)
     states: list[State] = []
     continua: list[tuple[list[set[int]], Region]] = []
     for face in product(*map(faces_from_largest, replicator.sizes)):
@@ -105,6 +102,14 @@ def rest_set(game: Game) -> RestSet:
             continua.append(([set(used) for used in face], region))
     points = in_listing_order(map(replicator.classify, states))
     return RestSet(points, [Continuum(region) for _, region in continua])
+
+
+def check_faces(sizes: Sequence[int]) -> None:
+    """`sizes` has each population's number of strategies."""
+    if prod(2**size - 1 for size in sizes) > MOST_FACES:
+        raise TooLargeError(
+            f"all rest points are listed for up to {MOST_FACES.bit_length() - 1} strategies in all"
+        )
 
 
 def faces_from_largest(size: int) -> Iterator[list[int]]:

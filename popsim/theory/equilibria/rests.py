@@ -1,5 +1,6 @@
 """Where a mean dynamic rests: exactly if its equations allow, and otherwise by a search."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from fractions import Fraction
 
@@ -7,6 +8,7 @@ import numpy as np
 from flint import fmpq
 
 from popsim.core.compiled import Floats
+from popsim.core.fractions import exact
 from popsim.games.matrix import Game
 from popsim.games.population_game import PopulationGame
 from popsim.games.repeated import fraction
@@ -24,6 +26,7 @@ from popsim.theory.equilibria.rest_points import (
     RestPoint,
     RestSet,
     State,
+    check_faces,
     in_listing_order,
     rest_set,
 )
@@ -40,7 +43,29 @@ def rests_of_game(game: PopulationGame) -> RestSet:
     """Those of its replicator equation, with `alpha * beta = 1`."""
     if game.two_player:
         return rest_set(game.two_player)
-    return rests_of(MeanDynamic(Process(game, _REPLICATOR, sizes=(game.seats + 1,))))
+    if len(game.roles) > 1:
+        check_faces(list(map(len, game.roles)))
+    return rests_of(dynamic_of_game(game))
+
+
+def dynamic_of_game(game: PopulationGame, rule: str = "imitation") -> MeanDynamic:
+    """Under a built-in rule and expected fitness, with `alpha * beta = 1`."""
+    revision = replace(_REPLICATOR, rule=RULES[rule])
+    return MeanDynamic(Process(game, revision, sizes=(game.seats + 1,) * len(game.roles)))
+
+
+def at_rates(game: PopulationGame, rates: Sequence[Fraction]) -> PopulationGame:
+    """The game whose replicator equation has each role change at its own rate."""
+    if all(rate == 1 for rate in rates):
+        return game
+    rows = zip(game.table, game.role_of, strict=True)
+    table = tuple(tuple(rates[role] * exact(payoff) for payoff in row) for row, role in rows)
+    return replace(game, table=table)
+
+
+def rates_of(process: Process) -> list[Fraction]:
+    """Each population's rate of revision, in units of the scenario's `alpha`."""
+    return [exact(alpha) / exact(process.revision.alpha) for alpha in process.alphas]
 
 
 def rests_of(dynamic: MeanDynamic, start: Floats | None = None) -> RestSet:
@@ -61,9 +86,9 @@ def _exactly(equations: PolynomialDynamic) -> RestSet:
     states = [rests.state(point) for point in rests.points]
     places = [space.points(np.array([sum(state, ())], float))[0] for state in states]
     points = []
-    for exact, state, place in zip(rests.points, states, places, strict=True):
+    for found, state, place in zip(rests.points, states, places, strict=True):
         if equations.is_replicator:
-            point = rests.classified(exact)
+            point = rests.classified(found)
             if point.kind == "undecided" and is_center(space, place, point.eigenvalues):
                 point = point._replace(kind="center", proof=CLOSED_ORBITS)
         else:

@@ -35,7 +35,7 @@ class Found(NamedTuple):
 
 def search(space: StateSpace, start: Floats | None, hints: Floats) -> Found:
     """It follows the orbit from the state `start` too, and looks closely around the `hints`."""
-    seeds = _seeds(space)
+    seeds = _seeds(space, np.array(list(islice(space.faces(), MOST_FACES))))
     inside = seeds[(seeds > 0).all(axis=1)]
     count = _ORBITS if space.dynamic.smooth else _ORBITS_WITH_JUMPS
     starts = space.states(np.vstack([inside[:count], seeds[:: 2 * len(seeds) // count + 1]]))
@@ -48,9 +48,15 @@ def search(space: StateSpace, start: Floats | None, hints: Floats) -> Found:
     return found if space.dynamic.smooth else _with_rests_at_jumps(space, found, ends)
 
 
-def _seeds(space: StateSpace) -> Floats:
+def search_faces(space: StateSpace, faces: Booleans) -> list[Floats]:
+    """The isolated rest points that Newton's method finds inside these faces."""
+    roots = _newton(space, _seeds(space, faces))
+    return _sorted_out(space, roots[~np.isnan(roots[:, 0])]).points
+
+
+def _seeds(space: StateSpace, faces: Booleans) -> Floats:
     """Evenly over each face, and by powers of ten toward its boundary."""
-    generator, faces = np.random.default_rng(0), np.array(list(islice(space.faces(), MOST_FACES)))
+    generator = np.random.default_rng(0)
     counts = np.full(len(faces), max(_SEEDS // len(faces), _FEWEST_ON_A_FACE))
     counts[0] = max(counts[0], 2 * _ORBITS)
     present = np.repeat(faces, np.where(faces.sum(axis=1) > len(space.sizes), counts, 1), axis=0)

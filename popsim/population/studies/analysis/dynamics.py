@@ -1,6 +1,7 @@
 """The dynamic part of an analysis: rest points and basins."""
 
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +21,8 @@ from popsim.theory.equilibria.rest_points import (
     State,
     rest_set,
 )
-from popsim.theory.equilibria.rests import rests_of, rests_of_game
+from popsim.theory.equilibria.rests import at_rates, rests_of, rests_of_game
+from popsim.theory.equilibria.roles import RoleGame, RoleNash
 from popsim.theory.equilibria.stability import StabilityTest
 
 _ALL = Share(share=1.0, low=1.0, high=1.0)
@@ -30,6 +32,7 @@ _NONE = Share(share=0.0, low=0.0, high=0.0)
 class Sampling(NamedTuple):
     starts: int
     seed: int
+    rates: Sequence[Fraction] = ()  # by role; empty if all change at the rate 1
 
 
 NO_BASINS = Sampling(starts=0, seed=0)
@@ -55,6 +58,7 @@ def two_player_dynamics(
     played: PopulationGame, nash: Sequence[Region], sampling: Sampling, notes: list[str]
 ) -> tuple[RestSet, Basins | None]:
     """`nash` holds the convex pieces of equilibria, single points included."""
+    played = at_rates(played, sampling.rates)
     game = played.two_player
     assert game
     replicator = Replicator(game)
@@ -82,6 +86,24 @@ def group_dynamics(game: PopulationGame, sampling: Sampling) -> tuple[RestSet, B
     rests = rests_of_game(game)
     flat = [continuum.parts for continuum in rests.continua if not continuum.conditions]
     return rests, _sampled_basins(game, _attractors(rests) + flat, rests, sampling)
+
+
+def role_dynamics(
+    game: PopulationGame, nash: RoleNash, sampling: Sampling, notes: list[str]
+) -> tuple[RestSet, Basins | None]:
+    game = at_rates(game, sampling.rates)
+    try:
+        rests = rests_of_game(game)
+    except TooLargeError as error:
+        rests = RestSet(RoleGame(game).pure_equilibria(), continua=[], complete=False)
+        notes.append(f"Only pure equilibria, among which are all attractors, are classed: {error}.")
+    attractors = _attractors(rests)
+    flat = [continuum.parts for continuum in nash.continua if not continuum.conditions]
+    basins = _sampled_basins(game, attractors + flat, rests, sampling)
+    if basins:  # a continuum attracts only as far as the starts show it
+        reached = [(end, part) for end, part in basins.reached if part.share or end in attractors]
+        basins = basins._replace(reached=reached)
+    return rests, basins
 
 
 def own_rests(scenario: PopulationScenario, notes: list[str]) -> OwnRests:

@@ -1,5 +1,6 @@
 """The static part of an analysis: equilibria, their stability, the value and dominance."""
 
+from collections.abc import Sequence
 from fractions import Fraction
 from typing import NamedTuple, Self
 
@@ -71,10 +72,10 @@ class Dominance(NamedTuple):
     survivors: list[str]  # of repeatedly removing what is strictly dominated
 
 
-def dominance_of(game: Game) -> dict[str, Dominance]:
-    """By player: "row", and in an asymmetric game "column"."""
+def dominance_of(game: Game, roles: Sequence[str]) -> dict[str, Dominance]:
+    """By the name of each of the two `roles`; in a symmetric game, of the first alone."""
     _check_payoffs(game, MOST_DOMINANCE_PAYOFFS)
-    players = {"row": game} if game.symmetric else {"row": game, "column": game.swapped()}
+    players = dict(zip(roles, [game] if game.symmetric else [game, game.swapped()], strict=False))
     found = {player: dominated(side.exact_matrix) for player, side in players.items()}
     left = [list(range(len(side.strategies))) for side in players.values()]
     if any(entry.strictly for entries in found.values() for entry in entries):

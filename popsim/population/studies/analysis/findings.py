@@ -1,6 +1,6 @@
 """All that an analysis finds, in exact numbers. `summary.py` and `tables.py` write it out."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Self
@@ -13,6 +13,7 @@ from popsim.population.studies.analysis.dynamics import (
     OwnRests,
     Sampling,
     group_dynamics,
+    role_dynamics,
     two_player_dynamics,
 )
 from popsim.population.studies.analysis.equilibria import (
@@ -27,12 +28,14 @@ from popsim.population.studies.analysis.traits import SingularTrait
 from popsim.theory.equilibria.integers import Mix, centroid, support
 from popsim.theory.equilibria.limits import TooLargeError
 from popsim.theory.equilibria.minimax import Minimax
-from popsim.theory.equilibria.rest_points import Region, RestSet
+from popsim.theory.equilibria.rest_points import Region, RestSet, State
+from popsim.theory.equilibria.roles import RoleGame, RoleNash
 from popsim.theory.equilibria.rounding import as_meant, has_rounded_payoffs, rests_on_rounding
 from popsim.theory.equilibria.stability import StabilityTest
 from popsim.theory.equilibria.symmetric import SymmetricNash, symmetric_nash
 
 _MOST_CHECKED = 6  # strategies of a player: the check for rounding solves the game twice more
+_MOST_CHECKED_IN_ROLES = 8  # strategies of three or more roles together
 _EXACTLY = "Give exact payoffs, such as '1/3', or round them."
 
 
@@ -49,7 +52,8 @@ class Findings:
     # a piece have the same support and best replies, and hence one verdict.
     equilibria: list[Resident] = field(default_factory=list)
     piece_middles: list[Resident] = field(default_factory=list)
-    nash: Nash | None = None
+    nash: Nash | None = None  # of two players
+    role_nash: RoleNash | None = None  # of more
     minimax: Minimax | None = None
     dominance: dict[str, Dominance] | None = None
     rests: RestSet | None = None  # of the replicator equation
@@ -61,7 +65,7 @@ class Findings:
 
     @classmethod
     def of(cls, game: PopulationGame, tested: Mix | None, sampling: Sampling | None) -> Self:
-        """Without `sampling`, a two-player game's dynamics are left out."""
+        """Without `sampling`, the dynamics are left out, except for a game in groups."""
         if not game.fixed:
             return cls(game)
         found = cls._solved(as_meant(game), tested, sampling)
@@ -71,7 +75,7 @@ class Findings:
                 "The verdicts are for those."
             )
         if has_rounded_payoffs(found.game):
-            found._note_rounding(tested, NO_BASINS if sampling else None)
+            found._note_rounding(tested, sampling and sampling._replace(starts=0))
         return found
 
     @classmethod
@@ -79,6 +83,8 @@ class Findings:
         found = cls(game)
         if game.two_player:
             found._solve_two_players(game.two_player, tested, sampling)
+        elif len(game.roles) > 1:
+            found._solve_roles(sampling)
         else:
             found._solve_groups(sampling or NO_BASINS)
         return found
@@ -103,7 +109,7 @@ class Findings:
             raise TooLargeError(f"game: {error}. {remedy}") from None
         self._find_value(game)
         with self._unless_too_large("Dominance"):
-            self.dominance = dominance_of(game)
+            self.dominance = dominance_of(game, self.game.naming.roles)
         if sampling:
             with self._unless_too_large("Rest points"):
                 self.rests, self.basins = two_player_dynamics(
@@ -138,6 +144,26 @@ class Findings:
         except TooLargeError as error:
             self.notes.append(f"{what} left out: {error}.")
 
+    def _solve_roles(self, sampling: Sampling | None) -> None:
+        self.role_nash = nash = RoleGame(self.game).nash()
+        if nash.unsolved:
+            named = "; ".join(map(self._support_text, nash.unsolved))
+            self.notes.append(
+                "Equilibria that mix just these strategies could not be solved exactly. They were "
+                f"searched for, so some may be missing: {named}."
+            )
+        if nash.stopped_at:
+            self.notes.append(
+                f"Mixed equilibria that use {nash.stopped_at} or more strategies in all may be "
+                "missing: this game has too many supports to solve. Every pure one is listed."
+            )
+        if sampling:
+            self.rests, self.basins = role_dynamics(self.game, nash, sampling, self.notes)
+
+    def _support_text(self, used: Sequence[Sequence[int]]) -> str:
+        by_role = zip(self.game.roles, used, strict=True)
+        return " | ".join(", ".join(names[k] for k in own) for names, own in by_role)
+
     def _solve_groups(self, sampling: Sampling) -> None:
         try:
             self.rests, self.basins = group_dynamics(self.game, sampling)
@@ -158,7 +184,8 @@ class Findings:
         def verdicts_of(nudged: PopulationGame) -> object:
             return self._solved(nudged, tested, sampling)._verdicts()
 
-        if max(map(len, self.game.roles)) > _MOST_CHECKED:
+        is_large = self.role_nash and len(self.game.strategies) > _MOST_CHECKED_IN_ROLES
+        if is_large or max(map(len, self.game.roles)) > _MOST_CHECKED:
             self.notes.append(
                 "Some payoffs are floats that stand for no simple fraction. They count by their "
                 f"last digit, so a tie that rounding broke is no tie. {_EXACTLY}"
@@ -171,13 +198,14 @@ class Findings:
 
     def _verdicts(self) -> object:
         """What the findings claim, without the numbers."""
-        extreme = self.nash.extreme if self.nash else []
+        extreme: list[State] = [*self.nash.extreme] if self.nash else []
+        extreme += [each.state for each in self.role_nash.equilibria] if self.role_nash else []
         points = self.rests.points if self.rests else []
         sides = self.dominance.values() if self.dominance else []
         return (
             self.tested.resident.stability.verdict if self.tested else None,
             sorted(resident.stability.verdict for resident in self.equilibria),
-            sorted((support(row), support(column)) for row, column in extreme),
+            sorted(list(map(support, state)) for state in extreme),
             sorted(point.kind for point in points),
             [[(each.strategy, each.strictly) for each in side.dominated] for side in sides],
         )

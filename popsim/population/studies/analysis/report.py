@@ -45,16 +45,21 @@ def _padded(text: str, width: int) -> str:
 
 
 def _headlines(summary: Mapping[str, Any]) -> Iterator[str]:
+    if roles := summary.get("roles"):
+        yield f"A state is written as {' | '.join(roles)}."
     if summary["ess"] is not None:
         yield ess_text(summary["ess"], summary["strategies"])
     if summary["value"] is not None:
         value, (row, column) = readable(summary["value"]), summary["minimax"]
-        yield f"Value: {value}, which the row guarantees by {mix_text(row, summary['strategies'])}."
+        first, second = roles or ("the row", "The column")
+        yield f"Value: {value}, which {first} guarantees by {mix_text(row, summary['strategies'])}."
         if columns := summary.get("column_strategies"):
-            yield f"The column concedes no more by {mix_text(column, columns)}."
+            yield f"{second} concedes no more by {mix_text(column, columns)}."
     if any(entry["strictly"] for side in summary.get("dominated", {}).values() for entry in side):
         left = " | ".join(", ".join(names) for names in summary["survivors"].values())
         yield f"Repeatedly removing strictly dominated strategies leaves: {left}."
+    if summary["nash"] == []:
+        yield "No Nash equilibrium was found, though every such game has one."
     for name in ("rest_points", "rule_rest_points"):
         if summary.get(name) == [] and (complete := summary.get(f"{name}_complete")) is not None:
             yield f"The list of isolated rest points is empty{_COMPLETENESS[complete]}."
@@ -66,7 +71,7 @@ def _sections(
     summary: Mapping[str, Any], tables: dict[str, pd.DataFrame]
 ) -> Iterator[tuple[str, pd.DataFrame, str]]:
     """Each table that says something: its heading, its first rows, and what is cut."""
-    one_role = "column_strategies" not in summary
+    one_role = "column_strategies" not in summary and "roles" not in summary
     for name, frame in tables.items():
         repeats = name.startswith("nash") and one_role and all(a == b for a, b in summary["nash"])
         if frame.empty or repeats:
@@ -76,7 +81,8 @@ def _sections(
             summary.get("own_rest_points") or summary.get("fixed_payoffs") is False
         ):
             heading = TABLES["rule_rest_points"].heading
-        heading += _COMPLETENESS[summary.get(f"{name}_complete")]
+        if name != "nash" or "nash_components" not in summary:  # two players' list always is
+            heading += _COMPLETENESS[summary.get(f"{name}_complete")]
         if name == "basins":
             heading, shown = _basins(summary, shown)
         if name.startswith("nash") and one_role:

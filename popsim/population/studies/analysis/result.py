@@ -18,7 +18,13 @@ from popsim.population.studies.analysis.dynamics import Sampling, own_rests
 from popsim.population.studies.analysis.findings import Findings
 from popsim.population.studies.analysis.network import describe_network
 from popsim.population.studies.analysis.summary import summary_of
-from popsim.population.studies.analysis.tables import TABLES, AnalysisTables, Rows, rows_by_table
+from popsim.population.studies.analysis.tables import (
+    TABLES,
+    AnalysisTables,
+    Rows,
+    columns_of,
+    rows_by_table,
+)
 from popsim.population.studies.analysis.traits import adaptive_dynamics, read_by_payoffs
 from popsim.population.studies.named_mixes import NamedMix, read_named_mix
 from popsim.population.studies.run.call import run_population
@@ -29,12 +35,13 @@ from popsim.scenario.document import Source
 from popsim.theory.equilibria.drawable import can_draw
 from popsim.theory.equilibria.flow import Flow, is_replicator
 from popsim.theory.equilibria.limits import MOST_STARTS
-from popsim.theory.equilibria.text import approximate
+from popsim.theory.equilibria.rests import rates_of
+from popsim.theory.equilibria.text import approximate, readable
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-# Two larger populations have hundreds of rest points, which would bury the equilibria.
+# Several larger populations have hundreds of rest points, which would bury the equilibria.
 _MOST_WITH_DYNAMICS = 8
 
 
@@ -50,9 +57,9 @@ def analyze_game(
         raise ScenarioError(f"starts: use a whole number from 0 to {MOST_STARTS:,}.")
     tested = None if strategy is None else read_named_mix(scenario, strategy, "strategy")
     usual = len(scenario.populations) == 1 or len(scenario.strategies) <= _MOST_WITH_DYNAMICS
-    sampling = None
+    sampling, rates = None, rates_of(scenario.process())
     if dynamics or (dynamics is None and usual):
-        sampling = Sampling(starts=int(count), seed=scenario.seed)
+        sampling = Sampling(starts=int(count), seed=scenario.seed, rates=rates)
     findings = Findings.of(scenario.game, tested, sampling)
     notes, changing = findings.notes, not scenario.game.fixed
     if read_by_payoffs(scenario):
@@ -67,9 +74,15 @@ def analyze_game(
         if sampling:
             if not is_replicator(scenario.process()):
                 findings.own = own_rests(scenario, notes)
-        elif changing or (dynamics is None and findings.nash):
+        elif changing or (dynamics is None and (findings.nash or findings.role_nash)):
             wanted = "rest points" if changing else "rest points and basins too"
             notes.append(f"For {wanted}, add --dynamics (dynamics=True).")
+    if findings.rests and any(rate != 1 for rate in rates):
+        named = zip(scenario.game.naming.roles, map(readable, rates), strict=True)
+        notes.append(
+            "The eigenvalues and basins are for each role's own rate, as a multiple of alpha: "
+            f"{', '.join(map(' '.join, named))}."
+        )
     if scenario.network:
         notes.append("All this is for a mixed population. A network can differ from it.")
     of_network = describe_network(scenario, notes)
@@ -81,7 +94,7 @@ def analyze_game(
 
     parts: dict[str, Callable[[], object]] = {"summary": lambda: summary_of(findings) | of_network}
     for name, rows in rows_by_table(findings).items():
-        parts[name] = partial(_frame, name, rows)
+        parts[name] = partial(_frame, columns_of(name, findings), rows)
     if agents:
         run = run_population(scenario)
         parts["trajectory"] = lambda: run.trajectory
@@ -90,8 +103,8 @@ def analyze_game(
     return Analysis(scenario, parts)
 
 
-def _frame(name: str, rows: Callable[[], Rows]) -> pd.DataFrame:
-    return pd.DataFrame(list(rows()), columns=TABLES[name].columns)
+def _frame(columns: list[str], rows: Callable[[], Rows]) -> pd.DataFrame:
+    return pd.DataFrame(list(rows()), columns=columns)
 
 
 class Analysis(AnalysisTables):
@@ -126,9 +139,10 @@ class Analysis(AnalysisTables):
                 return {}
             return {"invasibility": partial(invasibility_figure, scenario, points)}
         process, game = scenario.process(), scenario.game
-        runs = []
+        runs, ode = [], None
         if "trajectory" in self._parts:
             runs = list(by_run(scenario, self.trajectory["share"]))
+            ode = None if scenario.network else by_run(scenario, self.trajectory["ode"])[0]
 
         def own_portrait() -> "Figure":
             paths, seen = runs, []
@@ -136,7 +150,8 @@ class Analysis(AnalysisTables):
                 values = by_run(scenario, self.environment["value"])
                 paths = list(np.concatenate([runs, values], axis=-1))
                 seen = [values.min(), values.max()]
-            return portrait_figure(title, Flow.of_process(process, scenario.remark, seen), paths)
+            flow = Flow.of_process(process, scenario.remark, seen)
+            return portrait_figure(title, flow, paths, equation=ode)
 
         figures: Figures = {}
         if not is_replicator(process) and can_draw(process, with_variable=True):
@@ -145,13 +160,13 @@ class Analysis(AnalysisTables):
             return figures
 
         def replicator() -> Flow:
-            flow = Flow.of_game(game)
+            flow = Flow.of_game(game, rates_of(process))
             return flow if flow.marks else replace(flow, marks=self._listed_marks())
 
         if figures:
             figures["replicator"] = lambda: portrait_figure(title, replicator())
         else:
-            figures["portrait"] = lambda: portrait_figure(title, replicator(), runs)
+            figures["portrait"] = lambda: portrait_figure(title, replicator(), runs, equation=ode)
         if len(scenario.populations) == 1 and len(scenario.strategies) in (4, 5):
             figures["faces"] = lambda: faces_figure(title, replicator())
         return figures

@@ -4,17 +4,18 @@ import math
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
+from popsim.games.population_game import PopulationGame
 from popsim.population.studies.analysis.dynamics import Basins, OwnRests
 from popsim.population.studies.analysis.equilibria import Dominance, Nash, Resident
 from popsim.population.studies.analysis.findings import Findings
 from popsim.theory.equilibria.basins import Share
 from popsim.theory.equilibria.integers import Mix
 from popsim.theory.equilibria.rest_points import Region, RestPoint, RestSet
+from popsim.theory.equilibria.roles import RoleNash
 from popsim.theory.equilibria.text import exact_text, exact_texts
 
 Entries = dict[str, object]
 
-_ROLE_KEYS = ("strategies", "column_strategies")
 _ALWAYS_PRESENT = (
     "symmetric_nash",
     "nash_pieces",
@@ -28,8 +29,7 @@ _ALWAYS_PRESENT = (
 
 
 def summary_of(found: Findings) -> Entries:
-    summary: Entries = dict(zip(_ROLE_KEYS, map(list, found.game.roles), strict=False))
-    summary |= dict.fromkeys(_ALWAYS_PRESENT)
+    summary = _names(found.game) | dict.fromkeys(_ALWAYS_PRESENT)
     summary["notes"] = found.notes
     if not found.game.fixed:
         summary["fixed_payoffs"] = False
@@ -48,6 +48,8 @@ def summary_of(found: Findings) -> Entries:
         summary["piece_middles"] = list(map(_resident, found.piece_middles))
     if found.nash:
         summary |= _nash(found.nash)
+    if found.role_nash:
+        summary |= _role_nash(found.role_nash)
     if found.minimax:
         summary["value"] = exact_text(found.minimax.value)
         summary["minimax"] = _mixes([found.minimax.row, found.minimax.column])
@@ -62,6 +64,15 @@ def summary_of(found: Findings) -> Entries:
     if found.own:
         summary |= _own_rests(found.own)
     return summary
+
+
+def _names(game: PopulationGame) -> Entries:
+    names: Entries = {"strategies": list(game.labels if len(game.roles) > 2 else game.roles[0])}
+    if len(game.roles) == 2:
+        names["column_strategies"] = list(game.roles[1])
+    if game.role_names:
+        names["roles"] = dict(zip(game.role_names, map(list, game.roles), strict=True))
+    return names
 
 
 def _number(number: Fraction | float) -> str | float:
@@ -90,13 +101,28 @@ def _resident(resident: Resident) -> Entries:
 
 
 def _nash(nash: Nash) -> Entries:
+    wide = [part for part in nash.components if len(part.members) > 1]
+    continua = [_region(piece) for component in wide for piece in component.pieces]
     return {
         "nash": list(map(_mixes, nash.extreme)),
         "nash_payoffs": list(map(exact_texts, nash.payoffs)),
+        "nash_complete": True,
+        "nash_continua": continua,
+        "nash_conditions": [""] * len(continua),
         "nash_components": [
             {"equilibria": component.members, "pieces": list(map(_region, component.pieces))}
             for component in nash.components
         ],
+    }
+
+
+def _role_nash(nash: RoleNash) -> Entries:
+    return {
+        "nash": [_mixes(each.state) for each in nash.equilibria],
+        "nash_payoffs": [list(map(_number, each.payoffs)) for each in nash.equilibria],
+        "nash_complete": nash.complete,
+        "nash_continua": [_region(continuum.parts) for continuum in nash.continua],
+        "nash_conditions": [continuum.conditions for continuum in nash.continua],
     }
 
 

@@ -11,7 +11,8 @@ from popsim.population.studies.analysis.findings import Findings
 from popsim.population.studies.analysis.traits import SingularTrait
 from popsim.results.result import Result, Table
 from popsim.theory.equilibria.integers import Mix
-from popsim.theory.equilibria.rest_points import Region, RestPoint, RestSet, State
+from popsim.theory.equilibria.rest_points import Continuum, Region, RestPoint, RestSet, State
+from popsim.theory.equilibria.roles import RoleNash
 from popsim.theory.equilibria.stability import Stability
 from popsim.theory.equilibria.symmetric import SymmetricNash
 from popsim.theory.equilibria.text import mix_text, readable
@@ -62,12 +63,15 @@ class AnalysisTables(Result):
         columns=["states", "stability inside", "mutant at the middle"],
     )
     nash = ReportedTable(
-        "The extreme Nash equilibria when the two players can differ.",
+        "The Nash equilibria when the players can differ: the isolated ones, and the corners of "
+        "continua. Roles that have names head their columns. With three or more, `kind` stands in "
+        "place of `component`.",
         heading="Extreme Nash equilibria",
         columns=["component", "row", "column", "payoffs"],
     )
     nash_continua = ReportedTable(
-        "The convex pieces of each component that is more than a point.",
+        "The convex pieces of each component that is more than a point. With three or more roles, "
+        "a continuum can be curved, and there is no `component`.",
         heading="Continua of Nash equilibria",
         columns=["component", "row | column"],
     )
@@ -132,6 +136,9 @@ def rows_by_table(found: Findings) -> dict[str, Callable[[], Rows]]:
     if found.nash:
         tables["nash"] = partial(_nash, names, found.nash)
         tables["nash_continua"] = partial(_nash_continua, names, found.nash)
+    if found.role_nash:
+        tables["nash"] = partial(_role_nash, names, found.role_nash)
+        tables["nash_continua"] = partial(_listed_continua, names, found.role_nash.continua)
     if found.dominance:
         tables["best_responses"] = partial(_best_responses, found.dominance)
         tables["dominated"] = partial(_dominated, found.dominance)
@@ -140,13 +147,24 @@ def rows_by_table(found: Findings) -> dict[str, Callable[[], Rows]]:
         rests, ess = own.rests, None
     if rests:
         tables["rest_points"] = partial(_rest_points, names, rests, ess)
-        tables["rest_continua"] = partial(_rest_continua, names, rests)
+        tables["rest_continua"] = partial(_listed_continua, names, rests.continua)
     if found.basins:
         tables["basins"] = partial(_basins, names, found.basins)
     if own and own.rests and not own.alone:
         tables["rule_rest_points"] = partial(_rule_rest_points, names, own.rests)
-        tables["rule_rest_continua"] = partial(_rest_continua, names, own.rests)
+        tables["rule_rest_continua"] = partial(_listed_continua, names, own.rests.continua)
     return tables
+
+
+def columns_of(table: str, found: Findings) -> list[str]:
+    """Those that the table declares, but with the names of the game's own roles."""
+    roles, two = found.game.naming.roles, not found.role_nash
+    if table == "nash":
+        first, last = "component" if two else "kind", "payoffs"
+        return [first, *(f"{r} (role)" if r in (first, last) else r for r in roles), last]
+    if table == "nash_continua":
+        return ["component", " | ".join(roles)] if two else [" | ".join(roles)]
+    return TABLES[table].columns
 
 
 class _Names(NamedTuple):
@@ -225,6 +243,11 @@ def _nash_continua(names: _Names, nash: Nash) -> Rows:
                 yield [number, names.region(piece)]
 
 
+def _role_nash(names: _Names, nash: RoleNash) -> Rows:
+    for state, payoffs, kind in nash.equilibria:
+        yield [kind, *map(mix_text, state, names.roles), ", ".join(map(readable, payoffs))]
+
+
 def _best_responses(dominance: dict[str, Dominance]) -> Rows:
     for player, side in dominance.items():
         for other, best in side.best_responses.items():
@@ -267,8 +290,8 @@ def _point_row(names: _Names, point: RestPoint) -> list[str]:
     return [names.state((*point.state, point.environment)), point.kind, ", ".join(eigenvalues)]
 
 
-def _rest_continua(names: _Names, rests: RestSet) -> Rows:
-    for continuum in rests.continua:
+def _listed_continua(names: _Names, continua: list[Continuum]) -> Rows:
+    for continuum in continua:
         parts = continuum.parts
         if continuum.conditions:
             first, last = names.state(continuum.states[0]), names.state(continuum.states[-1])
