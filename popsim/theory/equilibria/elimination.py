@@ -156,14 +156,16 @@ def _isolated(component: Component, face: Face) -> list[Point]:
 
 def _eliminants(component: Component, face: Face) -> list[fmpq_poly]:
     """For each free unknown, a polynomial in it that vanishes at every solution."""
+    equations, free = component.equations, component.free
+    if component.is_multilinear and len(equations) >= len(free) > 2:
+        with suppress(NotExactError):  # resultants can pass over solutions outside the face
+            return eliminants(equations, free)
     try:
-        return [_by_resultants(component, k, face) for k in component.free]
-    except (NotExactError, _UnderdeterminedError):
-        if len(component.equations) < len(component.free):
-            raise _UnderdeterminedError from None
-        if not component.is_multilinear:
-            raise NotExactError from None
-        return eliminants(component.equations, component.free)
+        return [_by_resultants(component, k, face) for k in free]
+    except (NotExactError, _UnderdeterminedError) as error:
+        if len(equations) < len(free):
+            raise _UnderdeterminedError from error
+        raise NotExactError from error  # there may be isolated points beside a curve
 
 
 def _by_resultants(component: Component, kept: int, face: Face) -> fmpq_poly:

@@ -175,7 +175,9 @@ def _within(smaller: Solution, larger: Solution) -> bool:
         return False
     # A curved set can hold all the corners of a flat one, and miss an uneven blend of them.
     weights = [fmpq(1, 101 + 37 * k) for k in range(len(smaller.states))]
-    blend = [sum(map(mul, weights, each)) / sum(weights) for each in zip(*smaller.states, strict=True)]
+    blend = [
+        sum(map(mul, weights, each)) / sum(weights) for each in zip(*smaller.states, strict=True)
+    ]
     return smaller.curved or larger.contains(blend)
 
 

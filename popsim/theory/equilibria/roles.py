@@ -19,7 +19,12 @@ from popsim.theory.equilibria.eigenvalues import by_real_part, signed_float
 from popsim.theory.equilibria.exact import ExactRests
 from popsim.theory.equilibria.fitness import scaled_fitness
 from popsim.theory.equilibria.integers import Whole, listing_order, pure, support
-from popsim.theory.equilibria.limits import MOST_CONTINUA, MOST_SUPPORTS, MOST_SUPPORTS_SOLVED, MOST_UNSOLVED
+from popsim.theory.equilibria.limits import (
+    MOST_CONTINUA,
+    MOST_SUPPORTS,
+    MOST_SUPPORTS_SOLVED,
+    MOST_UNSOLVED,
+)
 from popsim.theory.equilibria.polynomial import PolynomialDynamic
 from popsim.theory.equilibria.ratios import NotExactError
 from popsim.theory.equilibria.rest_points import Continuum, RestPoint, State, kind_by_signs
