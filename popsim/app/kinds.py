@@ -14,8 +14,10 @@ from popsim.population.structures.own import FILE_KEYS
 from popsim.scenario.document import Document
 from popsim.scenario.kinds import has_learners
 from popsim.scenario.paths import Data, at, copied, put, table_at
+from popsim.scenario.roles import OF_ROLES
 from popsim.scenario.scenario import Scenario
 
+_OVERRIDDEN = {"set_shares", "set_counts"}
 _PAIRS = {"strategies": ["A", "B"], "payoffs": [[0, 3], [1, 2]]}
 _NEW: dict[str, Data] = {
     "New game of pairs": {"game": _PAIRS},
@@ -73,12 +75,28 @@ def _take_from_population(data: Data, scenario: PopulationScenario) -> None:
             table |= {"structure": network.structure, "graph": network.own}
             for key in (*FILE_KEYS, "directed"):
                 table.pop(key, None)
+    _write_out_starts(data, scenario)
+
+
+def _write_out_starts(data: Data, scenario: PopulationScenario) -> None:
+    """A file cannot override one strategy's amount, so the whole start is written."""
+    shared = table_at(data, ("population",)) if scenario.game.role_names else {}
     for population in scenario.populations:
-        table = table_at(data, (population.role.section,))
-        if table.keys() & {"set_shares", "set_counts"}:
-            for key in ("shares", "set_shares", "set_counts"):
+        tables = table_at(data, population.role.path), table_at(data, (OF_ROLES, population.label))
+        if not any(table.keys() & _OVERRIDDEN for table in (shared, *tables)):
+            continue
+        counts = dict(zip(population.strategies, population.counts, strict=True))
+        has_counts = "counts" in tables[0]
+        for table in tables:
+            for key in ("shares", "counts", *_OVERRIDDEN):
                 table.pop(key, None)
-            table["counts"] = dict(zip(population.strategies, population.counts, strict=True))
+        if scenario.game.role_names and not has_counts:  # counts would fix the role's size
+            shares = {name: count / population.size for name, count in counts.items()}
+            put(data, (*population.role.path, "shares"), shares)
+        else:
+            put(data, (*population.role.path, "counts"), counts)
+    for key in ("shares", *_OVERRIDDEN) if shared.keys() & _OVERRIDDEN else ():
+        shared.pop(key, None)
 
 
 def _take_from_learners(data: Data, scenario: LearningScenario) -> None:

@@ -23,8 +23,20 @@ LARGEST_UPLOAD = 2_000_000
 _NETWORK_SUFFIXES = (".graphml", ".gml", ".gexf", ".net", ".mtx", ".edges", ".edgelist", ".gz")
 UPLOAD_SUFFIXES = (".toml", *GAME_SUFFIXES, *_NETWORK_SUFFIXES)
 _NETWORK_SOURCES = ("file", "graph", "edges", "nodes")
-_PASTED_INTO: tuple[KeyPath, ...] = (("game", "payoffs"), ("game", "column_payoffs"))
-_TABLE_KEYS = ("strategies", "payoffs", "column_strategies", "column_payoffs", "zero_sum", "table")
+_PASTED_INTO: tuple[KeyPath, ...] = (
+    ("game", "payoffs"),
+    ("game", "column_payoffs"),
+    ("game", "table"),
+)
+_TABLE_KEYS = (
+    "strategies",
+    "payoffs",
+    "column_strategies",
+    "column_payoffs",
+    "zero_sum",
+    "table",
+    "roles",
+)
 
 
 @dataclass
@@ -92,7 +104,7 @@ class Upload:
         draft.set((*self.target, "structure"), OwnNetwork.structure)
         draft.set((*self.target, "graph"), graph)
         if self.target == NETWORKS[0]:
-            resize(draft, "population", len(graph.nodes))
+            resize(draft, NETWORKS[0], len(graph.nodes))
         links = "directed" if graph.directed else "undirected"
         if graph.weights is not None:
             links = f"weighted, {links}"
@@ -101,7 +113,7 @@ class Upload:
 
     def _with_game(self, draft: Draft, path: Path) -> tuple[Draft, str]:
         old = table_at(draft.data, ("game",)) if self.target else {}
-        typed = {"file": path.name, **self.keys}
+        typed = {"table" if self.target == ("game", "table") else "file": path.name, **self.keys}
         typed |= {"parameters": old["parameters"]} if "parameters" in old else {}
         game = as_typed(read_document(Document("", {"game": typed}, path.parent)).data["game"])
         account = game.pop("source")

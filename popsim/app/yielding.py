@@ -7,11 +7,13 @@ from popsim.app.kinds import open_session
 from popsim.app.session import Session
 from popsim.core.errors import ScenarioError
 from popsim.scenario.paths import Data, KeyPath, at, enclosing_keys, key_of, put, table_at
+from popsim.scenario.roles import OF_ROLES
 
 # Their limits follow from the payoffs and the rates, so any edit can make them yield.
 DERIVED: tuple[KeyPath, ...] = (("revision", "beta"), ("run", "dt"))
 # A default in their place would be another model altogether.
 _FIRM = ("structure", "rule", "learner", "size", "duration", "rounds", "seed")
+_MODEL = ("game", "define", "environment", "agents")
 _UNUSED = ("no-effect", "unknown-key")
 
 
@@ -52,7 +54,8 @@ def start_yielding(
 def _path_of(key: str, data: Data) -> KeyPath:
     """The entry that holds this key, if it is one that can step aside. Otherwise empty."""
     sections: list[KeyPath] = [("population", "imitation")]
-    sections += [(name,) for name in data if name not in ("game", "environment", "agents")]
+    sections += [(OF_ROLES, role) for role in table_at(data, (OF_ROLES,))]
+    sections += [(name,) for name in data if name not in _MODEL]
     paths = [(*section, name) for section in sections for name in table_at(data, section)]
     if "group_size" in table_at(data, ("game",)):
         paths.append(("game", "group_size"))

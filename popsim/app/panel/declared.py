@@ -7,7 +7,7 @@ from typing import get_args, get_origin
 from pydantic.fields import FieldInfo
 
 from popsim.app.draft import Draft
-from popsim.app.panel.entries import read_amount, read_scalar, read_value
+from popsim.app.panel.entries import read_amount, read_needed, read_value
 from popsim.app.panel.form import Form, Part
 from popsim.app.panel.names import free_name, rename_in_formulas
 from popsim.core.errors import ScenarioError
@@ -101,7 +101,7 @@ def add_named(
 
     def add(draft: Draft) -> None:
         taken = [*table, *table_at(form.data, ("environment",)), *form.draft.data]
-        taken += table_at(form.data, ("game", "parameters"))
+        taken += [*table_at(form.data, ("game", "parameters")), *table_at(form.data, ("define",))]
         draft.set((*path, free_name(taken, "xyzuvw")), copied(first))
 
     form.row(buttons=[form.button(path, "add", f"Add {noun}", add)])
@@ -111,19 +111,29 @@ def add_parameters(form: Form) -> None:
     path = "game", "parameters"
 
     def fill(name: str) -> Part:
-        def read(typed: str) -> object:
-            return "" if (value := read_scalar(typed)) is None else value
-
         events = list_at(form.data, ("events",))
         places = (("set", key_of((*path, name))), ("set", *path, name))
         times = [at(e, ("time",)) for e in events if any(at(e, p) is not None for p in places)]
         note = f"An event changes it at time {times[0]}." if times else ""
         slider = type(at(form.data, (*path, name))) in (int, float)
-        return {"field": form.entry((*path, name), name, read=read), "slider": slider, "note": note}
+        return {
+            "field": form.entry((*path, name), name, read=read_needed),
+            "slider": slider,
+            "note": note,
+        }
 
     form.section("Parameters")
     form.labels[key_of(path)] = "Parameters"
     add_named(form, path, "parameter", 1, fill)
+
+
+def add_definitions(form: Form) -> None:
+    def fill(name: str) -> Part:
+        return {"field": form.entry(("define", name), name, read=read_needed)}
+
+    form.section("Named formulas")
+    form.labels["define"] = "Named formulas"
+    add_named(form, ("define",), "formula", 1, fill)
 
 
 def append_to(draft: Draft, path: KeyPath, item: object) -> None:

@@ -20,6 +20,11 @@ def read_scalar(typed: str) -> float | str | None:
     return typed.strip() or None
 
 
+def read_needed(typed: str) -> float | str:
+    """An empty entry stays in the scenario, to be refused there."""
+    return "" if (value := read_scalar(typed)) is None else value
+
+
 def read_amount(typed: str) -> float | str | None:
     """For a key that takes one number, where a comma can only mark thousands."""
     return read_scalar(typed.replace(",", "") if _THOUSANDS.fullmatch(typed.strip()) else typed)

@@ -1,14 +1,15 @@
 """The controls of a population's events, environment and attributes."""
 
-from collections.abc import Sequence
-
 from popsim.app.draft import Draft
 from popsim.app.panel.declared import Colored, add_keys, add_named, append_to
 from popsim.app.panel.form import Form
+from popsim.app.panel.roles import names_in, roles_in
+from popsim.games.population_game import PopulationGame
+from popsim.plots.style import strategy_colors
 from popsim.population.events import CHANGEABLE
 from popsim.population.keys import AttributeKeys, EventKeys, RevisionKeys, VariableKeys
 from popsim.scenario.paths import Data, KeyPath, at, copied, key_of, list_at, table_at
-from popsim.scenario.roles import ROLES
+from popsim.scenario.roles import roles_of
 from popsim.scenario.schema import GameKeys, Section
 
 _MOST_EVENTS_SHOWN = 20  # the others are in the text
@@ -27,7 +28,7 @@ def add_declared(form: Form) -> None:
     add("agents", "Attributes", "attribute", AttributeKeys, first)
 
 
-def add_events(form: Form, sides: Sequence[Colored], time: float) -> None:
+def add_events(form: Form, game: PopulationGame, time: float) -> None:
     """A new event takes place at `time`."""
     form.section("Events")
     events, declared = list_at(form.data, ("events",)), EventKeys.declared()
@@ -36,14 +37,23 @@ def add_events(form: Form, sides: Sequence[Colored], time: float) -> None:
         form.labels[key_of(place)] = name
         form.row(label=name, heading=True, buttons=[form.remover(place, name.lower())])
         add_keys(form, place, {"time": declared["time"]}, prefix=name)
-        for role, strategies in zip(ROLES, sides, strict=False):
-            invaders = {role.invaders: declared[role.invaders]}
-            add_keys(form, place, invaders, prefix=name, strategies=strategies)
+        for key, strategies in _invaders(game, table_at(form.data, (*place, "invaders"))).items():
+            add_keys(form, place, {key: declared[key]}, prefix=name, strategies=strategies)
         _add_changes(form, (*place, "set"), name)
-    new = {"time": time, "invaders": {name: 1 for name, _ in sides[0][:1]}}
+    new = {"time": time, "invaders": {name: 1 for name, _ in _invaders(game, {})["invaders"][:1]}}
     add = form.button(("events",), "add", "Add event", lambda d: append_to(d, ("events",), new))
     hidden = len(events) - _MOST_EVENTS_SHOWN
     form.row(buttons=[add], note=f"{hidden} more are in the text." if hidden > 0 else "")
+
+
+def _invaders(game: PopulationGame, typed: Data) -> dict[str, Colored]:
+    """By the key of an event. Named roles share one, and a matrix's column has its own."""
+    names = names_in(game, typed) if game.role_names else game.strategies
+    colored = list(zip(names, strategy_colors(len(names)), strict=True))
+    by_key: dict[str, Colored] = {}
+    for role, numbers in zip(roles_of(game), game.numbers, strict=True):
+        by_key[role.invaders] = [*by_key.get(role.invaders, ()), *(colored[k] for k in numbers)]
+    return by_key
 
 
 def _add_changes(form: Form, place: KeyPath, event: str) -> None:
@@ -53,12 +63,15 @@ def _add_changes(form: Form, place: KeyPath, event: str) -> None:
         f"game.parameters.{name}": (name, value)
         for name, value in table_at(form.data, ("game", "parameters")).items()
     }
+    for name, formula in table_at(form.data, ("define",)).items():
+        able[f"define.{name}"] = name, formula
     for dotted in CHANGEABLE:
         section, key = dotted.split(".")
         about, applies = declared[section][key], section == "game" or dotted in form.handlers
         value = at(form.data, (section, key))
         if (value := about.default if value is None else value) is not None and applies:
-            able[dotted] = about.title or key, value
+            has_roles = section == "game" and roles_in(form.data)
+            able[dotted] = "Payoffs" if has_roles else about.title or key, value
     given = table_at(form.data, place)
     for dotted in given:
         label = able[dotted][0] if dotted in able else dotted

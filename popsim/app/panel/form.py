@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 from popsim.app.draft import Draft
-from popsim.app.panel.entries import read_scalar, read_value, shown
+from popsim.app.panel.entries import read_needed, read_value, shown
 from popsim.core.errors import ScenarioError, replace_keys
 from popsim.scenario.paths import KeyPath, at, enclosing_keys, key_of
 from popsim.scenario.scenario import Scenario
@@ -93,9 +93,19 @@ class Form:
         return self.field(f"{key_of(path)}:name", label, apply, value=name)
 
     def grid(
-        self, path: KeyPath, label: str, rows: Sequence[Part], columns: Sequence[Part]
+        self,
+        path: KeyPath,
+        label: str,
+        rows: Sequence[Part],
+        columns: Sequence[Part],
+        *,
+        first: int = 0,
+        joiner: str = "against",
     ) -> None:
-        """Each of `rows` and `columns` is a `label`, with any `name`, `color` or `buttons`."""
+        """Each of `rows` and `columns` is a `label`, with any `name`, `color` or `buttons`.
+
+        The `columns` begin at the matrix's column `first`.
+        """
         matrix = at(self.data, path)
         self.labels[key_of(path)] = label
         if len(rows) * len(columns) > _MOST_CELLS:
@@ -103,12 +113,13 @@ class Form:
             return
 
         def cell(i: int, j: int) -> Part:
-            def apply(draft: Draft, typed: str) -> None:
-                value = read_scalar(typed)
-                draft.set((*path, i, j), "" if value is None else value)
+            place = (*path, i, first + j)
 
-            named = f"{label}: {rows[i]['label']} against {columns[j]['label']}"
-            return self.field(key_of((*path, i, j)), named, apply, value=shown(matrix[i][j]))
+            def apply(draft: Draft, typed: str) -> None:
+                draft.set(place, read_needed(typed))
+
+            named = f"{label}: {rows[i]['label']} {joiner} {columns[j]['label']}"
+            return self.field(key_of(place), named, apply, value=shown(matrix[i][first + j]))
 
         cells = [[cell(i, j) for j in range(len(columns))] for i in range(len(rows))]
         self.row(label=label, key=key_of(path), rows=list(rows), columns=list(columns), cells=cells)

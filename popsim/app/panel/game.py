@@ -8,16 +8,17 @@ from typing import Any
 from pydantic.fields import FieldInfo
 
 from popsim.app.draft import Draft
-from popsim.app.panel.declared import add_keys, add_parameters
+from popsim.app.panel.declared import add_definitions, add_keys, add_parameters
 from popsim.app.panel.entries import read_scalar
 from popsim.app.panel.form import Form, Part
 from popsim.app.panel.names import free_name, is_by_strategy, rename_strategy
+from popsim.app.panel.roles import add_payoffs_of_roles, roles_in
 from popsim.app.panel.start import add_to_start, remove_from_start
 from popsim.core.errors import ScenarioError
 from popsim.games.matrix import read_names
 from popsim.scenario.game import KEYS_OF_FORM
-from popsim.scenario.paths import Data, at, is_matrix, key_of, list_at, table_at, walk
-from popsim.scenario.roles import POPULATIONS, ROLES
+from popsim.scenario.paths import Data, KeyPath, at, is_matrix, key_of, list_at, table_at, walk
+from popsim.scenario.roles import ROLES
 from popsim.scenario.schema import GameKeys
 
 _SIDES = ("strategies", "column_strategies")
@@ -50,7 +51,11 @@ def add_game(form: Form, more: Mapping[str, FieldInfo], colors: list[str] | None
     used, drawn = {shape, *KEYS_OF_FORM[shape], *game, *more}, {"parameters"}
     if colors is None or game.keys() & {"types", "repeated"}:  # agents then play other things
         colors = []
-    if is_matrix(payoffs):
+    if has_roles := bool(roles_in(form.data)):
+        drawn |= {"roles", "payoffs", "table"}
+        used = {*game, *more}
+        add_payoffs_of_roles(form, colors)
+    elif is_matrix(payoffs):
         drawn |= {*_SIDES, *_add_matrices(form, sides, colors, declared)}
     elif isinstance(payoffs, dict):
         drawn |= {"strategies", "payoffs"}
@@ -66,12 +71,14 @@ def add_game(form: Form, more: Mapping[str, FieldInfo], colors: list[str] | None
     add_keys(form, ("game",), declared, main={shape}, skip=drawn | (declared.keys() - used))
     for key in form.handlers.keys() & {f"game.{key}" for key in _NAMING}:
         form.handlers[key] = form.handlers[key]._replace(reshapes=True)
-    if is_matrix(payoffs) and "column_payoffs" not in game and not game.get("zero_sum"):
+    has_own = has_roles or "column_payoffs" in game or game.get("zero_sum")
+    if is_matrix(payoffs) and not has_own:
         label = "Give the column its own payoffs"
         form.row(
             more=True, buttons=[form.button(("game", "column_payoffs"), "add", label, _two_roles)]
         )
     add_parameters(form)
+    add_definitions(form)
 
 
 def _add_matrices(
@@ -129,6 +136,8 @@ def _adder(form: Form, sides: list[list[str]], side: int) -> Part:
 
 def strategies_by_population(data: Data) -> list[list[str]]:
     """Unlike `strategies_in`, it repeats the names if two populations share them."""
+    if roles := roles_in(data):
+        return list(roles.values())
     game, sides = table_at(data, ("game",)), strategies_in(data)
     if "column_payoffs" in game or game.get("zero_sum") or "column_population" in data:
         return [sides[0], sides[-1]]
@@ -189,16 +198,16 @@ def _reshape(
                     change(row, 0)
 
 
-def _populations(draft: Draft, sides: list[list[str]], side: int) -> tuple[str, ...]:
+def _populations(draft: Draft, sides: list[list[str]], side: int) -> list[KeyPath]:
     if table_at(draft.data, ("game",)).keys() & {"types", "repeated"}:
-        return ()
-    return POPULATIONS if len(sides) == 1 else POPULATIONS[side : side + 1]
+        return []
+    return [role.path for role in (ROLES if len(sides) == 1 else ROLES[side : side + 1])]
 
 
 def _one_role(draft: Draft) -> None:
     for key in ("column_payoffs", "column_strategies"):
         draft.set(("game", key), None)
-    draft.set(POPULATIONS[1:], None)
+    draft.set(ROLES[1].path, None)
 
 
 def _two_roles(draft: Draft) -> None:

@@ -5,13 +5,13 @@ import re
 from collections.abc import Callable, Collection, Iterable
 from itertools import chain, count
 
-from popsim.scenario.paths import Data, KeyPath, put, rename_key, walk
+from popsim.scenario.paths import Data, KeyPath, put, rename_key, table_at, walk
 
 # Tables by strategy, and keys whose text is the name of one.
 BY_STRATEGY = {"shares", "counts", "committed", "invaders", "column_invaders", "payoffs", "choose"}
 BY_STRATEGY |= {"start", "prior", "mix"}
 _NAMING = {"strategies", "column_strategies", "placement", "actions", "mix", "types", "learner"}
-_NAMING |= {"cooperate", "defect"}
+_NAMING |= {"cooperate", "defect", "roles"}
 _NO_FORMULAS = _NAMING | {"title", "description", "source", "structure", "kind", "name", "map"}
 _NO_FORMULAS |= {"next", "fitness", "fitness_map", "schedule", "ties"}
 _QUOTED = r"""'[^']*'|"[^"]*\""""
@@ -28,7 +28,8 @@ def rename_in_formulas(data: Data, old: str, new: str, *, of_agents: bool) -> No
     pattern = re.compile(rf"{_QUOTED}|({before}){re.escape(old)}\b(?!\s*[.(\[])")
     _rewrite(data, pattern, lambda found: found[0] if found[1] is None else found[1] + new)
     if not of_agents:
-        _rename_in_events(data, "parameters", old, new)
+        _rename_in_events(data, "game.parameters", old, new)
+        _rename_in_events(data, "define", old, new)
 
 
 def rename_strategy(data: Data, old: str, new: str) -> None:
@@ -42,7 +43,7 @@ def rename_strategy(data: Data, old: str, new: str) -> None:
         return f"{found[1]}.{new}" if plain else f"{found[1]}[{new!r}]"
 
     _rewrite(data, pattern, renamed)
-    _rename_in_events(data, "payoffs", old, new)
+    _rename_in_events(data, "game.payoffs", old, new)
     for path, value in walk(data):
         if isinstance(value, dict) and is_by_strategy(path):
             rename_key(value, old, new)
@@ -56,22 +57,22 @@ def is_by_strategy(path: KeyPath) -> bool:
 
 def _under(path: KeyPath, keys: set[str]) -> bool:
     own = path[2:] if path[0] in ("agents", "environment") else path
-    return "parameters" not in path and not keys.isdisjoint(own)
+    return "parameters" not in path and path[0] != "define" and not keys.isdisjoint(own)
 
 
 def _rewrite(data: Data, pattern: re.Pattern[str], change: Callable[[re.Match[str]], str]) -> None:
+    roles = len(table_at(data, ("game", "roles")))
     for path, value in walk(data):
-        if (
-            isinstance(value, str)
-            and path != ("revision", "rule")
-            and not _under(path, _NO_FORMULAS)
-        ):
+        # A row of a table of profiles begins with its strategies.
+        in_profile = path[-3:-2] in (("table",), ("game.table",)) and path[-1] in range(roles)
+        is_name = path == ("revision", "rule") or in_profile
+        if isinstance(value, str) and not is_name and not _under(path, _NO_FORMULAS):
             put(data, path, pattern.sub(change, value))
 
 
 def _rename_in_events(data: Data, table: str, old: str, new: str) -> None:
     for path, value in walk(data.get("events")):
         if isinstance(value, dict):
-            rename_key(value, f"game.{table}.{old}", f"game.{table}.{new}")
-            if path[-1:] == (table,):
+            rename_key(value, f"{table}.{old}", f"{table}.{new}")
+            if path[-1:] == (table.removeprefix("game."),):
                 rename_key(value, old, new)

@@ -1,6 +1,7 @@
-"""The controls of a population: who is there, on what structure, and how they revise."""
+"""The controls of a population: who is there, and on what structure."""
 
 import math
+from collections.abc import Iterable
 from functools import partial
 
 from popsim.app.draft import NETWORKS, Draft
@@ -8,43 +9,73 @@ from popsim.app.panel import start
 from popsim.app.panel.declared import Colored, add_keys, setter
 from popsim.app.panel.entries import read_amount, read_scalar, read_value
 from popsim.app.panel.form import Form
-from popsim.population.keys import ColumnPopulationKeys, PopulationKeys, RevisionKeys, StructureKeys
-from popsim.population.revision import used_keys
+from popsim.app.panel.roles import roles_in
+from popsim.games.population_game import PopulationGame
+from popsim.plots.style import strategy_colors
+from popsim.population.keys import ColumnPopulationKeys, PopulationKeys, RoleKeys, StructureKeys
 from popsim.population.scenario import PopulationScenario
 from popsim.population.structures.catalog import MIXED, STRUCTURES, keys_of_structure
 from popsim.population.structures.lattice import Lattice
 from popsim.population.structures.network import DEFAULT_SIZE
 from popsim.population.structures.own import OwnNetwork
-from popsim.rules.catalog import RULES
-from popsim.scenario.paths import KeyPath, at, copied, is_matrix, key_of, table_at
-from popsim.scenario.roles import POPULATIONS
+from popsim.scenario.paths import KeyPath, at, key_of, table_at
+from popsim.scenario.roles import OF_ROLES, Role, roles_of
 
-_RULE: KeyPath = ("revision", "rule")
-_BY_FORMULA = {"copy": "copy, by formula", "choose": "choose, by formula"}
-_FERMI = "1/(1 + exp(own.fitness - other.fitness))"
+_SHARED = NETWORKS[0]  # [population], which holds for each role that has no key of its own
 
 
-def add_population(
-    form: Form, scenario: PopulationScenario | None, side: int, strategies: Colored, title: str
+def add_populations(form: Form, scenario: PopulationScenario | None, game: PopulationGame) -> None:
+    """`game` has the names of the roles and strategies, as typed."""
+    colors = strategy_colors(len(game.strategies))
+    if game.role_names:
+        _add_shared(form, list(zip(game.labels, colors, strict=True)))
+    for role, numbers in zip(roles_of(game), game.numbers, strict=True):
+        strategies = [(game.strategies[k], colors[k]) for k in numbers]
+        _add_population(form, scenario, game, role, strategies)
+    if at(form.data, NETWORKS[1]) is not None:
+        about = PopulationKeys.declared()["imitation"]
+        form.section("Imitation")
+        remove = form.remover(NETWORKS[1], "imitation network")
+        form.row(label="A second network, to copy along", hint=about.description, buttons=[remove])
+        _add_structure(form, scenario, NETWORKS[1], scenario.size if scenario else DEFAULT_SIZE)
+
+
+def _add_shared(form: Form, strategies: Colored) -> None:
+    """Of [population], the size and whatever else was typed there."""
+    form.section("All roles")
+    declared, given = PopulationKeys.declared(), table_at(form.data, _SHARED)
+    field = form.entry((*_SHARED, "size"), "Size", DEFAULT_SIZE, read_amount)
+    form.row(label="Size", hint="Of each role that has no size of its own", field=field)
+    skip = {"size", "imitation"} | (declared.keys() - given.keys())
+    add_keys(form, _SHARED, declared, skip=skip, strategies=strategies)
+
+
+def _add_population(
+    form: Form,
+    scenario: PopulationScenario | None,
+    game: PopulationGame,
+    role: Role,
+    strategies: Colored,
 ) -> None:
-    section, place = POPULATIONS[side], (POPULATIONS[side],)
-    running = scenario.populations[side] if scenario and side < len(scenario.populations) else None
+    place, alone = role.path, len(game.roles) == 1
+    populations = scenario.populations if scenario else ()
+    running = next((each for each in populations if each.role == role), None)
     size, structure = running.size if running else DEFAULT_SIZE, _structure_at(form, place)
-    declared = (ColumnPopulationKeys if side else PopulationKeys).declared()
-    form.section(title)
-    prefix = "Column" if side else ""
+    name = role.label if game.role_names else role.label.capitalize()
+    prefix = "" if place == _SHARED else name
+    form.section("Population" if alone else f"{name} population")
+    declared = (PopulationKeys if place == _SHARED else ColumnPopulationKeys).declared()
     if structure != OwnNetwork.structure:
-        label = "Column size" if side else "Size"
-        field = form.entry((section, "size"), label, size, apply=partial(_set_size, section))
+        label = f"{prefix} size" if prefix else "Size"
+        field = form.entry((*place, "size"), label, size, apply=partial(_set_size, place))
         form.row(label="Size", hint=declared["size"].description, field=field)
-    alone = not side and title == "Population"
     if alone:
         _add_structure(form, scenario, place, size)
-    if len(strategies) > 1 and isinstance(at(form.data, (section, "placement")), str | None):
+    if len(strategies) > 1 and isinstance(at(form.data, (*place, "placement")), str | None):
         counts = dict(zip(running.strategies, running.counts, strict=True)) if running else {}
-        _add_start(form, section, strategies, counts, size)
+        _add_start(form, role, strategies, counts, size)
     skip = {"size", "shares", "counts", "imitation", *StructureKeys.declared()}
-    path = section, "placement"
+    path = *place, "placement"
     if isinstance(placement := at(form.data, path), str | None):
         skip.add("placement")
         if placement or (alone and structure != MIXED):
@@ -53,15 +84,13 @@ def add_population(
             form.row(
                 label="Placement", hint="Center puts rarer strategies in the middle", field=field
             )
+    if not alone:
+        usual = {"alpha": scenario.revision.alpha} if scenario else {}
+        rate, main = {"alpha": RoleKeys.declared()["alpha"]}, None if game.role_names else ()
+        add_keys(form, (OF_ROLES, role.label), rate, usual, main=main, prefix=name)
     add_keys(form, place, declared, main=(), skip=skip, prefix=prefix, strategies=strategies)
-    second, about = NETWORKS[1], PopulationKeys.declared()["imitation"]
-    if side == 0 and at(form.data, second) is not None:
-        form.section("Imitation")
-        remove = form.remover(second, "imitation network")
-        form.row(label="A second network, to copy along", hint=about.description, buttons=[remove])
-        _add_structure(form, scenario, second, size)
-    elif alone and structure != MIXED:
-        ring = {"structure": "ring"}
+    if alone and structure != MIXED and at(form.data, second := NETWORKS[1]) is None:
+        ring, about = {"structure": "ring"}, declared["imitation"]
         add = form.button(second, "add", "Add imitation network", lambda d: d.set(second, ring))
         form.row(more=True, hint=about.description, buttons=[add])
 
@@ -114,18 +143,23 @@ def _add_structure(
     form.row(buttons=[{"key": key_of(place), "label": label, "verb": "upload"}])
 
 
-def _set_size(section: str, draft: Draft, typed: str) -> str:
+def _set_size(section: KeyPath, draft: Draft, typed: str) -> str:
     value = read_amount(typed)
     size = start.number_in(draft, value)
-    on_lattice = _structure_at(draft, (section,)) == Lattice.structure
+    on_lattice = _structure_at(draft, section) == Lattice.structure
     if size is None or size < 2 or size % 1:
-        draft.set((section, "size"), value)
+        draft.set((*section, "size"), value)
         return ""
-    draft.set((section, "shape"), None)
+    draft.set((*section, "shape"), None)
     if on_lattice and (remark := start.fit_square(draft, size)):
         return remark
     start.resize(draft, section, int(size))
-    draft.set((section, "size"), value)  # it may be a formula
+    draft.set((*section, "size"), value)  # it may be a formula
+    roles = [table_at(draft.data, (OF_ROLES, role)) for role in roles_in(draft.data)]
+    shared = at(draft.data, path := (*_SHARED, "size"))
+    if roles and shared and all(own.keys() & {"size", "counts"} for own in roles):
+        draft.set(path, None)
+        draft.aside[path] = shared  # it returns once a role needs it
     return ""
 
 
@@ -134,12 +168,13 @@ def _set_shape(draft: Draft, typed: str) -> None:
     draft.set(("population", "shape"), shape)
     sides = [start.number_in(draft, side) or 0 for side in shape] if isinstance(shape, list) else []
     if len(sides) == 2 and min(sides) >= 1:
-        start.resize(draft, "population", int(math.prod(sides)))
+        start.resize(draft, _SHARED, int(math.prod(sides)))
 
 
 def _add_start(
-    form: Form, section: str, strategies: Colored, counts: dict[str, int], size: int
+    form: Form, role: Role, strategies: Colored, counts: dict[str, int], size: int
 ) -> None:
+    section = role.path
     key = start.start_key(form.draft, section)
     whole, read = (size, read_amount) if key == "counts" else (1, read_scalar)
     now = {name: counts.get(name, 0) * whole / size for name, _ in strategies}
@@ -147,68 +182,18 @@ def _add_start(
     for name, color in strategies:
 
         def apply(draft: Draft, typed: str, name: str = name) -> None:
+            _take_from_shared(draft, role, now)
             start.set_start(draft, section, name, read(typed), now, whole)
 
         label = f"{name} at start"
-        named = label if section == POPULATIONS[0] else f"{label} (column)"
-        field = form.entry((section, key, name), named, float(f"{now[name]:.7g}"), apply=apply)
+        named = label if section == _SHARED else f"{label} ({role.label})"
+        field = form.entry((*section, key, name), named, float(f"{now[name]:.7g}"), apply=apply)
         form.row(label=label, hint=hint, color=color, field=field)
 
 
-def add_revision(form: Form, scenario: PopulationScenario | None, strategies: Colored) -> None:
-    form.section("Revision")
-    _add_rule(form, strategies)
-    declared, given = RevisionKeys.declared(), table_at(form.data, ("revision",))
-    used, defaults = set(declared), {}
-    if scenario:
-        revision = scenario.revision
-        used = set(used_keys(revision, on_network=bool(scenario.network)))
-        defaults = {key: getattr(revision, key) for key in used if key != "mutation"}
-        defaults["beta"] = "largest" if revision.beta is None else f"{revision.beta:.4g} (largest)"
-        used -= {"schedule"} if revision.rule.fixed_schedule else set()
-        if len(scenario.populations) > 1 or scenario.game.group_size:
-            used.remove("self_play")
-    skip = {"rule"} | (declared.keys() - used - given.keys())
-    matrix, path = given.get("mutation"), ("revision", "mutation")
-    as_grid = is_matrix(matrix) and len(matrix) == len(matrix[0]) == len(strategies)
-    main = used - {"self_play", "schedule", "fitness_map", "ties"}
-    if as_grid:
-        skip.add("mutation")
-    add_keys(form, path[:1], declared, defaults, main=main, skip=skip)
-    if as_grid:
-        heads = [{"label": name, "color": color} for name, color in strategies]
-        form.grid(path, "Mutation", heads, heads)
-        form.row(label="Mutation matrix", buttons=[form.remover(path, "the mutation matrix")])
-    elif len(strategies) > 1:
-        places = range(len(strategies))
-        identity = [[int(row == column) for column in places] for row in places]
-        add = form.button(path, "add", "Mutate by a matrix", lambda d: d.set(path, identity))
-        form.row(more=True, buttons=[add])
-
-
-def _add_rule(form: Form, strategies: Colored) -> None:
-    about, typed = RevisionKeys.declared()["rule"], at(form.data, _RULE)
-    kind = next((kind for kind in _BY_FORMULA if kind in table_at(form.data, _RULE)), None)
-    first = {"copy": _FERMI, "choose": {name: 1 for name, _ in strategies}}
-    options = {name: name for name in RULES} | form.draft.shelf
-    options = {_BY_FORMULA[each]: {each: first[each]} for each in first} | options
-    name = typed or about.default
-    if not isinstance(name, str):
-        function = getattr(name, "name", getattr(name, "__name__", "your own"))
-        name = _BY_FORMULA[kind] if kind else str(function)
-
-    def choose(draft: Draft, chosen: str) -> None:
-        if not isinstance(typed, str | None):
-            draft.shelf[name] = typed
-        draft.set(_RULE, copied((options | draft.shelf).get(chosen, chosen)))
-
-    names = dict.fromkeys([*RULES, *options])
-    field = form.choice(key_of(_RULE), "Rule", name, names, choose)
-    form.row(label="Rule", hint="How an agent picks its next strategy", field=field)
-    if kind == "copy":
-        field = form.entry((*_RULE, kind), "Chance to copy", read=read_scalar)
-        form.row(label=field["label"], hint="A formula, for a drawn peer", field=field, wide=True)
-    if kind == "choose":
-        for strategy, color in strategies:
-            field = form.entry((*_RULE, kind, strategy), f"Weight of {strategy}", 0, read_scalar)
-            form.row(label=field["label"], color=color, field=field)
+def _take_from_shared(draft: Draft, role: Role, strategies: Iterable[str]) -> None:
+    """A role's shares cannot stand both under [population] and in its own section."""
+    shared = table_at(draft.data, (*_SHARED, "shares")) if role.path[0] == OF_ROLES else {}
+    for name in strategies:
+        for key in shared.keys() & {name, f"{name} ({role.label})"}:
+            draft.set((*role.path, "shares", name), shared.pop(key))

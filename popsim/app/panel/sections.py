@@ -6,13 +6,16 @@ from functools import partial
 from pydantic.fields import FieldInfo
 
 from popsim.app.draft import Draft
-from popsim.app.panel.declared import Colored, add_keys
+from popsim.app.panel.declared import add_keys
 from popsim.app.panel.entries import read_value, shown
 from popsim.app.panel.events import add_declared, add_events
 from popsim.app.panel.form import Form
 from popsim.app.panel.game import add_game, strategies_by_population
 from popsim.app.panel.learners import add_learners
-from popsim.app.panel.population import add_population, add_revision
+from popsim.app.panel.population import add_populations
+from popsim.app.panel.revision import add_revision
+from popsim.app.panel.roles import roles_in
+from popsim.games.population_game import PopulationGame
 from popsim.plots.style import strategy_colors
 from popsim.population.keys import RunKeys
 from popsim.population.scenario import PopulationScenario
@@ -27,7 +30,7 @@ def fill_form(form: Form) -> None:
     else:
         _add_populations(form)
     form.section("Heading")
-    add_keys(form, (), ScenarioKeys.declared(), skip={"popsim", "format", "game"})
+    add_keys(form, (), ScenarioKeys.declared(), skip={"popsim", "format", "game", "define"})
 
 
 def ask_about_file(
@@ -56,25 +59,23 @@ def ask_about_file(
 
 def _add_populations(form: Form) -> None:
     scenario = form.scenario if isinstance(form.scenario, PopulationScenario) else None
-    sides = _strategies(form, scenario)
+    game = _outline(form, scenario)
     add_game(form, {}, strategy_colors(sum(map(len, strategies_by_population(form.data)))))
-    titles = ["Population"] if len(sides) == 1 else ["Row population", "Column population"]
-    for side, title in enumerate(titles):
-        add_population(form, scenario, side, sides[side], title)
-    add_revision(form, scenario, sides[0])
+    add_populations(form, scenario, game)
+    add_revision(form, scenario, game)
     clock = {"duration": scenario.clock.duration, "dt": scenario.clock.dt} if scenario else {}
     form.section("Run")
     fixed_step = scenario and scenario.revision.schedule == "generations"
     skip = {"dt"} - table_at(form.data, ("run",)).keys() if fixed_step else set()
     add_keys(form, ("run",), RunKeys.declared(), clock, skip=skip)
     add_declared(form)
-    add_events(form, sides, clock.get("duration", 0) / 2)
+    add_events(form, game, clock.get("duration", 0) / 2)
 
 
-def _strategies(form: Form, scenario: PopulationScenario | None) -> list[Colored]:
-    """What the agents of each population play."""
+def _outline(form: Form, scenario: PopulationScenario | None) -> PopulationGame:
+    """The roles and what their agents play, as typed. It has no payoffs."""
     game, sides = table_at(form.data, ("game",)), strategies_by_population(form.data)
-    if scenario and (not sides[0] or game.keys() & {"types", "repeated"}):
-        sides = [list(population.strategies) for population in scenario.populations]
-    colors = iter(strategy_colors(sum(map(len, sides))))
-    return [[(name, next(colors)) for name in names] for names in sides]
+    names = tuple(roles_in(form.data))
+    if scenario and not names and (not sides[0] or game.keys() & {"types", "repeated"}):
+        return PopulationGame(scenario.game.roles, role_names=scenario.game.role_names)
+    return PopulationGame(tuple(map(tuple, sides)), role_names=names)

@@ -27,11 +27,12 @@ def agents_scene(model: PopulationModel) -> tuple[Integers, dict[str, object]]:
     if not (network and graph):
         sizes = [population.size for population in scenario.populations]
         every = math.ceil(scenario.size / _LARGEST_CROWD)
-        sides = np.split(np.arange(scenario.size), sizes[:-1])
+        sides = np.split(np.arange(scenario.size), np.cumsum(sizes[:-1]))
         # They start sorted by strategy, which would suggest a structure that is not there.
         shuffled = np.random.default_rng(0).permutation
         drawn = np.concatenate([shuffled(crowd[::every]) for crowd in sides])
         scene["crowds"] = [len(crowd[::every]) for crowd in sides]
+        scene["roles"] = scenario.game.role_names
     elif network.grid:
         every = math.ceil(max(network.grid) / _MOST_CELLS_ALONG_A_SIDE)
         cells = np.arange(scenario.size).reshape(network.grid)[::every, ::every]
@@ -108,7 +109,9 @@ def _met_by(model: PopulationModel, agent: int) -> Integers:
 def describe_agent(model: PopulationModel, agent: int) -> list[str]:
     engine, scenario, network = model.engine, model.spec, model.spec.network
     name = network.own.nodes[agent] if network and network.own else agent
-    strategy = scenario.strategies[engine.strategy[agent]]
+    strategy = scenario.strategies[code := engine.strategy[agent]]
+    if roles := scenario.game.role_names:
+        name = f"{name} ({roles[scenario.population_of[code]]})"
     told = enumerate(scenario.attributes.names[:_MOST_ATTRIBUTES_TOLD])
     own = "".join(f", {each} {engine.attributes[agent, k]:.3g}" for k, each in told)
     return [f"Agent {name}: {strategy}{_last_switch(model, agent)}{own}.", _last_game(model, agent)]

@@ -145,6 +145,8 @@ def agents(model: PopulationModel) -> pd.DataFrame:
     scenario, engine = model.spec, model.engine
     names = scenario.network.labels if scenario.network else range(scenario.size)
     columns = {"agent": names, "strategy": np.array(scenario.strategies)[engine.strategy]}
+    if roles := scenario.game.role_names:
+        columns["population"] = np.array(roles)[scenario.population_of[engine.strategy]]
     return pd.DataFrame(
         columns | dict(zip(scenario.attributes.names, engine.attributes.T, strict=True))
     )

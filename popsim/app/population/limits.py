@@ -14,12 +14,14 @@ from popsim.scenario.document import Document
 from popsim.scenario.game import base_game
 from popsim.scenario.machines import read_entries
 from popsim.scenario.paths import at, list_at, walk
-from popsim.scenario.roles import POPULATIONS
+from popsim.scenario.roles import OF_ROLES, POPULATIONS
 from popsim.scenario.schema import check_keys
 
 MOST_AGENTS = 2_000_000
 MOST_LINKS = 8_000_000
 MOST_STRATEGIES = 32
+MOST_ROLES = 8
+MOST_PROFILES = MOST_STRATEGIES**2  # as many as two roles can have
 MOST_EVENTS = 200
 MOST_STEPS = 10_000_000
 MOST_REVISIONS_EACH = 100_000  # alpha * duration, with which the cost of the equation grows
@@ -43,7 +45,7 @@ def load_within_limits(document: Document) -> PopulationScenario:
     for population in scenario.populations:
         check_limit("population.size", population.size, MOST_AGENTS, "agents")
         check_limit("game", len(population.strategies), MOST_STRATEGIES, "strategies")
-    longest = max(map(len, scenario.strategies))
+    longest = max(map(len, (*scenario.strategies, *scenario.game.role_names)))
     check_limit("game.strategies", longest, LONGEST_NAME, "letters a name")
     networks = {"population": scenario.network, "population.imitation": scenario.imitation}
     for place, network in networks.items():
@@ -53,7 +55,7 @@ def load_within_limits(document: Document) -> PopulationScenario:
     values = scenario.size * len(scenario.attributes)
     check_limit("population.size", values, MOST_ATTRIBUTE_VALUES, "values of attributes")
     check_limit("run.duration / run.dt", clock.steps, MOST_STEPS, "steps")
-    each = revision.alpha * clock.dt * clock.steps * (1 - 1e-12)
+    each = revision.fastest * clock.dt * clock.steps * (1 - 1e-12)
     check_limit("run.duration * revision.alpha", each, MOST_REVISIONS_EACH, "revisions an agent")
     builds = [phase for phase in scenario.phases if phase.has_formulas]
     compiled = sum(_letters(phase) for phase in {id(p.environment): p for p in builds}.values())
@@ -66,11 +68,14 @@ def load_within_limits(document: Document) -> PopulationScenario:
 def check_parameters(document: Document) -> None:
     parameters = at(document.data, ("game", "parameters"))
     check_limit("game.parameters", _length(parameters), MOST_PARAMETERS, "parameters")
+    check_limit("define", _length(document.data.get("define")), MOST_PARAMETERS, "named formulas")
 
 
 def _check_as_typed(keys: PopulationScenarioKeys, document: Document) -> None:
-    for section in POPULATIONS:
-        if population := getattr(keys, section):
+    sections = {section: getattr(keys, section) for section in POPULATIONS}
+    sections |= {f"{OF_ROLES}.{role}": own for role, own in keys.populations.items()}
+    for section, population in sections.items():
+        if population:
             check_limit(f"{section}.size", stated_size(population) or 0, MOST_AGENTS, "agents")
     for place in (("population",), ("population", "imitation")):
         key, shape = ".".join((*place, "shape")), list_at(document.data, (*place, "shape"))
@@ -79,15 +84,24 @@ def _check_as_typed(keys: PopulationScenarioKeys, document: Document) -> None:
     check_limit("events", len(keys.events), MOST_EVENTS, "events and invasions")
     check_limit("environment", len(keys.environment), MOST_DECLARED, "variables")
     check_limit("agents", len(keys.agents), MOST_DECLARED, "attributes")
-    for key in ("strategies", "column_strategies", "payoffs", "types"):
-        check_limit(f"game.{key}", _length(getattr(keys.game, key)), MOST_STRATEGIES, "strategies")
+    lists = {key: getattr(keys.game, key) for key in ("strategies", "column_strategies", "types")}
+    if roles := keys.game.roles:
+        lists |= {f"roles.{role}": strategies for role, strategies in roles.items()}
+        check_limit("game.roles", len(roles), MOST_ROLES, "roles")
+        check_limit("game.roles", math.prod(map(len, roles.values())), MOST_PROFILES, "profiles")
+    else:
+        lists["payoffs"] = keys.game.payoffs
+    for key, listed in lists.items():
+        check_limit(f"game.{key}", _length(listed), MOST_STRATEGIES, "strategies")
     if repeated := keys.game.repeated:
         for listed in filter(None, (repeated.strategies, repeated.column_strategies)):
             plans = read_entries(listed, base_game(keys.game), "game.repeated")
             check_limit("game.repeated", len(plans), MOST_STRATEGIES, "strategies")
     builds = 1 + sum(bool(event.set) for event in keys.events)
     letters = len(repr([keys.game, *(event.set for event in keys.events)]))
-    others = {key: document.data.get(key) for key in ("revision", "environment", "agents")}
+    others = {
+        key: document.data.get(key) for key in ("revision", "environment", "agents", "define")
+    }
     letters += sum(len(value) for _, value in walk(others) if isinstance(value, str))
     check_limit("game", letters * builds, LONGEST_GAME, "letters of payoffs over all events")
 
@@ -102,7 +116,7 @@ def _letters(phase: Phase) -> int:
 def _check_a_step(scenario: PopulationScenario, phase: Phase) -> None:
     """A frame shows what everyone earned, so it plays all games, however few agents revise."""
     revision, game, network = phase.revision, phase.game, scenario.network
-    looks = max(revision.alpha * scenario.clock.dt * revision.candidates, 1)
+    looks = max(revision.fastest * scenario.clock.dt * revision.candidates, 1)
     opponents: float = revision.opponents
     if not game.fixed and not revision.by_chance and not game.field:
         if network:  # each neighbor's group has its own members

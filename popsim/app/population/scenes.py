@@ -153,7 +153,8 @@ def _curves(
 
 def fitness_scene(scenario: PopulationScenario) -> dict[str, object]:
     colors, key = strategy_colors(len(scenario.strategies)), [{"label": "mean", "mark": "dashes"}]
-    return {"names": scenario.strategies, "colors": colors, "key": key}
+    names = [name for population in scenario.populations for name in population.names]
+    return {"names": names, "colors": colors, "key": key}
 
 
 def fitness_frame(model: PopulationModel) -> dict[str, object]:
@@ -188,7 +189,7 @@ def portrait_scene(scenario: PopulationScenario, phase: int) -> dict[str, object
         return {"lines": ["This game or rule has no live portrait."]}
     flow, file = Flow.of_process(scenario.process(phase)), BytesIO()
     with _drawing:
-        figure = _portrait(flow, file)
+        figure = _portrait(flow, [each.label for each in scenario.populations], file)
     corners = np.array([[1, 0], [0, 0]]) if flow.sizes == [2] else Chart(flow.names).positions
     to_image = figure.axes[0].transData + figure.transFigure.inverted()
     origin = to_image.transform((0, 0))
@@ -212,13 +213,15 @@ def _shortened(name: str) -> str:
 
 
 @styled
-def _portrait(flow: Flow, file: BytesIO) -> Figure:
+def _portrait(flow: Flow, roles: list[str], file: BytesIO) -> Figure:
     figure = Figure(figsize=(4.3, 3.05), layout="constrained")
     axes = figure.subplots()
     names = [list(map(_shortened, side)) for side in flow.names]
-    draw_portrait(axes, replace(flow, names=names), arrows=9)
+    roles = list(map(_shortened, roles))
+    draw_portrait(axes, replace(flow, names=names, roles=roles), arrows=9)
     if len(names) == 2:
-        axes.set(xlabel=literal(f"{names[0][0]} (row)"), ylabel=literal(f"{names[1][0]} (column)"))
+        across, up = (literal(f"{own[0]} ({role})") for own, role in zip(names, roles, strict=True))
+        axes.set(xlabel=across, ylabel=up)
     handles, labels = axes.get_legend_handles_labels()
     if entries := dict(zip(labels, handles, strict=True)):
         look: dict[str, Any] = {

@@ -88,7 +88,7 @@ class PopulationSession(Session):
         parts = model.engine.parts
         parts.earnings.new(parts)  # may refuse the game, which must not wait for a drawing
         model.track_switches()
-        fastest = _MOST_REVISIONS_A_SECOND / (scenario.revision.alpha * clock.dt)
+        fastest = _MOST_REVISIONS_A_SECOND / (scenario.revision.fastest * clock.dt)
         if scenario.attributes:  # they drift over many revisions, so a long run is no blur anyway
             fastest = math.inf
         self.pace = max(min(clock.steps / SECONDS_A_RUN, fastest), 1)
@@ -105,7 +105,8 @@ class PopulationSession(Session):
             raise ScenarioError(
                 f"Invaders replace agents. Send at most {scenario.size_of[code]:,}."
             )
-        invasion = {key: {scenario.strategies[code]: int(count)}}
+        names = [name for population in scenario.populations for name in population.names]
+        invasion = {key: {names[code]: int(count)}}
         load_within_limits(history.with_invasions(model, {"time": 0, **invasion}))
         model.invade(**invasion)
         history.collect_again(model)

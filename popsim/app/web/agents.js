@@ -56,18 +56,30 @@ function lattice({ shape: [rows, columns] }, width, height) {
   return { count: rows * columns, spot };
 }
 
-// A disc for each population, filled like a sunflower.
-function crowds({ crowds: sizes }, width, height) {
-  const reach = Math.min(width / sizes.length, height) / 2 - 2;
+// A disc for each population, filled like a sunflower, above its role's name.
+function crowds({ crowds: sizes, roles }, width, height, still) {
+  const caption = roles.length ? 1.4 * still.em * devicePixelRatio : 0;
+  const reachWith = (columns) => Math.min(width / columns, height / Math.ceil(sizes.length / columns) - caption) / 2 - 2;
+  const columns = sizes.map((_, k) => k + 1).reduce((best, each) => (reachWith(each) > reachWith(best) ? each : best));
+  const [reach, rows] = [reachWith(columns), Math.ceil(sizes.length / columns)];
+  const centers = sizes.map((_, side) => {
+    const row = Math.floor(side / columns);
+    const beside = Math.min(columns, sizes.length - row * columns);
+    return [width / 2 + ((side % columns) - (beside - 1) / 2) * (width / columns), (height * (row + 0.5)) / rows - caption / 2];
+  });
+  roles.forEach((role, side) => {
+    const [x, y, room] = [centers[side][0], centers[side][1] + reach + caption / 2, width / columns].map((length) => length / devicePixelRatio);
+    still.text(role, x, y, "center", INK, room);
+  });
   function spot(agent) {
-    const side = agent < sizes[0] ? 0 : 1;
-    const [k, root] = [agent - side * sizes[0], Math.sqrt(sizes[side])];
-    const spacing = reach / (root + 0.8);
+    let [side, k] = [0, agent];
+    while (k >= sizes[side]) k -= sizes[side++];
+    const spacing = reach / (Math.sqrt(sizes[side]) + 0.8);
     const [out, angle] = [spacing * Math.sqrt(k + 0.5), k * Math.PI * (3 - Math.sqrt(5))];
     const radius = spacing < 2.2 ? Math.max(1.25 * spacing, 1) : 0.8 * spacing;
-    return [(width * (side + 0.5)) / sizes.length + out * Math.cos(angle), height / 2 + out * Math.sin(angle), radius];
+    return [centers[side][0] + out * Math.cos(angle), centers[side][1] + out * Math.sin(angle), radius];
   }
-  return { count: sizes[0] + (sizes[1] || 0), spot };
+  return { count: sizes.reduce((sum, size) => sum + size), spot };
 }
 
 function network(scene, width, height, still) {

@@ -188,7 +188,7 @@ module.exports = {
     // Several lines are a table, which is read as a file would be.
     paste(event, key) {
       const text = event.clipboardData.getData("text/plain");
-      if (!text.trim().includes("\n") || !/^game\.(column_)?payoffs$/.test(key)) return;
+      if (!text.trim().includes("\n") || !/^game\.((column_)?payoffs|table)$/.test(key)) return;
       event.preventDefault();
       this.typing = null;
       this.ask(["upload", "pasted.txt", key], event.target, [new TextEncoder().encode(text).buffer]);
