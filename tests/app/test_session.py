@@ -208,7 +208,7 @@ def test_a_missing_extra_has_a_one_line_remedy(command, monkeypatch):
 def test_the_portrait_of_two_populations_cuts_off_no_label():
     game = {"payoffs": [[3, 0], [1, 1], [0, 2]], "column_payoffs": [[0, 2], [1, 0], [3, 0]]}
     scenario = new_player({"game": game | {"column_strategies": ["U", "R"]}}).session.scenario
-    figure = _portrait(Flow.of_process(scenario.process(0)), io.BytesIO())
+    figure = _portrait(Flow.of_process(scenario.process(0)), ["row", "column"], io.BytesIO())
     assert figure.axes[0].get_tightbbox().x0 >= 0
 
 
