@@ -15,7 +15,7 @@ from popsim.app.yielding import DERIVED, start_yielding
 from popsim.core.errors import ScenarioError
 from popsim.scenario.builtin import builtin_files
 from popsim.scenario.document import Document, read_document
-from popsim.scenario.paths import Data, KeyPath, at, key_of
+from popsim.scenario.paths import Data, KeyPath, at, key_of, table_at
 from popsim.scenario.scenario import fresh_seed
 
 TEXT, FILE = "text", "file"  # where a message stands, if at no control
@@ -194,8 +194,9 @@ class Editor:
             self.file, self._form = file, None  # so that the form asks how to read it
             self.remark = Message.of(error, FILE)
             return
-        if file.target:
-            self._adopt(draft, FILE, account, reshapes=True)
+        awaits_values = "" in table_at(draft.data, ("game", "parameters")).values()
+        if file.target or awaits_values:
+            self._adopt(_seeded(draft), FILE, account, reshapes=True)
         else:
             self._open(draft)
             self.remark = Message(account, FILE, error=False) if account else None

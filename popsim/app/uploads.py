@@ -10,18 +10,23 @@ from tempfile import TemporaryDirectory
 from pydantic.fields import FieldInfo
 
 from popsim.app.draft import LONGEST_TEXT, NETWORKS, Draft, as_typed
+from popsim.app.panel.roles import roles_in
 from popsim.app.panel.start import resize
 from popsim.core.errors import ScenarioError
+from popsim.core.formulas.scope import ROW_AND_COLUMN
+from popsim.core.numbers import names_in
 from popsim.files.games import GAME_SUFFIXES, UNREAD_GAME_SUFFIXES, GameFileKeys
 from popsim.files.text import read_text
 from popsim.population.structures.own import OwnNetwork
 from popsim.scenario.document import Document, read_document
-from popsim.scenario.paths import Data, KeyPath, at, is_matrix, key_of, table_at
+from popsim.scenario.paths import Data, KeyPath, at, is_matrix, key_of, list_at, table_at
+from popsim.scenario.roles import OF_ROLES
 from popsim.scenario.schema import GameKeys, check_keys
 
 LARGEST_UPLOAD = 2_000_000
 _NETWORK_SUFFIXES = (".graphml", ".gml", ".gexf", ".net", ".mtx", ".edges", ".edgelist", ".gz")
 UPLOAD_SUFFIXES = (".toml", *GAME_SUFFIXES, *_NETWORK_SUFFIXES)
+_PARAMETERS = "game", "parameters"
 _NETWORK_SOURCES = ("file", "graph", "edges", "nodes")
 _PASTED_INTO: tuple[KeyPath, ...] = (
     ("game", "payoffs"),
@@ -118,14 +123,37 @@ class Upload:
         game = as_typed(read_document(Document("", {"game": typed}, path.parent)).data["game"])
         account = game.pop("source")
         if not self.target:
-            return Draft(PurePath(self.name).stem, {"game": game}), account
+            draft = Draft(PurePath(self.name).stem, {"game": game})
+            return draft, account + _ask_for_parameters(draft)
         before, after = at(draft.data, self.target), game.get("payoffs")
         fits = is_matrix(before) and after and len(before) == len(after)
         if fits and game.keys() <= {"payoffs", "parameters"}:  # bare numbers keep the names
             draft.set(self.target, after)
         else:
             draft.data["game"] = game | {k: v for k, v in old.items() if k not in _TABLE_KEYS}
-        return draft, account
+        return draft, account + _set_aside_former_roles(draft) + _ask_for_parameters(draft)
+
+
+def _ask_for_parameters(draft: Draft) -> str:
+    """A paper's table has formulas, but no values. Each name that they need gets an empty field."""
+    count = len(roles_in(draft.data))
+    rows = list_at(draft.data, ("game", "table")) if count else []
+    read = {name for row in rows for cell in row[count:] for name in names_in(cell)}
+    known = {"time", "size"}.union(
+        *(table_at(draft.data, path) for path in (_PARAMETERS, ("define",), ("environment",)))
+    )
+    missing = sorted(name for name in read - known if name.isidentifier())
+    for name in missing:
+        draft.set((*_PARAMETERS, name), "")
+    return f". Give these parameters their values: {', '.join(missing)}." if missing else ""
+
+
+def _set_aside_former_roles(draft: Draft) -> str:
+    roles = roles_in(draft.data) or ROW_AND_COLUMN
+    former = [role for role in table_at(draft.data, (OF_ROLES,)) if role not in roles]
+    for role in former:
+        draft.aside[OF_ROLES, role] = draft.data[OF_ROLES].pop(role)
+    return f"; set aside the populations of {', '.join(former)}" if former else ""
 
 
 def _unpacked(name: str, content: bytes) -> bytes:

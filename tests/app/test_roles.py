@@ -28,7 +28,7 @@ CLUB = {
     },
     "define": {"net": "gain - 1"},
     "population": {"size": 40, "shares": {"Join (North)": 0.25, "Join (East)": 0.75}},
-    "events": [{"time": 1, "invaders": {"Stay (East)": 3}, "set": {"define.net": 7}}],
+    "events": [{"time": 1, "invaders": {"Stay (East)": 3}, "set": {"game.parameters.gain": 7}}],
     "run": {"seed": 1},
 }
 
@@ -81,7 +81,10 @@ def test_formulas_tables_and_named_formulas_are_edited():
     edited(player, ("game.table[2][6]", "2*gain"), ("game.parameters.gain:name", "prize"))
     data = edited(player, ("define.net:name", "rest")).editor.draft.data
     assert data["game"]["table"][1] == ["Join", "Join", "gain", "Stay", "rest", "2*prize", 1, 1]
-    assert (data["define"], data["events"][0]["set"]) == ({"rest": "prize - 1"}, {"define.rest": 7})
+    assert (data["define"], data["events"][0]["set"]) == (
+        {"rest": "prize - 1"},
+        {"game.parameters.prize": 7},
+    )
 
 
 def test_an_invaded_run_of_four_roles_replays_from_its_download_and_its_link():
@@ -121,9 +124,9 @@ def test_a_table_of_profiles_is_uploaded(target):
 def test_an_uploaded_table_with_formulas_waits_for_its_parameters():
     player = opened("hawk-dove")
     player.upload("paper.csv", "", lines(row="{0},{1},{2},{3}*fine,{4},{5}").encode())
-    assert "no parameter 'fine'" in str(refusals(player))
-    player.edit("game.parameters:add", "")
-    edited(player, ("game.parameters.x:name", "fine"))
+    assert "their values: fine." in player.editor.remark.text
+    assert refusals(player)
+    edited(player, ("game.parameters.fine", "2"))
     assert player.session.scenario.game.role_names == tuple(ROLES)
 
 

@@ -63,8 +63,6 @@ def _add_changes(form: Form, place: KeyPath, event: str) -> None:
         f"game.parameters.{name}": (name, value)
         for name, value in table_at(form.data, ("game", "parameters")).items()
     }
-    for name, formula in table_at(form.data, ("define",)).items():
-        able[f"define.{name}"] = name, formula
     for dotted in CHANGEABLE:
         section, key = dotted.split(".")
         about, applies = declared[section][key], section == "game" or dotted in form.handlers

@@ -28,8 +28,7 @@ def rename_in_formulas(data: Data, old: str, new: str, *, of_agents: bool) -> No
     pattern = re.compile(rf"{_QUOTED}|({before}){re.escape(old)}\b(?!\s*[.(\[])")
     _rewrite(data, pattern, lambda found: found[0] if found[1] is None else found[1] + new)
     if not of_agents:
-        _rename_in_events(data, "game.parameters", old, new)
-        _rename_in_events(data, "define", old, new)
+        _rename_in_events(data, "parameters", old, new)
 
 
 def rename_strategy(data: Data, old: str, new: str) -> None:
@@ -43,7 +42,7 @@ def rename_strategy(data: Data, old: str, new: str) -> None:
         return f"{found[1]}.{new}" if plain else f"{found[1]}[{new!r}]"
 
     _rewrite(data, pattern, renamed)
-    _rename_in_events(data, "game.payoffs", old, new)
+    _rename_in_events(data, "payoffs", old, new)
     for path, value in walk(data):
         if isinstance(value, dict) and is_by_strategy(path):
             rename_key(value, old, new)
@@ -73,6 +72,6 @@ def _rewrite(data: Data, pattern: re.Pattern[str], change: Callable[[re.Match[st
 def _rename_in_events(data: Data, table: str, old: str, new: str) -> None:
     for path, value in walk(data.get("events")):
         if isinstance(value, dict):
-            rename_key(value, f"{table}.{old}", f"{table}.{new}")
-            if path[-1:] == (table.removeprefix("game."),):
+            rename_key(value, f"game.{table}.{old}", f"game.{table}.{new}")
+            if path[-1:] == (table,):
                 rename_key(value, old, new)
