@@ -143,7 +143,7 @@ def test_the_equilibria_of_three_roles():
     ("roles", "message"),
     [
         ({str(k): ["A", "B"] for k in range(9)}, "8 roles"),
-        (dict.fromkeys("ABC", [*range(11)]), "1,024"),
+        ({role: [*range(11)] for role in "ABC"}, "1,024"),
     ],
 )
 def test_too_large_a_game_of_roles_is_refused(roles, message):
