@@ -44,6 +44,7 @@ CUT_OFF = """parts => parts.filter(part => part.scrollWidth > part.clientWidth +
 ).map(part => part.outerHTML.slice(0, 80))"""
 LAPTOP = {"width": 1280, "height": 720}
 BLUE, RED = [0x00, 0x72, 0xB2], [0xD5, 0x5E, 0x00]
+PINK, SKY = [0xCC, 0x79, 0xA7], [0x56, 0xB4, 0xE9]
 
 
 @pytest.fixture(scope="module")
@@ -130,6 +131,20 @@ def test_downloads_replay_an_edited_and_invaded_run(tab):
     assert scenario["events"][0]["invaders"] == {"Hawk": 5000}
     assert shown["count"].iloc[-2] > 5000
     pd.testing.assert_frame_equal(shown, popsim.run(scenario).trajectory, check_dtype=False)
+
+
+def test_each_role_has_its_own_crowd_and_controls(tab):
+    tab.enter("Scenario", "regulator")
+    expect(tab.card("Equilibria")).to_contain_text("1/3 Audit + 2/3 Wait | 2/3 Comply")
+    tab.enter("Size", "300")
+    tab.enter("Public size", "100")
+    tab.enter("Report at start (Public)", "0.2")
+    tab.press("Step")
+    tab.page.wait_for_timeout(200)
+    reporting, ignoring = (pixels(tab, "Agents", color) for color in (PINK, SKY))
+    assert reporting / (reporting + ignoring) == pytest.approx(0.2, abs=0.04)
+    for card in ("Agents", "Shares", "Phase portrait"):
+        assert min(pixels(tab, card, color) for color in (BLUE, RED, SKY)) > 0
 
 
 def test_a_bad_entry_is_explained_beside_its_control(tab):

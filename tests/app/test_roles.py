@@ -132,11 +132,11 @@ def test_an_uploaded_table_with_formulas_waits_for_its_parameters():
 
 def test_the_equilibria_of_three_roles():
     found = describe_equilibria(regulator().session.scenario, 0)
-    nash, *_, rests = found["tables"]
-    assert "1/3 Audit + 2/3 Wait | 2/3 Comply + 1/3 Cheat | 1/2 Report + 1/2 Ignore" in dict(
-        nash["rows"]
-    )
-    assert len(rests["rows"]) == 8  # six corners off the edge of rest points, and two more
+    nash, rests, continua = (table["rows"] for table in found["tables"])
+    inside = "1/3 Audit + 2/3 Wait | 2/3 Comply + 1/3 Cheat | 1/2 Report + 1/2 Ignore"
+    assert nash == [[inside, "mixed"]]
+    assert [inside, "saddle"] in rests
+    assert continua == [["Wait | from Comply to Cheat | Report"]]
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,6 @@ from popsim.app.draft import Draft
 from popsim.app.panel.declared import Colored, add_keys
 from popsim.app.panel.entries import read_scalar
 from popsim.app.panel.form import Form
-from popsim.app.panel.roles import names_in
 from popsim.games.population_game import PopulationGame
 from popsim.plots.style import strategy_colors
 from popsim.population.keys import RevisionKeys
@@ -20,11 +19,13 @@ _FERMI = "1/(1 + exp(own.fitness - other.fitness))"
 
 def add_revision(form: Form, scenario: PopulationScenario | None, game: PopulationGame) -> None:
     form.section("Revision")
-    names = game.roles[0]
-    if game.role_names:
-        names = tuple(names_in(game, table_at(form.data, (*_RULE, "choose"))))
-    strategies = list(zip(names, strategy_colors(len(game.strategies)), strict=False))
-    _add_rule(form, strategies)
+    colors = strategy_colors(len(game.strategies))
+    weighed: dict[str, str] = {}  # a name that roles share has one weight, unless typed with a role
+    typed = table_at(form.data, (*_RULE, "choose"))
+    for name, color in zip(game.naming.names_among(typed), colors, strict=True):
+        weighed.setdefault(name, color)
+    _add_rule(form, list(weighed.items()))
+    strategies = list(zip(game.roles[0], colors, strict=False))
     declared, given = RevisionKeys.declared(), table_at(form.data, ("revision",))
     used, defaults = set(declared), {}
     if scenario:
@@ -46,7 +47,7 @@ def add_revision(form: Form, scenario: PopulationScenario | None, game: Populati
         heads = [{"label": name, "color": color} for name, color in strategies]
         form.grid(path, "Mutation", heads, heads)
         form.row(label="Mutation matrix", buttons=[form.remover(path, "the mutation matrix")])
-    elif len(strategies) > 1:
+    elif len(strategies) > 1 and len(set(game.roles)) == 1:
         places = range(len(strategies))
         identity = [[int(row == column) for column in places] for row in places]
         add = form.button(path, "add", "Mutate by a matrix", lambda d: d.set(path, identity))

@@ -3,21 +3,24 @@
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.analysis.dynamics import NO_BASINS, own_rests
 from popsim.population.studies.analysis.findings import Findings
-from popsim.population.studies.analysis.tables import TABLES, rows_by_table
+from popsim.population.studies.analysis.tables import columns_of, rows_by_table
 from popsim.population.studies.analysis.traits import adaptive_dynamics, read_by_payoffs
 from popsim.theory.equilibria.limits import TooLargeError
+from popsim.theory.equilibria.rests import rates_of
 from popsim.theory.equilibria.text import ess_text
 
 _MOST_STRATEGIES = 8  # of one player; beyond it, an edit could take seconds
+_MOST_IN_ROLES = 8  # strategies of three or more roles together
 _MOST_ROWS = 32
 _IF_MIXED = "These hold for a mixed population. On a network, agents can end elsewhere."
 # By table: the heading of its first column, and the columns that are shown.
 _SHOWN = {
     "equilibria": ("Symmetric Nash", slice(0, 3)),
     "continua": ("Continuum of equilibria", slice(0, 2)),
-    "nash": ("Nash: row", slice(1, 4)),
-    "nash_continua": ("Continuum of equilibria", slice(1, 2)),
+    "nash": ("Nash equilibrium", slice(1, 4)),
+    "nash_continua": ("Continuum of equilibria", slice(-1, None)),
     "rest_points": ("Replicator's rest point", slice(0, 2)),
+    "rest_continua": ("Continuum of rest points", slice(0, 1)),
 }
 
 
@@ -26,18 +29,33 @@ def describe_equilibria(scenario: PopulationScenario, phase: int) -> dict[str, o
     try:
         if max(map(len, game.roles)) > _MOST_STRATEGIES:
             raise TooLargeError(f"The app solves up to {_MOST_STRATEGIES} strategies.")
+        if len(game.roles) > 2 and len(game.strategies) > _MOST_IN_ROLES:
+            raise TooLargeError(
+                f"The app solves roles with up to {_MOST_IN_ROLES} strategies in all."
+            )
         if not game.fixed:
             return _of_formulas(scenario, phase)
-        found = Findings.of(game, tested=None, sampling=NO_BASINS)
+        sampling = NO_BASINS._replace(rates=rates_of(scenario.process(phase)))
+        found = Findings.of(game, tested=None, sampling=sampling)
     except TooLargeError as error:
         return {"notes": [f"{error} Try 'popsim analyze'."]}
     tables, notes = [], found.notes
     for name, all_rows in rows_by_table(found).items():
         if name not in _SHOWN or (name.startswith("nash") and found.equilibria):
             continue
+        if name == "rest_continua" and not found.role_nash:
+            continue
         heading, shown = _SHOWN[name]
-        if rows := [row[shown] for row in all_rows()]:
-            columns = [heading, *TABLES[name].columns[shown][1:]]
+        columns, rows = columns_of(name, found)[shown], [row[shown] for row in all_rows()]
+        if name == "nash" and found.role_nash:  # a column for each role would not fit
+            columns, rows = (
+                ["", "kind"],
+                [[" | ".join(map(str, r[1:-1])), r[0]] for r in all_rows()],
+            )
+        elif name == "nash":
+            heading = f"Nash: {columns[0]}"
+        if rows:
+            columns = [heading, *columns[1:]]
             tables.append({"columns": columns, "rows": rows[:_MOST_ROWS]})
         if len(rows) > _MOST_ROWS:
             notes.append(f"{heading}: 'popsim analyze' lists all {len(rows):,}.")

@@ -13,7 +13,7 @@ from popsim.population.structures.network import Complete
 from popsim.scenario.document import Document
 from popsim.scenario.game import base_game
 from popsim.scenario.machines import read_entries
-from popsim.scenario.paths import at, list_at, walk
+from popsim.scenario.paths import at, list_at, table_at, walk
 from popsim.scenario.roles import OF_ROLES, POPULATIONS
 from popsim.scenario.schema import check_keys
 
@@ -69,6 +69,9 @@ def check_parameters(document: Document) -> None:
     parameters = at(document.data, ("game", "parameters"))
     check_limit("game.parameters", _length(parameters), MOST_PARAMETERS, "parameters")
     check_limit("define", _length(document.data.get("define")), MOST_PARAMETERS, "named formulas")
+    for name, value in table_at(document.data, ("game", "parameters")).items():
+        if isinstance(value, str) and not value:
+            raise ScenarioError(f"game.parameters.{name} has no value. Type one.")
 
 
 def _check_as_typed(keys: PopulationScenarioKeys, document: Document) -> None:

@@ -4,6 +4,7 @@ from base64 import b64encode
 from collections.abc import Sequence
 from dataclasses import replace
 from io import BytesIO
+from itertools import product
 from threading import Lock
 from typing import Any
 
@@ -196,7 +197,7 @@ def portrait_scene(scenario: PopulationScenario, phase: int) -> dict[str, object
     note = flow.label
     if scenario.network and "mixed" not in note:
         note += " if mixed"
-    if flow.dimension > 2:
+    if flow.dimension > 2 and not Chart(flow.names).is_cube:
         note += ", projected"
     return {
         "image": "data:image/svg+xml;base64," + b64encode(file.getvalue()).decode(),
@@ -222,6 +223,10 @@ def _portrait(flow: Flow, roles: list[str], file: BytesIO) -> Figure:
     if len(names) == 2:
         across, up = (literal(f"{own[0]} ({role})") for own, role in zip(names, roles, strict=True))
         axes.set(xlabel=across, ylabel=up)
+    if Chart(names).is_cube:  # its corners' names would cover the scales of so small a cube
+        corners = {literal("\n".join(profile)) for profile in product(*names)}
+        for text in [text for text in axes.texts if text.get_text() in corners]:
+            text.remove()
     handles, labels = axes.get_legend_handles_labels()
     if entries := dict(zip(labels, handles, strict=True)):
         look: dict[str, Any] = {
