@@ -223,10 +223,11 @@ def _portrait(flow: Flow, roles: list[str], file: BytesIO) -> Figure:
     if len(names) == 2:
         across, up = (literal(f"{own[0]} ({role})") for own, role in zip(names, roles, strict=True))
         axes.set(xlabel=across, ylabel=up)
-    if Chart(names).is_cube:  # its corners' names would cover the scales of so small a cube
+    if len(names) > 2:  # so small a cube has no room for its corners' names, or for long labels
         corners = {literal("\n".join(profile)) for profile in product(*names)}
-        for text in [text for text in axes.texts if text.get_text() in corners]:
-            text.remove()
+        for text in axes.texts:
+            text.set_visible(text.get_text() not in corners)
+            text.set_text(text.get_text().removeprefix("Share of "))
     handles, labels = axes.get_legend_handles_labels()
     if entries := dict(zip(labels, handles, strict=True)):
         look: dict[str, Any] = {

@@ -14,6 +14,7 @@ from popsim.app.session import View
 from popsim.app.widgets import CanvasCard, Props, TablesCard, attempt, painter, use_menu
 from popsim.population.model import PopulationModel
 from popsim.population.scenario import PopulationScenario
+from popsim.theory.equilibria.rests import rates_of
 
 
 def views_for(scenario: PopulationScenario) -> list[list[tuple[View, int]]]:
@@ -143,7 +144,7 @@ def Equilibria(model: PopulationModel) -> solara.Element:
     scenario, number = model.spec, model.engine.phase
     phase = scenario.phases[number]
     plan: list[object] = [phase.game, bool(scenario.network), bool(scenario.committed)]
-    plan.append(phase.has_formulas and scenario)
+    plan += [phase.has_formulas and scenario, rates_of(scenario.process(number))]
     found = solara.use_memo(lambda: attempt(describe_equilibria, scenario, number), plan)
     content = {"notes": found["lines"]} if "failed" in found else found
     return TablesCard(title="Equilibria", **content)
