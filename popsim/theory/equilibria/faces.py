@@ -12,7 +12,7 @@ from popsim.theory.equilibria.ratios import Point, value_at
 Range = tuple[fmpq | None, fmpq | None]  # None for no end
 
 _HIGHEST_DEGREE = 36
-_MOST_PIECES = 300  # into which a face is cut, to show that it holds no solution
+_MOST_PIECES = 100  # into which a face is cut, to show that it holds no solution
 
 
 class Face(NamedTuple):

@@ -14,7 +14,7 @@ MOST_SEARCHED = 32  # strategies and variables, for rest points that have to be 
 MOST_SEARCH_TERMS = 50_000  # in one velocity, of which a search takes a hundred thousand
 # At any of these, the mixed equilibria of three or more roles are sought no further.
 MOST_SUPPORTS = 30_000  # that are tested for dominance
-MOST_SUPPORTS_SOLVED = 2_500
+MOST_SUPPORT_WORK = 40_000  # solving a support with k unknowns counts as 3**k
 MOST_UNSOLVED = 12
 MOST_CONTINUA = 200
 MOST_STARTS = 1_000_000

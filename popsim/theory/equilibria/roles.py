@@ -21,8 +21,8 @@ from popsim.theory.equilibria.fitness import scaled_fitness
 from popsim.theory.equilibria.integers import Whole, listing_order, pure, support
 from popsim.theory.equilibria.limits import (
     MOST_CONTINUA,
+    MOST_SUPPORT_WORK,
     MOST_SUPPORTS,
-    MOST_SUPPORTS_SOLVED,
     MOST_UNSOLVED,
 )
 from popsim.theory.equilibria.polynomial import PolynomialDynamic
@@ -136,13 +136,15 @@ class RoleGame:
 
     def _mixed_supports(self) -> tuple[list[Support], int | None]:
         """Those that dominance does not rule out, and the size of the first that is left out."""
-        left, kept = self._survivors(), list[Support]()
+        kept: list[Support] = []
+        left, work = self._survivors(), 0
         sizes = range(len(left) + 1, _size(left) + 1)
         for tried, used in enumerate(used for size in sizes for used in _supports(left, size)):
-            if tried == MOST_SUPPORTS or len(kept) == MOST_SUPPORTS_SOLVED:
+            if tried == MOST_SUPPORTS or work > MOST_SUPPORT_WORK:
                 return kept, _size(used)
             if not any(self._beaten(k, used, strictly=False) for k in range(len(used))):
                 kept.append(used)
+                work += 3 ** (_size(used) - len(used))
         return kept, None
 
     def _survivors(self) -> Support:
