@@ -87,9 +87,9 @@ class Batch:
             return False
         try:
             self._starts.state_at(point)
-            return not self._payoffs or self._payoffs.admits(point)
         except ScenarioError:
             return False
+        return not self._payoffs or self._payoffs.admits(point)
 
     def take(self, points: Sequence[Point]) -> list[Measurement | None]:
         """None for a point whose path is not whole. Alone, it will tell why."""

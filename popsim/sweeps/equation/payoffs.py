@@ -1,17 +1,21 @@
 """A fixed game for other values of some parameters, without reading its scenario again."""
 
+import operator
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from fractions import Fraction
 from functools import lru_cache, partial
 from typing import Self
 
 import numpy as np
+from flint import fmpq
 
 from popsim.core.errors import ScenarioError
-from popsim.core.formulas.scope import VARIABLES, Formula
-from popsim.core.numbers import exact, names_in, read_number
+from popsim.core.formulas.exact import evaluate
+from popsim.core.formulas.scope import VARIABLES, Formula, Read
+from popsim.core.formulas.syntax import Apply, Constant, Tree
+from popsim.core.numbers import LARGEST, exact, names_in, read_number
 from popsim.games.population_game import PopulationGame
 from popsim.population.scenario import PopulationScenario
 from popsim.rules.revision import Range, largest_beta
@@ -24,6 +28,9 @@ _OF_THE_GAME = ("game", "define", "title", "description")
 _REMEMBERED = 2**16  # values of a group of formulas
 # Payoffs that are this many times their differences may have their common part taken out first.
 _LARGE_OFFSET = 50
+_ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
+
+_Function = Callable[[Mapping[int, fmpq]], fmpq]  # of the variables, by slot
 
 
 def only_payoffs_follow(scenario: PopulationScenario, parameter: str) -> bool:
@@ -69,13 +76,11 @@ class VariedPayoffs:
             slots = tuple(sorted(name.position for name in formula.names))
             by_reads.setdefault(slots, []).append(formula)
         # On a grid, formulas that read only some of the keys come to the same values many times.
-        self._groups = [
-            (
-                [keys[slot - VARIABLES] for slot in slots],
-                lru_cache(_REMEMBERED)(partial(_values_of, formulas, slots)),
-            )
-            for slots, formulas in by_reads.items()
-        ]
+        self._groups: list[tuple[list[str], Callable[..., list[float]]]] = []
+        for slots, formulas in by_reads.items():
+            functions = [_as_function(formula.tree) for formula in formulas]
+            values_of = lru_cache(_REMEMBERED)(partial(_values_of, functions, slots))
+            self._groups.append(([keys[slot - VARIABLES] for slot in slots], values_of))
         listed = [formula for formulas in by_reads.values() for formula in formulas]
         place_of = {formula: place for place, formula in enumerate(listed)}
         self._places = np.array([[place_of[cell] for cell in row] for row in game.formulas])
@@ -109,9 +114,11 @@ class VariedPayoffs:
         return cls(scenario, game, list(parameters), others)
 
     def admits(self, point: Point) -> bool:
-        """Raises ScenarioError where a formula has no value, or `beta` is too large."""
-        ranges = self._ranges(self._values(point))
-        self._beta(ranges)
+        try:
+            ranges = self._ranges(self._values(point))
+            self._beta(ranges)
+        except (ArithmeticError, ValueError):  # a ScenarioError is one too
+            return False
         return all(abs(low) <= _LARGE_OFFSET * (high - low) for low, high in ranges)
 
     def variant_at(self, point: Point) -> Variant:
@@ -135,11 +142,38 @@ class VariedPayoffs:
         return self._given_beta
 
 
-def _values_of(formulas: list[Formula], slots: tuple[int, ...], *typed: float) -> list[float]:
-    given = {("slots", slot): _as_fraction(x) for slot, x in zip(slots, typed, strict=True)}
-    return [float(read_number(formula.exactly(given), formula.key)) for formula in formulas]
+def _values_of(functions: list[_Function], slots: tuple[int, ...], *typed: float) -> list[float]:
+    """Raises ArithmeticError or ValueError."""
+    given = dict(zip(slots, map(_as_fraction, typed), strict=True))
+    fractions = [function(given) for function in functions]
+    values = [int(each.p) / int(each.q) for each in fractions]
+    if max(map(abs, values)) >= LARGEST:
+        raise OverflowError
+    return values
 
 
 @lru_cache(_REMEMBERED)
-def _as_fraction(typed: float) -> Fraction:
-    return exact(read_number(typed, "game.parameters"))
+def _as_fraction(typed: float) -> fmpq:
+    return fmpq(*exact(read_number(typed, "game.parameters")).as_integer_ratio())
+
+
+def _as_function(tree: Tree) -> _Function:
+    """What `evaluate` gives, but with plain arithmetic in FLINT's far quicker fractions."""
+    match tree:
+        case Read(position=slot):
+            return operator.itemgetter(slot)
+        case Constant(value=Fraction() as value):
+            constant = fmpq(*value.as_integer_ratio())
+            return lambda _: constant
+        case Apply("negative", (operand,)):
+            negated = _as_function(operand)
+            return lambda given: -negated(given)
+        case Apply(name, (first, second)) if name in _ARITHMETIC:
+            combine, left, right = _ARITHMETIC[name], _as_function(first), _as_function(second)
+            return lambda given: combine(left(given), right(given))
+
+    def in_general(given: Mapping[int, fmpq]) -> fmpq:
+        values = {slot: Fraction(int(each.p), int(each.q)) for slot, each in given.items()}
+        return fmpq(*evaluate(tree, lambda name: values[name.position]).as_integer_ratio())
+
+    return in_general
