@@ -23,6 +23,8 @@ _OF_NAMES = {"mean": "Final mean of ", "sd": "Final sd of ", "environment": "Fin
 _MOST_MARKERS = 40  # on a line, before they touch
 _TINT = 0.4  # of a region's color, so that black labels can be read on it
 _MOST_IN_LEGEND = 16  # as many as four strategies can form
+_LONGEST_NAME = 24  # that fits in a region
+_INCHES_PER_LETTER = 0.07  # in a legend
 _MOST_PANELS = 12  # more could not be read on a page
 
 _Groups = list[tuple[str, pd.DataFrame]]
@@ -161,6 +163,7 @@ def phases_figure(
     """`points` has a row for each point. The two numeric keys with most values are the axes.
 
     A region shows its name in the column `survivors`, or what `marks` has for that name.
+    Long names are numbered.
     """
     counts = points[list(varied)].select_dtypes("number").nunique()
     x, y = [key for key in varied if key in counts.nlargest(2)]
@@ -169,6 +172,10 @@ def phases_figure(
     colors = [to_hex(each) for each in 1 - _TINT * (1 - to_rgba_array(strategy_colors(len(names))))]
     groups = grouped(points, [key for key in varied if key not in (x, y)])
     figure, panels = new_panels(title, groups, 4.4 if len(groups) == 1 else 3.6)
+    if not marks and (longest := max(map(len, names))) > _LONGEST_NAME:
+        names = pd.Index([f"{k}: {name}" for k, name in enumerate(names, 1)])
+        marks = {name: str(k) for k, name in enumerate(names, 1)}
+        figure.set_figwidth(figure.get_figwidth() + _INCHES_PER_LETTER * (longest - _LONGEST_NAME))
     legend: dict[str, Artist] = {
         literal(name): Patch(color=color)
         for name, color in zip(names[:_MOST_IN_LEGEND], colors, strict=False)

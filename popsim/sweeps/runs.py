@@ -20,7 +20,7 @@ from popsim.population.studies.run.report import only_traits
 from popsim.scenario.document import Document
 from popsim.sweeps.measurement import Estimate, Measure, Measurement
 
-_SLIGHTEST_TREND = 0.005  # of a share, between the halves of the average: less shows in no figure
+SLIGHTEST_TREND = 0.005  # of a share, between the halves of the average: less shows in no figure
 _BLOCKS = 8  # of the averaged steps: few, so that each outlasts the memory of the noise
 
 
@@ -126,25 +126,22 @@ def has_settled(shares: Floats) -> bool | None:
 
     The noise is judged by the scatter around a line and, if there are any, between replicates.
     """
-    return have_settled(shares[None])[0]
-
-
-def have_settled(shares: Floats) -> list[bool | None]:
-    """`has_settled` for each of several points, which are along the first axis."""
-    points, replicates, steps, _ = shares.shape
+    replicates, steps, _ = shares.shape
     if (count := min(steps, _BLOCKS)) < _BLOCKS / 2:
-        return [None] * points
+        return None
     ends = np.arange(count + 1) * steps // count
-    blocks = np.add.reduceat(shares, ends[:-1], axis=2) / np.diff(ends)[:, None]
+    blocks = np.add.reduceat(shares, ends[:-1], axis=1) / np.diff(ends)[:, None]
     times = (np.arange(count) - (count - 1) / 2) * 2 / count  # in halves of the average
     trends = times @ blocks / (times @ times)
-    trend, path = trends.mean(axis=1), blocks.mean(axis=1)
-    scatter = (path - times[:, None] * trend[:, None]).std(axis=1, ddof=2)
+    trend, path = trends.mean(axis=0), blocks.mean(axis=0)
+    if np.abs(trend).max() <= SLIGHTEST_TREND:
+        return True
+    scatter = (path - np.outer(times, trend)).std(axis=0, ddof=2)
     noise = half_width(scatter * math.sqrt((count - 1) / (times @ times)), count - 1)
     if replicates > 1:
-        noise = np.minimum(noise, half_width(trends.std(axis=1, ddof=1), replicates))
+        noise = np.minimum(noise, half_width(trends.std(axis=0, ddof=1), replicates))
     # Twice a 95% interval, since blocks are not independent, and a sweep has many points.
-    return (np.abs(trend) <= np.maximum(2 * noise, _SLIGHTEST_TREND)).all(axis=1).tolist()
+    return bool((np.abs(trend) <= np.maximum(2 * noise, SLIGHTEST_TREND)).all())
 
 
 def _survivors(scenario: PopulationScenario, counts: Integers) -> str:

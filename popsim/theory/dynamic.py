@@ -18,6 +18,7 @@ from popsim.theory import terms
 from popsim.theory.drift import Drift
 from popsim.theory.equations import Equations
 from popsim.theory.solver import MOST_STEPS, Accuracy, Solver, StalledError, by_rows
+from popsim.theory.variants import Variant, takes_variants
 
 # The path is the reference for gaps as small as 1e-8, and errors add up around a cycle.
 _PATH_TOLERANCE = 1e-12
@@ -50,19 +51,6 @@ class Solution(NamedTuple):
     failure: str = ""  # a formula's message
 
 
-class Variant(NamedTuple):
-    """Other numbers for the replicator equation of a fixed game, in place of a new `Process`."""
-
-    payoffs: Floats  # like the game's `matrix`
-    beta: float
-
-    def put_into(self, drift: Drift) -> Drift:
-        payoffs = np.empty_like(drift.law.fitness.payoffs)  # in the order that the kernel knows
-        payoffs[:] = self.payoffs
-        fitness = drift.law.fitness._replace(payoffs=payoffs)
-        return drift._replace(law=drift.law._replace(fitness=fitness, beta=self.beta))
-
-
 class MeanDynamic:
     """`dx/dt` of a process. A state is all the shares, followed by the environment's variables.
 
@@ -84,7 +72,7 @@ class MeanDynamic:
 
     @property
     def takes_variants(self) -> bool:
-        return self._equations.is_replicator and self.process.game.fixed
+        return takes_variants(self._equations)
 
     @cached_property
     def terms(self) -> float:
@@ -167,9 +155,11 @@ class MeanDynamic:
         """
         starts, times = np.atleast_2d(start), np.ascontiguousarray(times, dtype=float)
         covariances = np.broadcast_to(np.nan, (len(times), self.size, self.size))
+        states = None
         if covariance is None and not dt and self.smooth and not self._safe_step(self._in_logs):
-            states = self._explicit_paths(starts, times, began, most_steps, variants)
-        else:
+            with suppress(ScenarioError):  # such as a rule that does not compile, as told below
+                states = self._explicit_paths(starts, times, began, most_steps, variants)
+        if states is None:
             states = np.full((len(starts), len(times), self.size), np.nan)
         status, failure = Status.COMPLETE, ""
         for row in np.flatnonzero(np.isnan(states[:, -1, 0]) & ~np.isnan(starts[:, 0])):

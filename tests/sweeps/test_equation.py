@@ -43,11 +43,14 @@ def outcome(*arguments):
         (MATRIX, {"a": [1, 2], "population.shares.B": [0.1, 0.2]}, {"mutation": "a/10"}, 4),
         ("regulator", {"fine": [1, 4], "populations.Firm.shares.Cheat": [0.1, 0.8]}, {}, 4),
         ("regulator", {"population.shares.Audit": [0.3], "population.shares.Ignore": [0.1]}, {}, 1),
+        (MATRIX, PARAMETERS | {"rule": ["fermi", "logit", "moran"]}, {}, 18),
         # In each of these, a parameter does more than to change a table.
         (MATRIX, PARAMETERS, {"population.shares.A": "half/4", "a": 1}, 6),
         (MATRIX, PARAMETERS, {"events": [{"time": 0.5, "set": {"game.parameters.a": 9}}]}, 0),
         (MATRIX, PARAMETERS, {"rule": "imitation-of-success", "fitness": "total"}, 0),
         (MATRIX, PARAMETERS, {"game.types": {"X": "A", "Y": ["a/5", "1 - a/5"]}}, 0),
+        (MATRIX, PARAMETERS, {"rule": "fermi", "fitness": "pairing"}, 0),
+        (MATRIX, PARAMETERS, {"rule": "bnn"}, 0),
         (MATRIX, PARAMETERS, {"population.committed": {"A": 100}}, 0),
         (MATRIX, {"a": [1, 1e15]}, {"game.payoffs": [["a + 1", "a"], ["a", "a + 0.3"]]}, 1),
     ],
@@ -88,6 +91,12 @@ def test_a_point_has_the_path_of_solve_and_its_own_beta():
         assert rows["beta"].iloc[0] == 1 / (fine + 4)
 
 
+def test_only_a_path_that_rests_has_settled():
+    vary = {"population.shares.Rock": [1, 0.6]}
+    table = popsim.sweep("rock-paper-scissors", vary, {"duration": 10}, measure="equation").table
+    assert table.drop_duplicates("point")["settled"].tolist() == [True, False]
+
+
 def test_a_point_whose_path_ends_early_fails_alone():
     result = sweep(MATRIX, {"a": [1, 2], "theory_steps": [3, 10**6]})
     errors = result.table.drop_duplicates("point")["error"]
@@ -126,3 +135,4 @@ def test_what_belongs_to_agents_is_refused():
         sweep(MATRIX, {"seed": [1, 2]})
     with pytest.raises(ScenarioError, match="no effect"):
         sweep(MATRIX, {"a": [1, 2]}, replicates=3)
+    assert "run.seed is left out" in sweep(MATRIX, {"a": [1, 2]}, {"seed": 1}).report()

@@ -13,6 +13,7 @@ from popsim.core.errors import ScenarioError
 from popsim.population.studies.finite import Typed
 from popsim.population.studies.solve.call import (
     OF_AGENTS,
+    left_out,
     notes_on,
     paths_of,
     paths_table,
@@ -26,7 +27,7 @@ from popsim.sweeps.journal import Journal
 from popsim.sweeps.measurement import Estimate, Measure, Measurement
 from popsim.sweeps.plan import Plan
 from popsim.sweeps.result import SweepResult
-from popsim.sweeps.runs import first_averaged, have_settled, roles_and_strategies, scaled
+from popsim.sweeps.runs import SLIGHTEST_TREND, first_averaged, roles_and_strategies, scaled
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,9 @@ class EquationPaths(Measure[UnroundedScenario]):
         if environment.names:
             variables = scaled(paths[:, None, :, count:], environment.limits)[:, 0]
             kept = np.concatenate([kept[..., :count], variables[:, -kept.shape[1] :]], axis=-1)
-        settled = have_settled(kept[:, None])
+        # Without noise, any movement counts. A single record cannot show whether there is any.
+        at_rest = (np.ptp(kept, axis=1) <= SLIGHTEST_TREND).all(axis=1)
+        settled = at_rest.tolist() if kept.shape[1] > 1 else [None] * len(paths)
         # A share never quite reaches 0, so it counts as gone once it rounds to no agent.
         alive = map(tuple, (ends[:, :count] * scenario.size_of >= 0.5).tolist())
         present = map(tuple, (paths[:, 0, :count] > 0).tolist())
@@ -114,4 +117,5 @@ class EquationPaths(Measure[UnroundedScenario]):
         assert isinstance(result.scenario, UnroundedScenario)
         names = table_names(result.scenario) if numbers else []
         tables = {name: partial(table, name) for name in names}
-        return EquationSweepResult.extending(result, {"seed": None}, tables)
+        notes = result.summary["notes"] + left_out(plan.document)
+        return EquationSweepResult.extending(result, {"seed": None, "notes": notes}, tables)

@@ -22,7 +22,7 @@ from popsim.rules.revision import Range, largest_beta
 from popsim.scenario.game import build_played_game
 from popsim.scenario.paths import walk
 from popsim.sweeps.grid import Point
-from popsim.theory.dynamic import Variant
+from popsim.theory.variants import Variant
 
 _OF_THE_GAME = ("game", "define", "title", "description")
 _REMEMBERED = 2**16  # values of a group of formulas
@@ -135,7 +135,9 @@ class VariedPayoffs:
         by_role = ([values[place] for place in places] for places in self._places_by_role)
         return [(min(payoffs), max(payoffs)) for payoffs in by_role]
 
-    def _beta(self, ranges: list[Range]) -> float:
+    def _beta(self, ranges: list[Range]) -> float | None:
+        if not self._revision.rule.uses("beta"):
+            return None
         if self._given_beta is None:
             return largest_beta(ranges)
         self._revision.check_beta(ranges)

@@ -2,6 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+import pandas as pd
+
 from popsim.core.errors import ScenarioError
 from popsim.results.result import Figures, Table
 from popsim.sweeps.result import SweepResult
@@ -36,6 +38,11 @@ class EquationSweepResult(SweepResult):
 
     def figures(self) -> Figures:
         return super().figures() | ({"paths": self._curves} if "paths" in self._parts else {})
+
+    def _figure(self, measured: pd.DataFrame) -> "Figure":
+        """A last value is exact whether or not the path has settled, and so gets no mark."""
+        is_average = (measured["measure"] == "share").all()
+        return super()._figure(measured if is_average else measured.drop(columns="settled"))
 
     def _curves(self) -> "Figure":
         from popsim.sweeps.equation.figures import curves_figure

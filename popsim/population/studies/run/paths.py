@@ -9,7 +9,8 @@ from popsim.core.compiled import Floats, Integers
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.run.arrivals import Arrival
 from popsim.rules.revision import Range
-from popsim.theory.dynamic import MeanDynamic, Solution, Status, Variant
+from popsim.theory.dynamic import MeanDynamic, Solution, Status
+from popsim.theory.variants import Variant
 
 
 class Paths:

@@ -17,7 +17,7 @@ from popsim.population.studies.solve.starts import Starts, read_starts
 from popsim.population.studies.solve.unrounded import UnroundedScenario, load_unrounded
 from popsim.results.result import Figures, Result, Table, aligned
 from popsim.results.tables import Column, finite_or_none, tidy
-from popsim.scenario.document import Overrides, Source
+from popsim.scenario.document import Document, Overrides, Source
 from popsim.theory.equilibria.drawable import can_draw
 
 if TYPE_CHECKING:
@@ -101,12 +101,16 @@ def notes_on(scenario: PopulationScenario, present: Booleans) -> list[str]:
     return notes + list(filter(None, [note_on_absent(scenario, present)]))
 
 
+def left_out(document: Document) -> list[str]:
+    """Notes on the overrides that only agents can use."""
+    overridden = filter(document.overridden.__contains__, OF_AGENTS)
+    return [f"{key} is left out: it belongs to popsim run." for key in overridden]
+
+
 def _summary(
     scenario: UnroundedScenario, paths: Floats, name: str, notes: list[str]
 ) -> dict[str, object]:
     count, last = len(scenario.strategies), list(map(finite_or_none, paths[0, -1]))
-    for key in filter(scenario.document.overridden.__contains__, OF_AGENTS):
-        notes.append(f"{key} is left out: it belongs to popsim run.")
     return scenario.by_strategy("final", last[:count]) | {
         "environment": dict(zip(scenario.environment.names, last[count:], strict=True)),
         "time": float(scenario.clock.times(scenario.clock.recorded_steps)[-1]),
@@ -114,7 +118,7 @@ def _summary(
         "theory": name,
         "alpha": scenario.revision.alpha,
         "beta": scenario.process().revision.beta,
-        "notes": notes,
+        "notes": notes + left_out(scenario.document),
     }
 
 

@@ -13,6 +13,7 @@ from popsim.population.studies.run.chart import mark_time
 
 _MOST_STARTS_DRAWN = 50  # more would merge into one smear
 _MOST_STRATEGIES_DRAWN = 8  # of a population: the colors that can be told apart
+_STRONG_COLORS = 6  # the next is too pale for thin lines, so each panel then starts anew
 
 
 @styled
@@ -33,7 +34,7 @@ def paths_figure(scenario: PopulationScenario, states: Floats, remark: str) -> F
     for axes, role in zip(panels, roles, strict=False):
         own = list(scenario.game.numbers[role])
         drawn = sorted(sorted(own, key=lambda k: -states[0, :, k].max())[:_MOST_STRATEGIES_DRAWN])
-        colored = range(count) if count <= _MOST_STRATEGIES_DRAWN else drawn
+        colored = range(count) if count <= _STRONG_COLORS else drawn
         colors = dict(zip(colored, strategy_colors(len(colored)), strict=True))
         if len(own) == 2 and len(states) > 1:  # the second would only mirror the first
             drawn = drawn[:1]
