@@ -162,7 +162,7 @@ class MeanDynamic:
         if states is None:
             states = np.full((len(starts), len(times), self.size), np.nan)
         status, failure = Status.COMPLETE, ""
-        for row in np.flatnonzero(np.isnan(states[:, -1, 0]) & ~np.isnan(starts[:, 0])):
+        for row in np.flatnonzero(np.isnan(states[:, -1, 0]) & ~np.isnan(starts[:, 0])).tolist():
             try:
                 if covariance is None:
                     variant = variants[row] if variants else None
@@ -207,11 +207,11 @@ class MeanDynamic:
         accuracy = Accuracy(_PATH_TOLERANCE, self._units(deep=True))
         logs = self._state(starts, began)
         found = np.full((len(starts), len(times), logs.shape[1]), np.nan)
-        if times[-1] > 0:
-            rows = [slice(k, k + 1) for k in range(len(variants))] or [slice(None)]
-            for own, variant in zip(rows, variants or [None], strict=True):
-                solver = self._solver(self._in_logs, variant)
-                solver.solve_explicitly(logs[own], times, accuracy, most_steps, found[own])
+        if not variants:
+            self._ode_in_logs.solve_explicitly(logs, times, accuracy, most_steps, found)
+        for k, variant in enumerate(variants):
+            solver = self._solver(self._in_logs, variant)
+            solver.solve_explicitly(logs[k : k + 1], times, accuracy, most_steps, found[k : k + 1])
         return self._from_solver(found, self._in_logs)
 
     def _path(

@@ -132,7 +132,7 @@ class Solver:
                     too_slow = end >= _STEPS_TO_JUDGE and end * times[-1] > most_steps * now
                     if now == times[-1] or too_slow:
                         break
-            if now < times[-1]:
+            if now < times[-1] or now == 0:
                 path[:] = np.nan
 
     def solve(

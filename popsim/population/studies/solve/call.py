@@ -23,7 +23,7 @@ from popsim.theory.equilibria.drawable import can_draw
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-OF_AGENTS = ("run.seed", "run.replicates", "run.record_agents", "run.animation")
+OF_AGENTS: tuple[str, ...] = ("run.seed", "run.replicates", "run.record_agents", "run.animation")
 _VALUES_AT_ONCE = 100_000  # of paths: enough to hide Python's share, and few enough for the cache
 _MOST_LISTED = 16  # of strategies and variables
 
@@ -61,7 +61,7 @@ def solve(
             progress.add(len(states[some]))
 
     run_task(follow, progress)
-    notes = notes_on(scenario, states[:, : len(scenario.shares)].any(axis=0))
+    notes = notes_on(scenario, states[:, : len(scenario.shares)].max(axis=0) > 0)
     if unsolved := int(np.isnan(paths[:, -1, 0]).sum()):
         why = theory.why_unsolved(*paths) or ""
         if np.isnan(paths[:, 1, 0]).all():

@@ -25,7 +25,7 @@ def read_starts(scenario: UnroundedScenario, typed: Starts | None) -> Floats:
         count = 1 if typed is None else read_count(typed, "starts", 1, MOST_VALUES)
         _limit(scenario, count)
         return np.vstack([scenario.start, _spread_out(scenario, count - 1)])
-    listed = [typed] if isinstance(typed, Mapping | pd.Series) else list(typed)
+    listed: list[object] = [typed] if isinstance(typed, Mapping | pd.Series) else list(typed)
     if not listed:
         raise ScenarioError("starts is empty. List at least one, or give their number.")
     if not any(map(_is_compound, listed)):  # the shares of a single start
@@ -133,4 +133,5 @@ def _even_fractions(count: int, dimensions: int) -> Floats:
     ratio = 2.0
     for _ in range(50):  # toward the root of `ratio ** (dimensions + 1) == ratio + 1`
         ratio = (1 + ratio) ** (1 / (dimensions + 1))
-    return (0.5 + np.outer(np.arange(1, count + 1), ratio ** -np.arange(1.0, dimensions + 1))) % 1
+    steps = np.array([ratio**-power for power in range(1, dimensions + 1)])
+    return (0.5 + np.outer(np.arange(1, count + 1), steps)) % 1
