@@ -18,6 +18,7 @@ MODELS = {
     "groups": ("n-player-stag-hunt", "multiplier", "5:15", {}),
     "mutation": (CYCLIC, "mutation", "0.001:0.2", {}),
     "environment": ("oscillating-commons", "theta", "-0.5:3", {}),
+    "roles": ("regulator", "fine", "0.5:6", {}),
     "logit": ([[2, 0], [0, 1]], "selection", "1:8", {"rule": "logit"}),
 }
 
@@ -47,11 +48,12 @@ def compare(name, compilations):
         for value in read_range(key, f"{ends}:{VALUES}"):
             _ = popsim.analyze(source, settings | {key: value}).summary
 
-    diagram(2)  # whatever must be compiled is compiled here
+    found = diagram(2)[0]  # whatever must be compiled is compiled here
     compilations.count = 0
-    found = diagram()[0]
+    times = [(seconds(diagram), seconds(analyses))]
     compiled = compilations.count
-    times = [(seconds(diagram), seconds(analyses)) for _ in range(3)]
+    if sum(times[0]) < 10:
+        times += [(seconds(diagram), seconds(analyses)) for _ in range(2)]
     own, peer = map(min, zip(*times, strict=True))
     kinds = ", ".join(each["kind"] for each in found["bifurcations"])
     print_row(name, kinds, f"{own:.2f} s", f"{peer:.2f} s", ratio(peer, own, 1), compiled)

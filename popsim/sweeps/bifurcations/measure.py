@@ -14,11 +14,13 @@ from popsim.sweeps.bifurcations.diagram import Diagram
 from popsim.sweeps.bifurcations.rests import Rests
 from popsim.sweeps.bifurcations.result import BifurcationResult
 from popsim.sweeps.bifurcations.tables import COLUMNS, rest_points_table
+from popsim.sweeps.grid import Point
 from popsim.sweeps.journal import Journal
-from popsim.sweeps.measurement import Estimate, Measure, Measurement
+from popsim.sweeps.measurement import Batch, Batches, Estimate, Job, Measure, Measurement
 from popsim.sweeps.plan import Plan
 from popsim.sweeps.result import SweepResult
 
+_MOST_KEPT = 2_000  # scenarios in memory
 _STARTS = [f"{section}.{key}" for section in POPULATIONS for key in ("shares", "counts")]
 _OF_RUNS = [f"run.{key}" for key in ("duration", "dt", "replicates", "record_every", "seed")]
 
@@ -60,6 +62,9 @@ class RestPoints(Measure[PopulationScenario]):
             details={field.name: getattr(rests, field.name) for field in fields(rests)},
         )
 
+    def batches(self, plan: Plan) -> Batches | None:
+        return _LoadedOnce(plan) if len(plan.grid) <= _MOST_KEPT else None
+
     def conclude(self, result: SweepResult, plan: Plan, journal: Journal) -> SweepResult:
         keys = result.table.set_index("point")[plan.grid.keys]
         found = {k: Rests.from_json(journal[k].details) for k in sorted(journal.done)}
@@ -90,6 +95,28 @@ class RestPoints(Measure[PopulationScenario]):
             "notes": [*result.summary["notes"], *notes],
         }
         return BifurcationResult.extending(result, summary, parts)
+
+
+@dataclass(frozen=True)
+class _LoadedOnce:
+    """To load a scenario takes about as long as to solve it exactly, so the check keeps each."""
+
+    plan: Plan
+
+    def batch_for(self, point: Point) -> Batch:
+        job = self.plan.job(point)
+        job.measure.check(job.scenario)
+        return _Checked(job)
+
+
+class _Checked:
+    size = 1
+
+    def __init__(self, job: Job) -> None:
+        self._job = job
+
+    def take(self, points: Sequence[Point]) -> list[Measurement | None]:
+        return [self._job.attempt()]
 
 
 def _caveats(scenario: PopulationScenario) -> list[str]:
