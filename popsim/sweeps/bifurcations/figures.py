@@ -1,5 +1,6 @@
 """The bifurcation diagram, and the map of regimes."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -13,7 +14,7 @@ from popsim.sweeps.figures import axis_label, new_panels, phases_figure, scale_f
 
 _ATTRACTS, _, _CONTINUUM, _MARKED = strategy_colors(4)
 _MARKERS = {"transcritical": "s", "fold": "o", "hopf": "D", "degenerate": "X"}
-_LONGEST_MARK = 22  # characters in a line of a region's label. Longer ones are numbered
+_MAP_WIDTH = 36  # in characters. If a region is too narrow for its name, all get numbers
 _LEAST_MARKED = 0.04  # of the map: a smaller region has no room for its name
 _SEARCHED = " (rest points from a search, not proved complete)"
 
@@ -109,11 +110,18 @@ def _mark_bifurcations(
 def regimes_figure(title: str, points: pd.DataFrame, keys: Sequence[str], searched: bool) -> Figure:
     """`points` has a row for each point of the sweep, with its regime as `survivors`."""
     areas = points["survivors"].value_counts(normalize=True)
-    wrapped = {name: name.replace(" or ", "\nor ").replace("; ", ";\n") for name in areas.index}
-    marks = {name: text if areas[name] > _LEAST_MARKED else "" for name, text in wrapped.items()}
-    if max(len(line) for mark in marks.values() for line in mark.split("\n")) > _LONGEST_MARK:
+    marks = {
+        name: re.sub(" (?=or )|(?<=[,;]) ", "\n", name) if area > _LEAST_MARKED else ""
+        for name, area in zip(areas.index, areas, strict=True)
+    }
+    cells = points.groupby(["survivors", *keys[1:]]).size().groupby("survivors").max()
+    room = _MAP_WIDTH * cells / points[keys[0]].nunique()
+    if any(len(line) > room[name] for name, mark in marks.items() for line in mark.split("\n")):
         width = len(str(len(areas)))  # so that the legend, which is sorted, keeps their order
-        numbered = {name: f"{k:{width}}: {wrapped[name]}" for k, name in enumerate(wrapped, 1)}
+        numbered = {
+            name: f"{k:{width}}: " + name.replace(" or ", "\nor ")
+            for k, name in enumerate(marks, 1)
+        }
         points = points.assign(survivors=points["survivors"].map(numbered))
         marks = {text: str(k) for k, text in enumerate(numbered.values(), 1)}
     # A map has two numeric axes, so a key of words stands on one by its values' places.

@@ -5,12 +5,11 @@ from itertools import pairwise
 
 import numpy as np
 
-from popsim.sweeps.bifurcations.kinds import Bifurcation, IsCenter, Side, bifurcations_between
+from popsim.sweeps.bifurcations.kinds import SAME, Bifurcation, IsCenter, Side, bifurcations_between
 from popsim.sweeps.bifurcations.line import Line, shortest
 
-_SAME = 1e-7  # of a value: changes that are closer are one
 _ERROR = 2e-8  # of a value that was found
-_BLUR = 1e-4  # of the range: so near a bifurcation, rounding can hide a point or its stability
+_BLUR = 1e-3  # of the range: the longest stretch that may be an effect of rounding
 
 Span = tuple[float, float]
 
@@ -42,9 +41,9 @@ def findings_along(line: Line, is_center: IsCenter) -> Findings:
 
 def _is_one_event(line: Line, low: float, high: float) -> bool:
     """Whether the stretch between two changes is too short to tell them apart."""
-    if high - low <= _SAME * abs(high) or line.is_narrow(low, high):
+    if high - low <= SAME * abs(high) or line.is_narrow(low, high):
         return True
-    blurred = not (line.rests[low].exact and line.rests[high].exact)
+    blurred = all(line.rests[value].blurred for value in line.values if low <= value <= high)
     return blurred and high - low <= _BLUR * (line.values[-1] - line.values[0])
 
 
@@ -56,7 +55,7 @@ def _examine(line: Line, span: Span, is_center: IsCenter, found: Findings) -> No
     below = _side(line, low - (high - low) if low == first else low)
     above = _side(line, high + (high - low) if high == last else high)
     if below and above:
-        value, events = low / 2 + high / 2, list(bifurcations_between(below, above, is_center))
+        value, events = low / 2 + high / 2, bifurcations_between(below, above, is_center)
     else:  # the key cannot go beyond it, as mutation cannot fall below 0
         value, events = (high if below else low), []
         below = above = below or above or Side(high, line.rests[high])
@@ -72,7 +71,7 @@ def _examine(line: Line, span: Span, is_center: IsCenter, found: Findings) -> No
             found.exceptions.append(value)
             return
         events = [Bifurcation(value, "degenerate", [])]  # an eigenvalue only touches the axis
-    for event in _merged(events):
+    for event in events:
         # A round value that is within the error is the likelier.
         error = _ERROR * abs(event.value)
         rounded = 0.0 if low <= 0 <= high else shortest(event.value - error, event.value + error)
@@ -83,14 +82,3 @@ def _examine(line: Line, span: Span, is_center: IsCenter, found: Findings) -> No
 def _side(line: Line, value: float) -> Side | None:
     rests = line.rests.get(value) or line.rests_at(value)
     return Side(value, rests) if rests else None
-
-
-def _merged(events: list[Bifurcation]) -> list[Bifurcation]:
-    """One of each kind, with the states of all. The values differ by less than can be told."""
-    by_kind: dict[str, Bifurcation] = {}
-    for event in events:
-        if event.kind in by_kind:
-            by_kind[event.kind].states.extend(event.states)
-        else:
-            by_kind[event.kind] = event
-    return sorted(by_kind.values(), key=lambda event: event.value)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from itertools import product
+from math import isclose
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from popsim.sweeps.bifurcations.rests import Rest, Rests
 Kind = Literal["transcritical", "fold", "hopf", "degenerate"]
 IsCenter = Callable[[float, Floats], bool]  # whether orbits close, at a value and around a state
 
+SAME = 1e-7  # of a value: changes that are closer are one
 NEAR = 0.02  # points that meet are far closer. At a fold, their gap is the root of the values'
 _APART = 10  # a point that takes no part moves so much less than its distance from any other
 _TURNING = 100  # a pair that crosses the imaginary axis turns so much faster than it grows
@@ -28,8 +30,8 @@ class Bifurcation(NamedTuple):
     states: list[Floats]  # of the rest points at which it happens
 
 
-def bifurcations_between(below: Side, above: Side, is_center: IsCenter) -> Iterator[Bifurcation]:
-    """One for each place at which rest points meet, or change their stability."""
+def bifurcations_between(below: Side, above: Side, is_center: IsCenter) -> list[Bifurcation]:
+    """Where rest points meet, or change their stability."""
     sites = list(_sites(below.rests, above.rests))
     # Where fitness is flat, a point nears the boundary so slowly that it still seems to lie apart.
     everywhere = (
@@ -39,7 +41,9 @@ def bifurcations_between(below: Side, above: Side, is_center: IsCenter) -> Itera
     if sum(map(len, everywhere)) == 3 and _kind(*everywhere) == "transcritical":
         sites = [everywhere]
     searched = not (below.rests.complete and above.rests.complete)
-    for before, after in sites:
+    found: list[Bifurcation] = []
+    # Those with a crossing come first, since their values are the best.
+    for before, after in sorted(sites, key=lambda site: _crossing(*site) is None):
         if searched and _may_be_the_search(before, after):
             continue
         kind = _kind(before, after)
@@ -51,7 +55,22 @@ def bifurcations_between(below: Side, above: Side, is_center: IsCenter) -> Itera
             state = (1 - part) * np.array(first.state) + part * np.array(last.state)
         if kind == "hopf" and is_center(value, state):
             kind = "degenerate"  # all orbits close at once, and no limit cycle is born
-        yield Bifurcation(value, kind, [state])
+        found.append(Bifurcation(value, kind, [state]))
+    return _one_for_each_value(found)
+
+
+def _one_for_each_value(found: list[Bifurcation]) -> list[Bifurcation]:
+    """Several at one value are one, which is degenerate unless they are all of a kind."""
+    merged: list[Bifurcation] = []
+    for new in found:
+        for k, old in enumerate(merged):
+            if "degenerate" in (old.kind, new.kind) or isclose(old.value, new.value, rel_tol=SAME):
+                kind = old.kind if old.kind == new.kind else "degenerate"
+                merged[k] = Bifurcation(old.value, kind, old.states + new.states)
+                break
+        else:
+            merged.append(new)
+    return sorted(merged, key=lambda each: each.value)
 
 
 def _sites(below: Rests, above: Rests) -> Iterator[tuple[list[Rest], list[Rest]]]:

@@ -15,10 +15,11 @@ from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.analysis.dynamics import own_rests
 from popsim.theory.equilibria.flow import is_replicator
 from popsim.theory.equilibria.rest_points import RestPoint, RestSet
-from popsim.theory.equilibria.rests import rests_of_game
+from popsim.theory.equilibria.rests import at_rates, rates_of, rests_of_game
 from popsim.theory.equilibria.rounding import as_meant
 
 NO_ATTRACTOR = "no point attracts"
+_FLAT = 1e-4  # of alpha: a search can take points with such eigenvalues for one
 
 
 class Signature(NamedTuple):
@@ -54,24 +55,27 @@ class Rests:
     points: list[Rest]
     continua: list[list[list[float]]]  # some states of each
     complete: bool  # whether it is proved that nothing else rests
-    exact: bool  # whether the signs of the eigenvalues are proved too
+    blurred: bool  # whether an eigenvalue is so near 0 that rounding may hide its sign, or a point
 
     @classmethod
     def of(cls, scenario: PopulationScenario) -> Self:
         found, environment = _as_analyze_finds_them(scenario), scenario.environment
         names = [f"share.{label}" for label in scenario.labels]
         scales = [1.0] * len(names) + [abs(float(start)) or 1.0 for start in environment.starts]
-        replicator = scenario.revision.rule.replicator and not any(scenario.committed)
+        points = [_rest(scenario, point) for point in found.points]
+        exact = found.complete and scenario.revision.rule.replicator
+        flat = 0.0 if found.complete else _FLAT * scenario.revision.alpha
+        is_flat = any(abs(growth) <= flat for point in points for growth in point.growths)
         return cls(
             names=names + [f"environment.{name}" for name in environment.names],
             scales=scales,
-            points=[_rest(scenario, point) for point in found.points],
+            points=points,
             continua=[
                 [[float(x) for part in state for x in part] for state in continuum.states]
                 for continuum in found.continua
             ],
             complete=found.complete,
-            exact=found.complete and replicator,
+            blurred=not exact and (is_flat or bool(found.continua)),
         )
 
     @classmethod
@@ -117,8 +121,9 @@ class Rests:
 
 
 def _as_analyze_finds_them(scenario: PopulationScenario) -> RestSet:
-    if is_replicator(scenario.process()):
-        return rests_of_game(as_meant(scenario.game))
+    process = scenario.process()
+    if is_replicator(process):
+        return rests_of_game(at_rates(as_meant(scenario.game), rates_of(process)))
     notes: list[str] = []
     if (found := own_rests(scenario, notes).rests) is None:
         raise ScenarioError(notes[-1])

@@ -40,7 +40,7 @@ def at(value, kind):
     return pytest.approx(value, rel=1e-7, abs=0), kind
 
 
-@pytest.mark.parametrize("grid", [[5, 15], "5:15:80", [8, FOLD, 9], [FOLD, 12]])
+@pytest.mark.parametrize("grid", [[5, 15], "5:15:50", [8, FOLD, 9], [FOLD, 12]])
 def test_the_stag_hunt_of_groups_folds_at_a_half(grid):
     (fold,) = sweep("n-player-stag-hunt", {"multiplier": grid}).summary["bifurcations"]
     assert round(FOLD, 6) == 8.841848
@@ -49,7 +49,7 @@ def test_the_stag_hunt_of_groups_folds_at_a_half(grid):
     assert (fold["before"], fold["after"]) == ("Defect", "Defect or Cooperate+Defect")
 
 
-@pytest.mark.parametrize("grid", [[0.01, 0.9], "0:0.2:80", ["1/38", "1/19", "2/19"]])
+@pytest.mark.parametrize("grid", [[0.01, 0.9], "0:0.2:50", ["1/38", "1/19", "2/19"]])
 def test_mutation_calms_a_cycle_at_a_hopf_bifurcation(grid):
     assert found(CYCLIC, {"mutation": grid}) == [at(1 / 19, "hopf")]
 
@@ -112,6 +112,26 @@ def test_points_that_only_mutation_removes_are_no_bifurcation():
     assert "At mutation = 0 alone" in result.report()
 
 
+def test_three_roles_have_a_hopf_bifurcation_under_mutation():
+    # At the center, selection has the eigenvalue exp(i pi/3)/2, and mutation pulls back:
+    # the real part is (1 - mutation)/4 - mutation.
+    assert found("three-player-pennies", {"mutation": [0.01, 0.47]}) == [at(0.2, "hopf")]
+
+
+def test_a_roles_own_rate_counts():
+    # Where firms cheat and all ignore it, reporting gains reward - effort = 2, at its own rate.
+    table = sweep("regulator", {"populations.Public.alpha": [1, 3]}).rest_points
+    corner = table[(table[["share.Audit", "share.Cheat", "share.Ignore"]] == 1).all(axis=1)]
+    assert corner["growth"].tolist() == [2, 6]
+
+
+def test_all_that_happens_at_one_value_is_one_entry():
+    # Once the fine passes the upkeep, audited firms comply. At that value a whole face rests.
+    (entry,) = sweep("regulator", {"fine": [0.5, 3.3]}).summary["bifurcations"]
+    assert (entry["value"], entry["kind"]) == (2, "degenerate")
+    assert (entry["before"], entry["after"]) == ("Audit, Cheat, Report", "no point attracts")
+
+
 def test_an_environment_has_the_paradox_of_enrichment():
     # A rests where n = 1/4. The resource's own curve of rest peaks there when K = 1 + 2n.
     source = game({"A": "n/(1 + n) - 0.2", "B": 0}, K=2)
@@ -148,6 +168,8 @@ def test_another_rule_with_exact_rest_points_is_complete():
     result = sweep(HAWK_DOVE, {"c": [1, 4]}, {"rule": "fermi", "v": math.e})
     assert result.summary["bifurcations"][0]["value"] == pytest.approx(math.e, rel=1e-7)
     assert result.summary["rest_points_complete"]
+    close = found(gaining("p - 0.7 - x/10000"), {"p": [0, 3]}, {"rule": "fermi"})
+    assert close == [at(0.7, "transcritical"), at(0.7001, "transcritical")]
 
 
 @pytest.mark.parametrize("key", ["group_size", "n"])

@@ -11,7 +11,7 @@ HIGH = LOW._replace(state=[0.9, 0.1])
 def findings(points_at, complete):
     def rests_at(value):
         points = points_at(value)
-        return points and Rests(["share.A", "share.B"], [1, 1], points, [], complete, complete)
+        return points and Rests(["share.A", "share.B"], [1, 1], points, [], complete, False)
 
     line = Line({0: rests_at(0), 1: rests_at(1)}, rests_at, whole=False)
     line.refine()
