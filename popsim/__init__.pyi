@@ -21,6 +21,8 @@ from .population.model import PopulationModel as PopulationModel
 from .population.studies.analysis.result import Analysis as Analysis
 from .population.studies.converge import ConvergenceResult as ConvergenceResult
 from .population.studies.converge import converge as converge
+from .population.studies.equations.call import equations as equations
+from .population.studies.equations.result import EquationsResult as EquationsResult
 from .population.studies.fit.call import fit as fit
 from .population.studies.fit.result import FitResult as FitResult
 from .population.studies.fixation.call import fixation as fixation

@@ -8,6 +8,7 @@ from popsim import __version__
 from popsim.cli import (
     analyze,
     converge,
+    equations,
     export,
     finite,
     fit,
@@ -33,6 +34,7 @@ app.command("list")(scenarios.list_command)
 app.command("run")(run.run_command)
 app.command("solve")(solve.solve_command)
 app.command("analyze")(analyze.analyze_command)
+app.command("equations")(equations.equations_command)
 app.command("invade")(invade.invade_command)
 app.command("converge")(converge.converge_command)
 app.command("export")(export.export_command)

@@ -1,0 +1,162 @@
+"""The equations, the Jacobian and the table of rest points, as papers print them."""
+
+import re
+import unicodedata
+from collections.abc import Mapping
+from typing import Any
+
+from sympy import Basic, Expr, Symbol
+from sympy.printing.latex import LatexPrinter, greek_letters_set, tex_greek_dictionary
+
+from popsim.population.studies.equations.report import legend, remarks
+from popsim.population.studies.equations.writing import PlusFirst, Writer, longer_than
+from popsim.theory.symbolic.derivation import Derivation
+
+_LINE, _CELL = 40, 120  # the names, numbers and operators that fit on a line, and in a cell
+_COLUMNS = {  # the share of the page's width that each takes
+    "Rest point": 0.19,
+    "Exists if": 0.16,
+    "Eigenvalues": 0.22,
+    "Stable if": 0.22,
+    "Here": 0.12,
+}
+_ESCAPES = {character: f"\\{character}" for character in "#$%&_{}"} | {
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+    "[": "{[}",  # after a line break, it would begin an argument
+}
+
+
+def escaped(text: str) -> str:
+    """Users' text stays text."""
+    return "".join(_ESCAPES.get(each) or _greek_in_text(each) for each in " ".join(text.split()))
+
+
+def _greek_in_text(character: str) -> str:
+    return rf"\ensuremath{{{letter}}}" if (letter := _greek(character)) else character
+
+
+def _greek(word: str) -> str | None:
+    """The command for `theta`, `Theta` or `θ`."""
+    if len(word) == 1 and (name := unicodedata.name(word, "")).startswith("GREEK"):
+        word = name.split()[-1].replace("LAMDA", "LAMBDA")
+        word = word.title() if "CAPITAL" in name else word.lower()
+    if word.lower() not in greek_letters_set or word[1:] != word[1:].lower():
+        return None
+    return tex_greek_dictionary.get(word, f"\\{word}")
+
+
+def _symbol(name: str) -> str:
+    """`C_r` and `c1` have a subscript. SymPy would also take `local` for a calligraphic `lo`."""
+
+    def word(text: str, font: str) -> str:
+        plain = text.isascii() and (text.isdigit() or (len(text) == 1 and text.isalpha()))
+        return text if plain else _greek(text) or rf"\{font}{{{escaped(text)}}}"
+
+    if parts := re.fullmatch(r"([^\W\d_]+)(?:_(.+)|(\d+))", name):
+        subscript = (parts[2] or parts[3]).replace("_", ",")
+        return f"{word(parts[1], 'textit')}_{{{word(subscript, 'textrm')}}}"
+    return word(name, "textit")
+
+
+class _Printer(PlusFirst, LatexPrinter):
+    def _print_Symbol(self, symbol: Symbol, style: str = "plain") -> str:  # noqa: N802
+        return _symbol(symbol.name)
+
+
+class _LatexWriter(Writer):
+    def __init__(self, longest: int = Writer.longest) -> None:
+        self.longest = longest
+
+    def formula(self, expression: Basic) -> str:
+        settings = {"mul_symbol": r"\,", "full_prec": False}
+        # A line cannot break between \left and \right.
+        return re.sub(r"\\(?:left|right)(?=[()])", "", _Printer(settings).doprint(expression))
+
+    def inline(self, formula: str) -> str:
+        return f"${formula}$"
+
+    def words(self, text: str) -> str:
+        return escaped(text)
+
+
+def latex_of(derivation: Derivation, summary: Mapping[str, Any]) -> str:
+    writer = _LatexWriter()
+    drift = {rf"\frac{{d{writer.formula(x)}}}{{dt}}": rate for x, rate in derivation.drift.items()}
+    blocks = [
+        legend(derivation, writer) + " The replicator equations are",
+        _displayed(drift),
+        "The Jacobian is",
+        _jacobian(derivation.jacobian),
+    ]
+    if derivation.points:
+        blocks += ["", _table(derivation)]
+    return (
+        "\n".join([*blocks, *(f"\n{escaped(each)}" for each in remarks(derivation, summary))])
+        + "\n"
+    )
+
+
+def as_document(title: str, body: str) -> str:
+    head = [
+        r"\documentclass{article}",
+        r"\usepackage[margin=2cm]{geometry}",
+        r"\usepackage{amsmath,array,longtable}",
+        r"\begin{document}",
+        rf"\section*{{{escaped(title)}}}",
+    ]
+    return "\n".join([*head, body, r"\end{document}", ""])
+
+
+def _displayed(sides: Mapping[str, Expr]) -> str:
+    """Aligned, unless one is so long that LaTeX must break its line."""
+    writer = _LatexWriter()
+    if any(longer_than(right, _LINE) for right in sides.values()):
+        lines = [
+            rf"$\displaystyle {left} = {{}}${writer.short(right)}" for left, right in sides.items()
+        ]
+        return "\n".join([r"\begin{flushleft}", "\\\\[1ex]\n".join(lines), r"\end{flushleft}"])
+    lines = [f"{left} &= {writer.formula(right)}" for left, right in sides.items()]
+    return "\n".join([r"\begin{align*}", " \\\\\n".join(lines), r"\end{align*}"])
+
+
+def _jacobian(rows: list[list[Expr]]) -> str:
+    """As a matrix if that fits the page, and otherwise entry by entry."""
+    entries = {
+        f"J_{{{i},{j}}}": entry for i, row in enumerate(rows, 1) for j, entry in enumerate(row, 1)
+    }
+    if len(rows) > 6 or any(longer_than(each, _LINE // len(rows)) for each in entries.values()):
+        return _displayed(entries)
+    lines = [" & ".join(map(_LatexWriter().formula, row)) for row in rows]
+    return "\n".join([r"\[ J = \begin{pmatrix}", " \\\\\n".join(lines), r"\end{pmatrix} \]"])
+
+
+def _table(derivation: Derivation) -> str:
+    writer = _LatexWriter(_CELL)
+    columns = "".join(
+        rf">{{\raggedright\arraybackslash}}p{{{width}\linewidth}}" for width in _COLUMNS.values()
+    )
+    caption = f"Rest points ({', '.join(map(writer.short, derivation.drift))}) and their stability."
+    if derivation.values:
+        values = (f"${writer.formula(x)} = {value}$" for x, value in derivation.values.items())
+        caption += f" The last column is for {', '.join(values)}."
+    lines = [
+        r"{\small\setlength{\tabcolsep}{4pt}\renewcommand{\arraystretch}{1.4}",
+        rf"\begin{{longtable}}{{@{{}}{columns}@{{}}}}",
+        rf"\caption{{{caption}}} \\",
+        rf"\hline {' & '.join(_COLUMNS)} \\ \hline \endhead",
+    ]
+    for number, point in enumerate(derivation.points, 1):
+        row = writer.row(point, derivation.drift)
+        lists = (row.exists_if, row.eigenvalues, row.stable_if)
+        cells = [
+            f"$E_{{{number}}}$ ({', '.join(row.state)})",
+            *(r" \newline ".join(each) for each in lists),
+            writer.verdict(point),
+        ]
+        lines.append(" & ".join(cells) + r" \\ \hline")
+    return "\n".join([*lines, r"\end{longtable}}"])

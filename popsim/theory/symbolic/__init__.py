@@ -1,0 +1,1 @@
+"""The replicator equation in its parameters' names. Only `popsim.equations` imports this."""

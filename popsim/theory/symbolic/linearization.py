@@ -1,0 +1,97 @@
+"""What the Jacobian at a rest point says about its stability."""
+
+from collections.abc import Sequence
+from itertools import chain, combinations
+
+import sympy
+from sympy import Expr, Matrix, Symbol
+from sympy.core.relational import Relational
+from sympy.logic.boolalg import Boolean
+
+from popsim.theory.symbolic.algebra import derivative, factors_of, put, tidy, undefined
+from popsim.theory.symbolic.conditions import all_positive, with_values
+from popsim.theory.symbolic.spectrum import (
+    Monic,
+    characteristic_factors,
+    grows,
+    hurwitz,
+    roots_of,
+)
+from popsim.theory.symbolic.system import Face, System
+
+
+class Linearization:
+    """At a `state` on a face. The `ties` are expressions that are known to be 0."""
+
+    def __init__(
+        self, system: System, face: Face, state: dict[Symbol, Expr], ties: Sequence[Expr]
+    ) -> None:
+        self._system, self._state = system, state
+        self._pushes = system.pushes(face, state)
+        # Only mutation lets an absent strategy give rise to another. Without it, the Jacobian need
+        # only be worked out within the face.
+        present = system.roles if system.mutation else face.present
+        self._drift = system.drift(Face(present, {each: state[each] for each in self._pushes}))
+        zeros = [factor for tie in ties for factor in factors_of(tie)[1]]
+        self._factors: list[Monic] = [
+            tuple(_unless_zero(coefficient, zeros) for coefficient in factor)
+            for factor in (*self._of_invaders(present), *self._within_face())
+        ]
+        self._conditions = list(chain(*map(hurwitz, self._factors)))
+        self._switches = self._distances_from_switches()
+
+    def eigenvalues(self) -> list[Expr]:
+        """NaN where there is no derivative."""
+        return list(chain(*map(roots_of, self._factors)))
+
+    def stable_if(self, given: Sequence[Expr] = ()) -> Boolean:
+        """That every eigenvalue has a negative real part, where each of `given` is positive."""
+        positive = [*self._conditions, *self._pushes.values()]
+        return all_positive(positive, nonzero=self._switches, given=given)
+
+    def unstable_here(self) -> Boolean:
+        """Whether some real part is positive at the scenario's values. On a continuum, where."""
+        values = self._system.values
+        smooth = with_values(all_positive([], nonzero=self._switches), values)
+        numbers = [put(coefficient, values) for coefficient in chain(*self._factors)]
+        if not any(number.free_symbols for number in numbers):
+            return smooth & sympy.S(any(grows(factor, values) for factor in self._factors))
+        negative = [
+            sympy.Lt(each, 0, evaluate=False) for each in self._conditions if not undefined(each)
+        ]
+        return smooth & sympy.Or(*(with_values(each, values) for each in negative))
+
+    def _of_invaders(self, present_by_role: Sequence[Sequence[Symbol]]) -> list[Monic]:
+        """An absent strategy's eigenvalue is what it would earn more than those present."""
+        system, factors = self._system, []
+        for role, present in zip(system.roles, present_by_role, strict=True):
+            for share in role:
+                if share not in present:
+                    loss = system.fitness[present[0]] - system.fitness[share]
+                    loss = put(system.speeds[share] * loss, self._state)
+                    factors.append((sympy.S.One, tidy(loss)))
+        return factors
+
+    def _within_face(self) -> list[Monic]:
+        drift, size = self._drift, len(self._drift)
+        slopes = [derivative(rate, by) for rate in drift.values() for by in drift]
+        slopes = [tidy(put(slope, self._state)) for slope in slopes]
+        if any(map(undefined, slopes)):
+            return [(sympy.S.One, sympy.nan)] * size
+        return characteristic_factors(Matrix(size, size, slopes))
+
+    def _distances_from_switches(self) -> list[Expr]:
+        """If one of these is 0, the state lies on a jump or kink, where no linearization holds."""
+        formulas = sympy.Tuple(*self._system.fitness.values(), *self._system.rates.values())
+        gaps = [each.lhs - each.rhs for each in formulas.atoms(Relational)]
+        gaps += [step.args[0] - step for step in formulas.atoms(sympy.floor)]
+        # A kink matters only where a derivative is taken.
+        for kink in sympy.Tuple(*self._drift.values()).atoms(sympy.Max, sympy.Min):
+            gaps += [first - second for first, second in combinations(kink.args, 2)]
+        return [put(gap, self._state) for gap in gaps if gap.has(*self._state)]
+
+
+def _unless_zero(expression: Expr, zeros: list[Expr]) -> Expr:
+    """0 if it has one of these as a factor."""
+    powers = factors_of(expression)[1] if zeros else {}
+    return sympy.S.Zero if any(powers.get(zero, 0) > 0 for zero in zeros) else expression
