@@ -2,13 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
+from itertools import islice
 
 import sympy
 from flint import fmpq, fmpq_mpoly, fmpq_mpoly_ctx
-from sympy import Add, Expr, Mul, Rational, Symbol
+from sympy import Add, Basic, Expr, Mul, Rational, Symbol
 
 # What grows past these when it is multiplied out is left as it is.
 _MOST_TERMS, _HIGHEST_DEGREE, _MOST_PRODUCTS = 5_000, 1_100, 2_000_000
+_LONGEST_WITH_ROOTS = 200
+_MOST_TERMS_GATHERED = 100  # a longer sum is not read, and would take seconds
 
 
 class TooLongError(Exception):
@@ -102,6 +105,17 @@ def undefined(expression: Expr) -> bool:
     return expression.has(sympy.nan, sympy.zoo, sympy.oo, -sympy.oo)
 
 
+def longer_than(expression: Basic, limit: int) -> bool:
+    """Counting its names, numbers and operators."""
+    return any(True for _ in islice(sympy.preorder_traversal(expression), limit, None))
+
+
+def roots_in(expression: Basic) -> list[Expr]:
+    """Its powers with a fraction as their exponent."""
+    powers = expression.atoms(sympy.Pow)
+    return [power for power in powers if power.exp.is_Rational and not power.exp.is_Integer]
+
+
 def put(expression: Expr, values: Mapping[Expr, Expr]) -> Expr:
     """With all these values put in at once. NaN if that compares what is no real number."""
     try:
@@ -118,7 +132,9 @@ def factors_of(expression: Expr) -> tuple[Expr, dict[Expr, int]]:
     if undefined(expression):
         return sympy.nan, {}
     try:
-        if any(not power.exp.is_Integer for power in expression.atoms(sympy.Pow)):
+        if roots_in(expression):
+            if longer_than(expression, _LONGEST_WITH_ROOTS):
+                raise TooLongError
             # To FLINT, `sqrt(a)**2` is not `a`. On the way back to SymPy it becomes so.
             ring = Ring([expression])
             top, bottom = map(ring.expression, ring.fraction(expression))
@@ -175,7 +191,8 @@ def _is_gap(factor: Expr) -> bool:
 
 def _gathered(factor: Expr, state: Collection[Symbol]) -> Expr:
     """The shorter of `(a + b)*x - a`, by the state, and `b*x - a*(1 - x)`, by the parameters."""
-    if not (factor.is_Add and factor.has(*state) and factor.free_symbols - set(state)):
+    mixed = factor.has(*state) and factor.free_symbols - set(state)
+    if not (factor.is_Add and mixed and len(factor.args) <= _MOST_TERMS_GATHERED):
         return factor
     by_state, by_parameters = defaultdict(list), defaultdict(list)
     for term in factor.args:
@@ -188,6 +205,16 @@ def _gathered(factor: Expr, state: Collection[Symbol]) -> Expr:
         for groups in (by_state, by_parameters)
     ]
     return min(forms, key=sympy.count_ops)
+
+
+def square_root(square: Expr) -> Expr:
+    """Either of the two, with as little as possible under the root."""
+    inside, powers = factors_of(square)
+    outside = sympy.S.One
+    for factor, power in powers.items():
+        whole = int(power / 2)
+        outside, inside = outside * factor**whole, inside * factor ** (power - 2 * whole)
+    return outside * sympy.sqrt(tidy(inside))
 
 
 def derivative(expression: Expr, symbol: Symbol) -> Expr:

@@ -1,6 +1,6 @@
 """Conditions on the parameters: making them short, and telling whether they hold."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import permutations
 from typing import NamedTuple
 
@@ -66,13 +66,15 @@ class _Product(NamedTuple):
 
 
 def all_positive(
-    expressions: Iterable[Expr], nonzero: Iterable[Expr] = (), given: Iterable[Expr] = ()
+    expressions: Sequence[Expr], nonzero: Iterable[Expr] = (), given: Iterable[Expr] = ()
 ) -> Boolean:
     """That each is above 0 and no `nonzero` is 0, where each of `given` is known to be above 0.
 
     Only signs matter, so a quotient becomes a product, and one condition can shorten another:
     beside `a > 0`, `a*b > 0` becomes `b > 0`.
     """
+    if 0 in expressions:  # as at every center, and it spares factoring the others
+        return sympy.false
     products, divisors = _as_products(expressions)
     divisors |= _as_products(nonzero)[1]
     known, known_divisors = _as_products(given)

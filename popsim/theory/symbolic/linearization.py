@@ -8,7 +8,7 @@ from sympy import Expr, Matrix, Symbol
 from sympy.core.relational import Relational
 from sympy.logic.boolalg import Boolean
 
-from popsim.theory.symbolic.algebra import derivative, factors_of, put, tidy, undefined
+from popsim.theory.symbolic.algebra import derivative, factors_of, put, roots_in, tidy, undefined
 from popsim.theory.symbolic.conditions import all_positive, with_values
 from popsim.theory.symbolic.spectrum import (
     Monic,
@@ -32,11 +32,7 @@ class Linearization:
         # only be worked out within the face.
         present = system.roles if system.mutation else face.present
         self._drift = system.drift(Face(present, {each: state[each] for each in self._pushes}))
-        zeros = [factor for tie in ties for factor in factors_of(tie)[1]]
-        self._factors: list[Monic] = [
-            tuple(_unless_zero(coefficient, zeros) for coefficient in factor)
-            for factor in (*self._of_invaders(present), *self._within_face())
-        ]
+        self._factors = [*self._of_invaders(present, ties), *self._within_face(ties)]
         self._conditions = list(chain(*map(hurwitz, self._factors)))
         self._switches = self._distances_from_switches()
 
@@ -61,7 +57,9 @@ class Linearization:
         ]
         return smooth & sympy.Or(*(with_values(each, values) for each in negative))
 
-    def _of_invaders(self, present_by_role: Sequence[Sequence[Symbol]]) -> list[Monic]:
+    def _of_invaders(
+        self, present_by_role: Sequence[Sequence[Symbol]], ties: Sequence[Expr]
+    ) -> list[Monic]:
         """An absent strategy's eigenvalue is what it would earn more than those present."""
         system, factors = self._system, []
         for role, present in zip(system.roles, present_by_role, strict=True):
@@ -69,16 +67,26 @@ class Linearization:
                 if share not in present:
                     loss = system.fitness[present[0]] - system.fitness[share]
                     loss = put(system.speeds[share] * loss, self._state)
-                    factors.append((sympy.S.One, tidy(loss)))
+                    factors.append((sympy.S.One, _tidy_under(ties, loss)))
         return factors
 
-    def _within_face(self) -> list[Monic]:
+    def _within_face(self, ties: Sequence[Expr]) -> list[Monic]:
+        # Formulas swell if their roots are multiplied out. So meanwhile each root is a symbol `s`,
+        # with a tie such as `s**2 - a`.
+        names = {root: sympy.Dummy() for root in roots_in(sympy.Tuple(*self._state.values()))}
+        meanings = {name: root for root, name in names.items()}
+        ties = [*ties, *(s**root.exp.q - root.base**root.exp.p for root, s in names.items())]
+        state = {symbol: value.xreplace(names) for symbol, value in self._state.items()}
+
         drift, size = self._drift, len(self._drift)
         slopes = [derivative(rate, by) for rate in drift.values() for by in drift]
-        slopes = [tidy(put(slope, self._state)) for slope in slopes]
+        slopes = [_tidy_under(ties, put(slope, state)) for slope in slopes]
         if any(map(undefined, slopes)):
             return [(sympy.S.One, sympy.nan)] * size
-        return characteristic_factors(Matrix(size, size, slopes))
+        return [
+            tuple(tidy(put(_tidy_under(ties, each), meanings)) for each in factor)
+            for factor in characteristic_factors(Matrix(size, size, slopes))
+        ]
 
     def _distances_from_switches(self) -> list[Expr]:
         """If one of these is 0, the state lies on a jump or kink, where no linearization holds."""
@@ -91,7 +99,11 @@ class Linearization:
         return [put(gap, self._state) for gap in gaps if gap.has(*self._state)]
 
 
-def _unless_zero(expression: Expr, zeros: list[Expr]) -> Expr:
-    """0 if it has one of these as a factor."""
-    powers = factors_of(expression)[1] if zeros else {}
-    return sympy.S.Zero if any(powers.get(zero, 0) > 0 for zero in zeros) else expression
+def _tidy_under(ties: Sequence[Expr], expression: Expr) -> Expr:
+    """0 if it has a tie as a factor."""
+    for tie in ties:
+        zeros = [factor for factor, power in factors_of(tie)[1].items() if power > 0]
+        powers = factors_of(expression)[1]
+        if zeros and all(powers.get(zero, 0) > 0 for zero in zeros):
+            return sympy.S.Zero
+    return tidy(expression)

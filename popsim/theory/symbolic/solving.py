@@ -5,6 +5,7 @@ This splits the equations into cases by their factors, and eliminates one unknow
 method). It finds all solutions for almost all values of the parameters, and for the scenario's own.
 """
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
@@ -12,7 +13,7 @@ import sympy
 from flint import fmpq_mpoly
 from sympy import Expr, Rational, Symbol
 
-from popsim.theory.symbolic.algebra import Ring, put, tidy, times, undefined
+from popsim.theory.symbolic.algebra import Ring, put, square_root, tidy, times, undefined
 from popsim.theory.symbolic.conditions import sign_of
 
 Polynomials = list[fmpq_mpoly]
@@ -100,25 +101,28 @@ class Solver:
     def _roots(self, pivot: fmpq_mpoly, unknown: Symbol, solution: Solution) -> Iterator[Solution]:
         """Extend the solution by each real root, if the pivot is `(unknown - center)**n = r`."""
         k = self._ring.atoms.index(unknown)
-        degree, polynomial = int(pivot.degrees()[k]), self._at(pivot, solution)
-        coefficients = [self._at(each, solution) for each in _coefficients(pivot, k)]
-        center = tidy(-coefficients[-2] / (degree * coefficients[-1]))
-        radicand = sympy.S.Zero
-        if degree > 1:
-            radicand = tidy((unknown - center) ** degree - polynomial / coefficients[-1])
-        if radicand.has(unknown):
-            if not self._has_no_root(polynomial, unknown):
+        *lower, leading = (self._at(each, solution) for each in _coefficients(pivot, k))
+        degree = len(lower)
+        center = tidy(-lower[-1] / (degree * leading))
+
+        def lacking(power: int) -> Expr:
+            """What the pivot lacks of this term of `(unknown - center)**n`."""
+            term = math.comb(degree, power) * (-center) ** (degree - power)
+            return tidy(term - lower[power] / leading)
+
+        if any(lacking(power) != 0 for power in range(degree - 2, 0, -1)):
+            if not self._has_no_root(self._at(pivot, solution), unknown):
                 self.obstacle = f"it leads to a polynomial of degree {degree}"
             return
-        if radicand == 0:
+        if degree == 1 or (radicand := lacking(0)) == 0:
             yield solution._replace(values=solution.values | {unknown: center})
             return
         for side in (1, -1):
             under = tidy(side**degree * radicand)
             if under.free_symbols or sign_of(under) == 1:
-                root = center + side * under ** Rational(1, degree)
-                radicands = (*solution.radicands, under)
-                yield Solution(solution.values | {unknown: root}, solution.ties, radicands)
+                root = square_root(under) if degree == 2 else under ** Rational(1, degree)
+                values = solution.values | {unknown: center + side * root}
+                yield Solution(values, solution.ties, (*solution.radicands, under))
 
     def _has_no_root(self, polynomial: Expr, unknown: Symbol) -> bool:
         """Whether it is known to have none within the unknown's range."""

@@ -6,7 +6,7 @@ import mpmath
 import sympy
 from sympy import Dummy, Expr, Matrix, Symbol
 
-from popsim.theory.symbolic.algebra import factors_of, put, tidy
+from popsim.theory.symbolic.algebra import factors_of, put, square_root, tidy
 from popsim.theory.symbolic.conditions import sign_of
 
 # A polynomial's coefficients, from the highest power down. The first is 1.
@@ -60,21 +60,11 @@ def roots_of(factor: Monic) -> list[Expr]:
         return [tidy(-factor[1])]
     if len(factor) == 3:
         center = tidy(-factor[1] / 2)
-        radius = _square_root(center**2 - factor[2])
+        radius = square_root(center**2 - factor[2])
         return [center - radius, center + radius]
     if not any(factor[1::2]) and len(factor) == 5:  # a quadratic in λ², as around many cycles
         return [side * sympy.sqrt(each) for each in roots_of(factor[::2]) for side in (-1, 1)]
     return [Root(k, *factor) for k in range(len(factor) - 1)]
-
-
-def _square_root(square: Expr) -> Expr:
-    """Either of the two, with as little as possible under the root."""
-    inside, powers = factors_of(square)
-    outside = sympy.S.One
-    for factor, power in powers.items():
-        whole = int(power / 2)
-        outside, inside = outside * factor**whole, inside * factor ** (power - 2 * whole)
-    return outside * sympy.sqrt(tidy(inside))
 
 
 def hurwitz(factor: Sequence[Expr]) -> list[Expr]:

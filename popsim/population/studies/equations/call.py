@@ -18,7 +18,7 @@ from popsim.theory.symbolic.derivation import Derivation
 from popsim.theory.symbolic.search import search
 from popsim.theory.symbolic.system import Face, System
 
-MOST_COORDINATES = 20  # strategies and variables
+MOST_EQUATIONS = 12
 MOST_PAYOFFS = 1_000
 MOST_PURE_STATES = 256
 MOST_FACES = 5_000  # beyond it, only the pure states are given
@@ -121,13 +121,13 @@ def _check_size(scenario: PopulationScenario) -> None:
     payoffs = sum(len(role) * len(game.columns_of(role)) for role in game.numbers)
     corners = math.prod(map(len, game.roles)) * 2 ** sum(bool(each.range) for each in variables)
     for count, most, what in (
-        (len(game.strategies) + len(variables), MOST_COORDINATES, "strategies and variables"),
+        (len(game.strategies) - len(game.roles) + len(variables), MOST_EQUATIONS, "equations"),
         (payoffs, MOST_PAYOFFS, "payoffs in its table"),
         (corners, MOST_PURE_STATES, "pure states"),
     ):
         if count > most:
             raise ScenarioError(
-                f"game: this has {count:,} {what}, and equations takes at most {most:,}.",
+                f"game: this has {count:,} {what}, and popsim equations takes at most {most:,}.",
                 remedy=f"Make it smaller. {_IN_NUMBERS}",
             )
 

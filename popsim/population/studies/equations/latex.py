@@ -9,7 +9,8 @@ from sympy import Basic, Expr, Symbol
 from sympy.printing.latex import LatexPrinter, greek_letters_set, tex_greek_dictionary
 
 from popsim.population.studies.equations.report import legend, remarks
-from popsim.population.studies.equations.writing import PlusFirst, Writer, longer_than
+from popsim.population.studies.equations.writing import PlusFirst, Writer
+from popsim.theory.symbolic.algebra import longer_than
 from popsim.theory.symbolic.derivation import Derivation
 
 _LINE, _CELL = 40, 120  # the names, numbers and operators that fit on a line, and in a cell

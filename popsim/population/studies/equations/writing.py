@@ -1,7 +1,6 @@
 """Formulas, conditions and rows of the table of rest points, as plain text or as LaTeX."""
 
 from collections.abc import Iterable
-from itertools import islice
 from typing import NamedTuple
 
 import sympy
@@ -9,7 +8,7 @@ from sympy import Basic, Expr
 from sympy.logic.boolalg import Boolean
 from sympy.printing.str import StrPrinter
 
-from popsim.theory.symbolic.algebra import undefined
+from popsim.theory.symbolic.algebra import longer_than, undefined
 from popsim.theory.symbolic.points import Point
 from popsim.theory.symbolic.spectrum import Root
 
@@ -18,10 +17,6 @@ _LONGEST_REPEATED = 20  # a longer coordinate goes by its symbol in a condition
 _LONGEST_POLYNOMIAL = 100  # whose roots are eigenvalues. Its conditions say more than it does
 _SHORT_SUM = 6  # terms
 _LAMBDA = sympy.Symbol("λ")
-
-
-def longer_than(expression: Basic, limit: int) -> bool:
-    return any(True for _ in islice(sympy.preorder_traversal(expression), limit, None))
 
 
 class PlusFirst:

@@ -88,7 +88,7 @@ def test_shares_never_take_a_parameters_name():
         ("hawk-dove", {"beta": 0}, "beta is 0"),
         ("stern-judging", {}, "read own.good, .* Use popsim run"),
         ("shapley", {}, "scenario of learners"),
-        (np.identity(21), {}, "21 strategies and variables, .* at most 20"),
+        (np.identity(14), {}, "13 equations, .* at most 12"),
         ("loners", {"group_size": 30}, "1,395 payoffs in its table"),
         (GAMES["field"], {"game.payoffs.A": "share.A**5000"}, "game.payoffs.A: .* powers up to"),
     ],
