@@ -59,6 +59,8 @@ nav:
       - scenarios.md
       - formulas.md
       - attributes.md
+      - roles.md
+      - equations.md
       - solving.md
       - sweeps.md
       - bifurcations.md

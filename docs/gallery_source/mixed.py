@@ -10,6 +10,12 @@ def _interior_loners(analysis: Any) -> float:
     return center["state"][0][2]
 
 
+def _growth_at_the_equilibrium(analysis: Any) -> float:
+    (state,) = analysis.summary["nash"]
+    (point,) = (each for each in analysis.summary["rest_points"] if each["state"] == state)
+    return max(real for real, _ in point["eigenvalues"])
+
+
 EXHIBITS = [
     Exhibit(
         "hawk-dove",
@@ -91,5 +97,15 @@ EXHIBITS = [
                 share("C", "time == 10"),
             )
         ],
+    ),
+    Exhibit(
+        "three-player-pennies",
+        "Three players never settle",
+        "Jordan (1993), *Games and Economic Behavior* 5, 368",
+        "The first player wants to match the second, the second the third, and the third to avoid "
+        "the first. Play spirals away from the only equilibrium, toward a cycle of six corners.",
+        "analyze three-player-pennies --agents",
+        "portrait",
+        [Value("Growth of the spiral", Near(1 / 4, 1e-9), Basis.EXACT, _growth_at_the_equilibrium)],
     ),
 ]

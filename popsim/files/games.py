@@ -2,7 +2,7 @@
 
 import csv
 import io
-from collections.abc import Mapping, MutableMapping, Sequence
+from collections.abc import Iterable, Mapping, MutableMapping, Sequence
 from dataclasses import replace
 from itertools import combinations_with_replacement
 from pathlib import Path
@@ -49,11 +49,17 @@ class GameFileKeys(TableKeys):
     )
 
 
-def read_game_file(path: Path, given: MutableMapping[str, object], groups: bool = False) -> Keys:
+def read_game_file(
+    path: Path,
+    given: MutableMapping[str, object],
+    listed: bool = False,
+    defined: Iterable[str] = (),
+) -> Keys:
     """The keys that give the file's game, and under "source" an account of what was read.
 
-    `given` is the [game] table, which loses its `GameFileKeys`. With `groups`, the file must have
-    a row for each group or profile, as `game.table` does.
+    `given` is the [game] table, which loses its `GameFileKeys`. If `listed`, the file must have
+    a row for each group or profile, as `game.table` does. A payoff may use the game's parameters,
+    and the names that are `defined` elsewhere in the scenario.
     """
     suffix = path.suffix.lower()
     if suffix not in GAME_SUFFIXES:
@@ -69,10 +75,10 @@ def read_game_file(path: Path, given: MutableMapping[str, object], groups: bool 
         source = f"{path.name}: a Gambit game of {shape} strategies"
         return found | {"source": "; ".join([source, *notes])}
     parameters = given.get("parameters")
-    names = parameters if isinstance(parameters, Mapping) else ()
+    names = [*(parameters if isinstance(parameters, Mapping) else ()), *defined]
     sheet = replace(read_sheet(path, keys), parameters=names, may_pair=True)
     with inside(path.name):
-        return _from_sheet(sheet, keys, given, listed=groups)
+        return _from_sheet(sheet, keys, given, listed)
 
 
 def _take_keys(given: MutableMapping[str, object]) -> GameFileKeys:

@@ -17,6 +17,8 @@ from popsim.scenario.schema import MOST_AGENTS
 
 Amount = TypeVar("Amount", int, float)
 
+ROUNDING = 1e-9  # by which typed shares may miss their sum
+
 
 @dataclass(frozen=True)
 class Population:
@@ -47,7 +49,7 @@ def build_populations(
     populations: list[Population] = []
     nodes = network.size if network else None
     for number, (role, strategies) in enumerate(zip(roles_of(game), game.roles, strict=True)):
-        section = _keys_of(keys, game, number)
+        section = keys_of_role(keys, game, number)
         if not stated_size(section) and (game.role_names or populations):
             usual = keys.population.size if game.role_names else populations[0].size
             section = section.model_copy(update={"size": usual})
@@ -78,7 +80,7 @@ def build_populations(
     return tuple(populations)
 
 
-def _keys_of(
+def keys_of_role(
     keys: PopulationScenarioKeys, game: PopulationGame, number: int
 ) -> ColumnPopulationKeys:
     """One role's keys: those under [populations.NAME], and its part of a shared section."""
@@ -138,37 +140,47 @@ def stated_size(keys: ColumnPopulationKeys) -> int | None:
 def _starting_counts(
     keys: ColumnPopulationKeys, section: str, strategies: tuple[str, ...], nodes: int | None
 ) -> tuple[int, ...]:
-    """Strategies that the user left out divide the rest equally. `nodes` is a network's size."""
-    if keys.counts is not None and keys.shares is not None:
-        raise ScenarioError(f"{section}: give shares or counts, not both.")
+    """`nodes` is a network's size."""
     size = nodes or stated_size(keys) or (0 if keys.counts else DEFAULT_SIZE)
     if not 2 <= size <= MOST_AGENTS:
         raise ScenarioError(f"{section}.counts: use between 2 and {MOST_AGENTS:,} agents in all.")
-    key, whole = (f"{section}.counts", size) if keys.counts else (f"{section}.shares", 1)
-    typed: Mapping[str, float] = keys.counts or keys.shares or {}
-
-    amounts = np.full(len(strategies), np.nan)
-    for name, amount in typed.items():
-        amounts[index_of(name, strategies, key)] = amount
-    left_out = np.isnan(amounts)
-    rest = whole - np.nansum(amounts)
-    if abs(rest) < 1e-9:
-        rest = 0.0
-    if rest < 0 or (rest > 0 and not left_out.any()):
-        hint = "" if keys.counts else " Write thirds as '1/3'."
-        raise ScenarioError(f"{key} add up to {whole - rest:.10g}. Make it {whole:,}.{hint}")
-    amounts[left_out] = rest / max(left_out.sum(), 1)
-
-    shares = _with_overridden(amounts / amounts.sum(), keys, section, strategies, size)
-    counts = _round_to_agents(shares * size, size)
+    shares = starting_shares(keys, section, strategies, size)
+    counts = round_to_agents(shares * size, size)
     for name, amount, count in zip(strategies, shares, counts, strict=True):
         if amount > 0 and count == 0:
+            key = f"{section}.{'counts' if keys.counts else 'shares'}"
             needed = np.ceil(1 / max(amount, 1e-300) - 1e-9)
             raise ScenarioError(
                 f"{key}: {name}'s share of {amount:.3g} rounds to no agent. Raise "
                 f"{section}.size to {needed:,.10g}, or give counts."
             )
     return tuple(counts.tolist())
+
+
+def starting_shares(
+    keys: ColumnPopulationKeys, section: str, strategies: tuple[str, ...], size: int
+) -> Floats:
+    """Before they are rounded to whole agents."""
+    if keys.counts is not None and keys.shares is not None:
+        raise ScenarioError(f"{section}: give shares or counts, not both.")
+    key, whole = (f"{section}.counts", size) if keys.counts else (f"{section}.shares", 1)
+    amounts = np.full((1, len(strategies)), np.nan)
+    for name, amount in (keys.counts or keys.shares or {}).items():
+        amounts[0, index_of(name, strategies, key)] = amount
+    return _with_overridden(completed(amounts, key, whole)[0], keys, section, strategies, size)
+
+
+def completed(amounts: Floats, key: str, whole: int = 1) -> Floats:
+    """Each row as shares. The strategies whose amounts are NaN divide the rest equally."""
+    left_out = np.isnan(amounts)
+    rest, count = whole - np.nansum(amounts, axis=1), left_out.sum(axis=1)
+    rest[np.abs(rest) < ROUNDING] = 0.0
+    if (wrong := (rest < 0) | ((rest > 0) & (count == 0))).any():
+        hint = " Write thirds as '1/3'." if whole == 1 else ""
+        total = whole - rest[wrong][0]
+        raise ScenarioError(f"{key} add up to {total:.10g}. Make it {whole:,}.{hint}")
+    amounts = np.where(left_out, (rest / count.clip(1))[:, None], amounts)
+    return amounts / amounts.sum(axis=1, keepdims=True)
 
 
 def _with_overridden(
@@ -193,7 +205,7 @@ def _with_overridden(
     return shares
 
 
-def _round_to_agents(ideal: Floats, size: int) -> Integers:
+def round_to_agents(ideal: Floats, size: int) -> Integers:
     """The largest remainders get the agents that rounding down leaves over."""
     counts = np.floor(ideal).astype(np.int64)
     counts[np.argsort(counts - ideal, kind="stable")[: size - counts.sum()]] += 1

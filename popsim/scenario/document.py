@@ -138,5 +138,7 @@ def _read_game_file(document: Document) -> None:
                 game.pop(other, None)
     if "payoffs" in game:
         raise ScenarioError(f"game.{key} and game.payoffs both give the game. Remove one.")
-    found = read_game_file(document.path_of(f"game.{key}", typed), game, groups=key == "table")
+    path = document.path_of(f"game.{key}", typed)
+    defined = [*table_at(document.data, ("define",)), *table_at(document.data, ("environment",))]
+    found = read_game_file(path, game, listed=key == "table", defined=defined)
     game |= {name: value for name, value in found.items() if value is not None}

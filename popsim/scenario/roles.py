@@ -39,3 +39,10 @@ def split_at_population(path: tuple[str, ...]) -> tuple[tuple[str, ...], tuple[s
     elif path[0] == OF_ROLES:
         length = 2
     return path[:length], path[length:]
+
+
+def as_for_one_population(dotted: str) -> list[str]:
+    """A key's parts in lower case, with `population` in place of any role's section."""
+    path = tuple(dotted.lower().split("."))
+    section, rest = split_at_population(path)
+    return ["population", *rest] if section else list(path)

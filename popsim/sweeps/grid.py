@@ -14,7 +14,7 @@ from popsim.core.compiled import Integers
 from popsim.core.errors import ScenarioError
 from popsim.core.numbers import exact, read_number
 from popsim.population.studies.finite import read_count
-from popsim.scenario.roles import POPULATIONS
+from popsim.scenario.roles import as_for_one_population
 
 Point: TypeAlias = Mapping[str, object]  # a value for each key; None keeps the scenario's
 Rows: TypeAlias = pd.DataFrame | Iterable[Point]
@@ -116,9 +116,9 @@ def read_range(key: str, text: str) -> list[float]:
 
 def is_a_count(key: str) -> bool:
     """Below a section's own keys stand the user's names, of strategies and parameters."""
-    path = key.lower().split(".")
+    path = as_for_one_population(key)
     if len(path) > 2:
-        return path[0] in POPULATIONS and path[1] in ("counts", "committed")
+        return path[0] == "population" and path[1] in ("counts", "committed")
     return path[-1] in _COUNTS
 
 

@@ -20,6 +20,8 @@ if TYPE_CHECKING:
 
 Measured = TypeVar("Measured", bound=Scenario)
 
+STARTS = ("population.shares", "population.counts")  # in `Measure.ignored`, those of any role
+
 
 class Estimate(NamedTuple):
     """One row of a sweep's table."""

@@ -22,11 +22,10 @@ from popsim.population.studies.run.subclass import ModelClass, check_model
 from popsim.population.studies.stationary.call import Stationary
 from popsim.scenario.document import Document
 from popsim.scenario.kinds import has_learners
-from popsim.scenario.roles import POPULATIONS
 from popsim.sweeps.bifurcations.measure import RestPoints
 from popsim.sweeps.equation.measure import EquationPaths
 from popsim.sweeps.learners import LearningRuns
-from popsim.sweeps.measurement import Estimate, Measure, Measurement
+from popsim.sweeps.measurement import STARTS, Estimate, Measure, Measurement
 from popsim.sweeps.runs import PopulationRuns, roles_and_strategies
 
 # Takes the result of a run, whose class depends on the scenario.
@@ -34,15 +33,14 @@ MeasureFunction = Callable[[Any], SupportsFloat | Mapping[str, SupportsFloat | N
 _Runnable = PopulationScenario | LearningScenario | CournotScenario
 
 _ANOTHER = "Vary another key."
-_STARTS = [f"{section}.{key}" for section in POPULATIONS for key in ("shares", "counts")]
-_OF_RUNS_ALONE = dict.fromkeys([*_STARTS, "events", "run.replicates", "run.record_every"], _ANOTHER)
+_OF_RUNS_ALONE = dict.fromkeys([*STARTS, "events", "run.replicates", "run.record_every"], _ANOTHER)
 
 
 @dataclass(frozen=True)
 class Fixations(Measure[PopulationScenario]):
     ignored: ClassVar[Mapping[str, str]] = {
         **_OF_RUNS_ALONE,
-        **dict.fromkeys(_STARTS, "Vary mutants, which says how many invade."),
+        **dict.fromkeys(STARTS, "Vary mutants, which says how many invade."),
         "population.placement": "Vary at, which says where the mutant starts.",
         "revision.mutation": "Set measure to 'stationary'.",
         "run.duration": "The option max_time limits a trial.",
@@ -108,10 +106,8 @@ class StationaryShares(Measure[PopulationScenario]):
         job = Stationary(scenario, **self.options)
         job.run()
         found, rows = job.summary, []
-        for (role, strategy), label in zip(
-            roles_and_strategies(scenario), scenario.labels, strict=True
-        ):
-            mean = found["mean" if role == "row" else "column_mean"][strategy]
+        subjects, means = roles_and_strategies(scenario), scenario.in_summary("mean", found)
+        for (role, strategy), label, mean in zip(subjects, scenario.labels, means, strict=True):
             row = Estimate("stationary_share", role, strategy, mean, theory=mean)
             if "estimate" in found:
                 low, high = found["interval"][label]

@@ -19,6 +19,7 @@ from popsim.population.studies.run.subclass import model_note
 from popsim.rules.rule import Rule
 from popsim.scenario.document import Document, read_document
 from popsim.scenario.names import dotted_keys
+from popsim.scenario.roles import as_for_one_population
 from popsim.scenario.scenario import Scenario, fresh_seed
 from popsim.sweeps.fingerprint import fingerprint
 from popsim.sweeps.grid import Grid, Point, describe
@@ -76,7 +77,7 @@ class Plan:
         if "run.workers" in dotted:
             raise ScenarioError("run.workers changes no result. Vary another key.")
         for key in dotted:
-            if remedy := self.measure.ignored.get(".".join(key.lower().split(".")[:2])):
+            if remedy := self.measure.ignored.get(".".join(as_for_one_population(key)[:2])):
                 raise ScenarioError(f"{key} has no effect on what is measured. {remedy}")
 
     def _check_points(self, progress: Progress) -> None:

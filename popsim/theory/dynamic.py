@@ -226,7 +226,7 @@ class MeanDynamic:
         state = self._as_rows(start, began)[0]
         if dt:
             drift = self._equations.drift(dt=dt)
-            solver = Solver(drift, self.terms * max(2 * drift.parts, 1), self.revision.alpha)
+            solver = Solver(drift, self.terms * max(2 * drift.parts, 1), self.revision.fastest)
             return self._in_range(solver.iterate(state, np.rint(times / dt), most_steps))
         if self.smooth:
             with suppress(FormulaError, StalledError):  # LSODA also tries states off the path
@@ -255,7 +255,7 @@ class MeanDynamic:
         in_logs = self._in_logs and not dt
         # The drift here and along each entry, the gross flows, and products of matrices.
         work = self.terms * (self.size + 2) + self._equations.terms.rule + self.size**3
-        solver = Solver(self._equations.noise(in_logs, dt or 0.0), work, self.revision.alpha)
+        solver = Solver(self._equations.noise(in_logs, dt or 0.0), work, self.revision.fastest)
         if dt:
             state = np.append(self._as_rows(start, began), covariance)
             found = solver.iterate(state, np.rint(times / dt), most_steps)
@@ -269,19 +269,19 @@ class MeanDynamic:
 
     @cached_property
     def _ode(self) -> Solver:
-        return Solver(self._equations.drift(), self.terms, self.revision.alpha)
+        return Solver(self._equations.drift(), self.terms, self.revision.fastest)
 
     @cached_property
     def _ode_in_logs(self) -> Solver:
         """Where only present strategies can spread. Otherwise the same as `_ode`."""
-        return Solver(self._equations.drift(self._in_logs), self.terms, self.revision.alpha)
+        return Solver(self._equations.drift(self._in_logs), self.terms, self.revision.fastest)
 
     def _solver(self, in_logs: bool, variant: Variant | None) -> Solver:
         solver = self._ode_in_logs if in_logs else self._ode
         if variant is None:
             return solver
         assert isinstance(solver.equation, Drift)
-        return Solver(variant.put_into(solver.equation), self.terms, self.revision.alpha)
+        return Solver(variant.put_into(solver.equation), self.terms, self.revision.fastest)
 
     def _safe_step(self, in_logs: bool) -> Callable[[Floats, float], float] | None:
         """For the solver's states. None if no formula has a season or a pulse to pass over."""

@@ -169,6 +169,29 @@ def test_agents_spend_their_time_as_the_exact_chain_says():
     assert agents["estimate"] == pytest.approx(exact, abs=0.01)
 
 
+def test_a_sweep_measures_each_role_and_knows_its_keys():
+    few = {"size": 3, "mutation": 0.1}
+    table = popsim.sweep("regulator", {"fine": [1, 5]}, few, measure="stationary").table
+    alone = popsim.stationary("regulator", few | {"fine": 5}).summary["mean"]
+    last = table.query("fine == 5")
+    assert dict(zip(last["strategy"], last["mean"], strict=True)) == alone
+    assert list(last["role"].unique()) == list(ROLES)
+    with pytest.raises(ScenarioError, match="no effect on what is measured"):
+        popsim.sweep("regulator", {"populations.Firm.shares.Cheat": [0.5]}, measure="rest-points")
+    sizes = popsim.sweep("regulator", {"populations.Firm.size": "10:20:4"}, measure="equation")
+    assert list(sizes.table["populations.Firm.size"].unique()) == [10, 13, 17, 20]
+
+
+def test_a_file_can_use_definitions_and_variables(tmp_path):
+    (tmp_path / "game.csv").write_text(",C,D\nC,gain,n\nD,2*gain,1 - n\n", encoding="utf-8")
+    names = {"define": {"gain": "3/2"}, "environment": {"n": {"start": 0.25, "rate": 0}}}
+    names["environment"]["n"]["range"] = [0, 1]
+    typed = {"strategies": ["C", "D"], "payoffs": [["gain", "n"], ["2*gain", "1 - n"]]}
+    games = typed, {"file": str(tmp_path / "game.csv")}
+    expected, found = (popsim.solve({"game": game} | names).summary for game in games)
+    assert found["final"] == expected["final"]
+
+
 def test_a_definition_serves_any_number_and_follows_events():
     overrides = {
         "define": {"many": "100*cost", "fight": "prize/2 - cost"},

@@ -9,26 +9,24 @@ from popsim.population.load import load_scenario
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.analysis.traits import read_by_payoffs
 from popsim.scenario.document import Document
-from popsim.scenario.roles import POPULATIONS
 from popsim.sweeps.bifurcations.diagram import Diagram
 from popsim.sweeps.bifurcations.rests import Rests
 from popsim.sweeps.bifurcations.result import BifurcationResult
 from popsim.sweeps.bifurcations.tables import COLUMNS, rest_points_table
 from popsim.sweeps.grid import Point
 from popsim.sweeps.journal import Journal
-from popsim.sweeps.measurement import Batch, Batches, Estimate, Job, Measure, Measurement
+from popsim.sweeps.measurement import STARTS, Batch, Batches, Estimate, Job, Measure, Measurement
 from popsim.sweeps.plan import Plan
 from popsim.sweeps.result import SweepResult
 
 _MOST_KEPT = 2_000  # scenarios in memory
-_STARTS = [f"{section}.{key}" for section in POPULATIONS for key in ("shares", "counts")]
 _OF_RUNS = [f"run.{key}" for key in ("duration", "dt", "replicates", "record_every", "seed")]
 
 
 @dataclass(frozen=True)
 class RestPoints(Measure[PopulationScenario]):
     ignored: ClassVar[Mapping[str, str]] = {
-        **dict.fromkeys(_STARTS, "Rest points do not depend on the start. Vary another key."),
+        **dict.fromkeys(STARTS, "Rest points do not depend on the start. Vary another key."),
         **dict.fromkeys([*_OF_RUNS, "events", "population.placement"], "Vary another key."),
     }
     columns: ClassVar[Sequence[str]] = COLUMNS

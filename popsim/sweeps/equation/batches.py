@@ -13,13 +13,10 @@ import numpy as np
 from popsim.core.compiled import Floats
 from popsim.core.errors import ScenarioError
 from popsim.core.numbers import read_number
+from popsim.population.start import keys_of_role
 from popsim.population.studies.run.paths import Paths
 from popsim.population.studies.solve.call import paths_at_once
-from popsim.population.studies.solve.unrounded import (
-    UnroundedScenario,
-    keys_of_role,
-    starting_shares,
-)
+from popsim.population.studies.solve.unrounded import UnroundedScenario, unrounded_shares
 from popsim.sweeps.equation.payoffs import VariedPayoffs, only_payoffs_follow
 from popsim.sweeps.grid import Point
 from popsim.sweeps.measurement import Measurement
@@ -111,6 +108,7 @@ class _VariedStarts:
         self._by_role: dict[int, dict[str, str]] = {}  # the strategy that each key names
         self._known: dict[tuple[object, ...], Floats] = {}  # by role and values
         game = scenario.game
+        self._keys = [keys_of_role(scenario.keys, game, role) for role in range(len(game.roles))]
         for k, role in enumerate(game.role_of if not scenario.network else ()):
             side, name = scenario.populations[role], game.strategies[k]
             spellings = {f"{side.role.section}.shares.{name}"}
@@ -118,9 +116,8 @@ class _VariedStarts:
                 spellings.add(f"population.shares.{game.labels[k]}")
             for key in dotted:
                 # Other spellings of the same share would leave open which of them holds.
-                if dotted[key] in spellings and name in keys_of_role(scenario, role).set_shares:
+                if dotted[key] in spellings and name in self._keys[role].set_shares:
                     self._by_role.setdefault(role, {})[key] = name
-        self._keys = {role: keys_of_role(scenario, role) for role in self._by_role}
         self.keys = [key for names in self._by_role.values() for key in names]
 
     def state_at(self, point: Point) -> Floats:
@@ -138,4 +135,4 @@ class _VariedStarts:
         if not all(0 <= share <= 1 for share in shares.values()):
             raise ScenarioError("A share lies between 0 and 1.")
         keys = keys.model_copy(update={"set_shares": keys.set_shares | shares})
-        return starting_shares(self._scenario.populations[role], keys)
+        return unrounded_shares(self._scenario.populations[role], keys)

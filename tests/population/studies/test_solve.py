@@ -143,7 +143,7 @@ def test_a_path_that_ends_at_the_limit_of_steps_says_so():
 @pytest.mark.parametrize(
     ("source", "starts", "message"),
     [
-        (GROWTH, [[0.5, 0.6]], "add up to 110%"),
+        (GROWTH, [[0.5, 0.6]], r"add up to 1.1\. Make it 1"),
         (GROWTH, [[1.5, -0.5]], "-0.5 is no share"),
         (GROWTH, [0.1, 0.5, 0.9], "is no start"),
         (GROWTH, [[float("nan"), 0.5]], "finite number"),
@@ -153,7 +153,11 @@ def test_a_path_that_ends_at_the_limit_of_steps_says_so():
         (GROWTH, 10**7, "the limit is"),
         (RESOURCE, [{"n": 2}], "within its range"),
         (GROWTH | {"population": {"committed": {"A": 300}}}, [[0.2]], "committed"),
-        (GROWTH | {"population": {"shares": {"A": 0.2, "B": 0.2}}}, None, "add up to 40%"),
+        (
+            GROWTH | {"population": {"shares": {"A": 0.2, "B": 0.2}}},
+            None,
+            r"add up to 0.4\. Make it 1",
+        ),
         (
             {
                 "game": {"payoffs": {"A": "own.x", "B": 0}},

@@ -11,7 +11,7 @@ from popsim.population.studies.analysis.tables import TABLES
 from popsim.theory.equilibria.text import ess_text, mix_text, readable
 
 _MOST_ROWS = 16
-_WIDEST_COLUMN = 60
+_WIDEST_COLUMN = 80
 _COMPLETENESS = {True: " (proved complete)", False: " (not proved complete)", None: ""}
 
 

@@ -2,10 +2,11 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from itertools import count
 from typing import Any
 
-from sympy import Basic, Expr, Symbol
+from sympy import Basic, Expr, Symbol, fraction, preorder_traversal
 from sympy.printing.latex import LatexPrinter, greek_letters_set, tex_greek_dictionary
 
 from popsim.population.studies.equations.report import legend, remarks
@@ -14,6 +15,8 @@ from popsim.theory.symbolic.algebra import longer_than
 from popsim.theory.symbolic.derivation import Derivation
 
 _LINE, _CELL = 40, 120  # the names, numbers and operators that fit on a line, and in a cell
+# A fraction or root cannot break. So many letters of one fit in a cell, and across the page.
+_UNBROKEN_IN_CELL, _UNBROKEN_ON_PAGE = 24, 90
 _COLUMNS = {  # the share of the page's width that each takes
     "Rest point": 0.19,
     "Exists if": 0.16,
@@ -68,11 +71,27 @@ class _Printer(PlusFirst, LatexPrinter):
     def _print_Symbol(self, symbol: Symbol, style: str = "plain") -> str:  # noqa: N802
         return _symbol(symbol.name)
 
+    def _print_Mul(self, product: Expr) -> str:  # noqa: N802
+        if _unbroken_width(product) <= _UNBROKEN_ON_PAGE:
+            return super()._print_Mul(product)
+        top, bottom = fraction(product)
+        return f"({self._print(top)}) / ({self._print(bottom)})"
+
+    def _print_Pow(self, power: Expr) -> str:  # noqa: N802
+        if power.exp.is_Integer or _unbroken_width(power) <= _UNBROKEN_ON_PAGE:
+            return super()._print_Pow(power)
+        return f"({self._print(power.base)})^{{{self._print(power.exp)}}}"
+
+
+def _unbroken_width(part: Basic) -> int:
+    """In letters, if it is a fraction or a root, and otherwise 0."""
+    if part.is_Pow and not part.exp.is_Integer:
+        return len(str(part.base))
+    top, bottom = fraction(part) if part.is_Mul else (part, 1)
+    return 0 if bottom == 1 else max(len(str(top)), len(str(bottom)))
+
 
 class _LatexWriter(Writer):
-    def __init__(self, longest: int = Writer.longest) -> None:
-        self.longest = longest
-
     def formula(self, expression: Basic) -> str:
         settings = {"mul_symbol": r"\,", "full_prec": False}
         # A line cannot break between \left and \right.
@@ -83,6 +102,26 @@ class _LatexWriter(Writer):
 
     def words(self, text: str) -> str:
         return escaped(text)
+
+
+class _CellWriter(_LatexWriter):
+    """What is too wide for a cell gets a name, such as `K_1`, to be explained below the table."""
+
+    def __init__(self, taken: Collection[Symbol]) -> None:
+        self.names: dict[Expr, Symbol] = {}
+        self._unused = (name for k in count(1) if (name := Symbol(f"K_{k}")) not in taken)
+
+    def formula(self, expression: Basic) -> str:
+        parts = preorder_traversal(expression)
+        for part in parts:
+            is_wide = _unbroken_width(part) > _UNBROKEN_IN_CELL
+            if is_wide or (isinstance(part, Expr) and longer_than(part, _CELL)):
+                parts.skip()
+                if -part in self.names:
+                    expression = expression.xreplace({part: -self.names[-part]})
+                elif part not in self.names:
+                    self.names[part] = next(self._unused)
+        return super().formula(expression.xreplace(self.names))
 
 
 def latex_of(derivation: Derivation, summary: Mapping[str, Any]) -> str:
@@ -137,7 +176,7 @@ def _jacobian(rows: list[list[Expr]]) -> str:
 
 
 def _table(derivation: Derivation) -> str:
-    writer = _LatexWriter(_CELL)
+    writer = _CellWriter(taken=derivation.symbols.values())
     columns = "".join(
         rf">{{\raggedright\arraybackslash}}p{{{width}\linewidth}}" for width in _COLUMNS.values()
     )
@@ -160,4 +199,8 @@ def _table(derivation: Derivation) -> str:
             writer.verdict(point),
         ]
         lines.append(" & ".join(cells) + r" \\ \hline")
-    return "\n".join([*lines, r"\end{longtable}}"])
+    lines.append(r"\end{longtable}}")
+    if writer.names:
+        meanings = {_symbol(name.name): part for part, name in writer.names.items()}
+        lines += ["In the table,", _displayed(meanings)]
+    return "\n".join(lines)

@@ -45,8 +45,6 @@ class Row(NamedTuple):
 class Writer:
     """It writes plain text. The subclass for LaTeX replaces `formula`, `inline` and `words`."""
 
-    longest = _LONGEST
-
     def formula(self, expression: Basic) -> str:
         return _Printer({"full_prec": False}).doprint(expression)
 
@@ -58,7 +56,7 @@ class Writer:
 
     def short(self, expression: Basic) -> str:
         """The formula among words, or a remark in its place."""
-        if longer_than(expression, self.longest):
+        if longer_than(expression, _LONGEST):
             return "(too long to print)"
         if undefined(expression):
             return "undefined"
@@ -106,7 +104,7 @@ class Writer:
 
     def _polynomial(self, coefficients: tuple[Expr, ...]) -> str:
         degree = len(coefficients) - 1
-        if longer_than(sympy.Tuple(*coefficients), min(self.longest, _LONGEST_POLYNOMIAL)):
+        if longer_than(sympy.Tuple(*coefficients), _LONGEST_POLYNOMIAL):
             return f"a polynomial of degree {degree}"
         terms = [each * _LAMBDA ** (degree - k) for k, each in enumerate(coefficients) if each != 0]
         return self.inline(" + ".join(map(self.formula, terms)).replace("+ -", "- "))

@@ -106,7 +106,7 @@ def _may_die_out(
     doomed = (ahead <= path) & (path[-1] < np.maximum.accumulate(path) / 2)
     kept = ~doomed & ~safe & (ahead * sizes >= 1)
     while_rare = _chance_of_loss(agents, variance, founders * sizes)
-    excursions = np.diff(times, prepend=0)[:, None] * scenario.revision.alpha * _EXCURSION_RATE
+    excursions = np.diff(times, prepend=0)[:, None] * scenario.revision.fastest * _EXCURSION_RATE
     fatal = np.exp(-(agents**2) / (2 * variance + 1e-9)) * (agents > 0) * kept
     return kept & ((while_rare > _RISK) | ((excursions * fatal).cumsum(axis=0) > _RISK))
 
@@ -124,7 +124,7 @@ def _bends(
 ) -> tuple[Booleans, Booleans]:
     """Whether a straight line misses half of the drift's change from the path to the band's edge,
     or a single step crosses half that distance. For the shares, and then for the variables."""
-    count, alpha, limits = dynamic.count, dynamic.revision.alpha, dynamic.limits
+    count, alpha, limits = dynamic.count, dynamic.process.alphas.min(), dynamic.limits
     rows, sd = np.arange(len(path)), np.sqrt(covariance.diagonal(axis1=1, axis2=2).clip(_TINY))
     widths = 2 * _merged(sd, count)
     here, bent = dynamic.velocity(path, times), np.zeros(widths.shape, bool)

@@ -57,7 +57,7 @@ class Prediction(Paths):
                 "There is no noise band: with alpha*dt above 0.1, agents who share a game switch "
                 "together. Use a smaller run.dt, or fitness = 'expected'."
             )
-        revisions = scenario.revision.alpha * self.clock.dt
+        revisions = scenario.revision.fastest * self.clock.dt
         coupled = any(dynamic.coupled for dynamic in each)
         if coupled and not scenario.revising and revisions > _LARGEST_SMALL_STEP:
             return (

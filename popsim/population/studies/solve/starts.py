@@ -9,8 +9,9 @@ import pandas as pd
 from popsim.core.compiled import Floats
 from popsim.core.errors import ScenarioError, index_of
 from popsim.core.numbers import read_number, with_parameters
+from popsim.population.start import completed
 from popsim.population.studies.finite import Typed, read_count
-from popsim.population.studies.solve.unrounded import UnroundedScenario, check_committed, completed
+from popsim.population.studies.solve.unrounded import UnroundedScenario, check_committed
 
 Starts: TypeAlias = Typed | Mapping[str, object] | Iterable[object] | pd.DataFrame
 

@@ -5,15 +5,19 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from popsim.core.compiled import Floats
-from popsim.core.errors import ScenarioError, index_of
+from popsim.core.errors import ScenarioError
 from popsim.population.keys import ColumnPopulationKeys
 from popsim.population.load import load_scenario
 from popsim.population.scenario import PopulationScenario
-from popsim.population.start import Population, _keys_of, _round_to_agents, _with_overridden
+from popsim.population.start import (
+    ROUNDING,
+    Population,
+    keys_of_role,
+    round_to_agents,
+    starting_shares,
+)
 from popsim.scenario.document import Overrides, Source
 from popsim.scenario.paths import Data, table_at
-
-ROUNDING = 1e-9  # by which typed shares may miss their sum
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -45,10 +49,12 @@ def load_unrounded(
         scenario = load_scenario(scenario.document, rule_needed=rule_needed)
         by_role = [scenario.counts / scenario.size]
     else:
-        sides = enumerate(scenario.populations)
-        by_role = [starting_shares(side, keys_of_role(scenario, k)) for k, side in sides]
+        by_role = [
+            unrounded_shares(side, keys_of_role(scenario.keys, scenario.game, number))
+            for number, side in enumerate(scenario.populations)
+        ]
     populations = tuple(
-        replace(side, counts=tuple(_round_to_agents(shares * side.size, side.size).tolist()))
+        replace(side, counts=tuple(round_to_agents(shares * side.size, side.size).tolist()))
         for side, shares in zip(scenario.populations, by_role, strict=True)
     )
     fields = {name: getattr(scenario, name) for name in PopulationScenario.__dataclass_fields__}
@@ -56,35 +62,11 @@ def load_unrounded(
     return UnroundedScenario(**fields)
 
 
-def keys_of_role(scenario: PopulationScenario, number: int) -> ColumnPopulationKeys:
-    return _keys_of(scenario.keys, scenario.game, number)
-
-
-def starting_shares(population: Population, keys: ColumnPopulationKeys) -> Floats:
-    section, names, size = population.role.section, population.strategies, population.size
-    if keys.counts is not None and keys.shares is not None:
-        raise ScenarioError(f"{section}: give shares or counts, not both.")
-    key, whole = (f"{section}.counts", size) if keys.counts else (f"{section}.shares", 1)
-    typed = np.full((1, len(names)), np.nan)
-    for name, amount in (keys.counts or keys.shares or {}).items():
-        typed[0, index_of(name, names, key)] = amount / whole
-    shares = _with_overridden(completed(typed, key)[0], keys, section, names, size)
-    check_committed(population, shares[None], key)
+def unrounded_shares(population: Population, keys: ColumnPopulationKeys) -> Floats:
+    section = population.role.section
+    shares = starting_shares(keys, section, population.strategies, population.size)
+    check_committed(population, shares[None], f"{section}.{'counts' if keys.counts else 'shares'}")
     return shares
-
-
-def completed(shares: Floats, key: str) -> Floats:
-    """Rows of one population's shares, in which those that are NaN divide the rest equally."""
-    left_out = np.isnan(shares)
-    rest, count = 1 - np.nansum(shares, axis=1), left_out.sum(axis=1)
-    rest[np.abs(rest) < ROUNDING] = 0.0
-    if (wrong := (rest < 0) | ((rest > 0) & (count == 0))).any():
-        raise ScenarioError(
-            f"{key} add up to {100 * (1 - rest[wrong][0]):.10g}% of the population. Make it 100%. "
-            "Write thirds as '1/3'."
-        )
-    shares = np.where(left_out, (rest / count.clip(1))[:, None], shares)
-    return shares / shares.sum(axis=1, keepdims=True)
 
 
 def check_committed(population: Population, shares: Floats, key: str) -> None:

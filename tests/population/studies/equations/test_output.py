@@ -39,6 +39,16 @@ def test_saved_text_is_never_handed_to_sympy(saved):
         from_json(json.dumps(saved).encode())
 
 
+def test_a_fraction_that_is_too_wide_for_the_table_is_named_below_it():
+    game = {
+        "payoffs": [[0, "temptation - punishment"], ["reward + K_1", 0]],
+        "parameters": {"temptation": 5, "punishment": 1, "reward": 3, "K_1": 0},
+    }
+    table, below = popsim.equations({"game": game}).latex().split("In the table,")
+    assert "$E_{3}$ ($K_{2}$)" in table
+    assert r"K_{2} &= \frac{\textit{temptation} - \textit{punishment}}" in below
+
+
 def test_names_stay_text_in_latex(tmp_path):
     game = {
         "strategies": [r"50% \bf{$x_1$}", "R&D", "#3"],
