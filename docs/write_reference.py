@@ -4,6 +4,7 @@ import inspect
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 from pathlib import Path
 from types import UnionType
 from typing import Annotated, Any, Union, get_args, get_origin
@@ -241,9 +242,15 @@ def results_page() -> Iterator[str]:
     )
     for name, result in public().items():
         if is_result(result):
-            parts = inspect.getmembers(result, lambda member: isinstance(member, property))
+            parts = inspect.getmembers(
+                result, lambda each: isinstance(each, property | cached_property)
+            )
             yield from (f"## {name}", about(result))
-            rows = [[f"`{part}`", " ".join(about(getter).split())] for part, getter in parts]
+            rows = [
+                [f"`{part}`", " ".join(about(getter).split())]
+                for part, getter in parts
+                if not part.startswith("_")
+            ]
             yield table(["Attribute", "Holds"], rows)
 
 

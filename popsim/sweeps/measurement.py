@@ -20,7 +20,8 @@ if TYPE_CHECKING:
 
 Measured = TypeVar("Measured", bound=Scenario)
 
-STARTS = ("population.shares", "population.counts")  # in `Measure.ignored`, those of any role
+# In `Measure.ignored`, they stand for those of any role.
+STARTS: tuple[str, ...] = ("population.shares", "population.counts")
 
 
 class Estimate(NamedTuple):

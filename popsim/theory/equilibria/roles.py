@@ -127,8 +127,8 @@ class RoleGame:
         for payoffs in self._payoffs:
             block = payoffs[np.ix_(*used)]
             for mix in reversed(state):
-                block = block @ np.array([share for share in mix if share], object)
-            earned.append(block)
+                block = np.asarray(block @ np.array([share for share in mix if share], object))
+            earned.append(block.item())
         return earned
 
     def _numbered(self, used: Support) -> list[list[int]]:

@@ -90,7 +90,8 @@ def all_positive(
 
 def _as_products(expressions: Iterable[Expr]) -> tuple[list[_Product], set[Expr]]:
     """The conditions that these are positive, and all their factors, of which none may be 0."""
-    products, all_factors = [], set()
+    products: list[_Product] = []
+    all_factors: set[Expr] = set()
     for expression in expressions:
         number, powers = factors_of(expression)
         odd = set()

@@ -63,7 +63,8 @@ def _value(tree: Tree, value_of: ValueOf) -> Expr:
         return value_of(tree)
     name, operands = tree
     if name == "if":
-        return _either(*operands, value_of)
+        condition, if_true, if_false = operands
+        return _either(condition, if_true, if_false, value_of)
     if name in ("and", "or"):  # as in Python, the value is that of the operand which decides
         first, *others = operands
         rest = Apply(name, tuple(others)) if len(others) > 1 else others[0]

@@ -36,7 +36,7 @@ def read_system(scenario: PopulationScenario, names: Names) -> System:
         return names.number(default if typed is None else typed, ".".join(map(str, path)))
 
     alpha = number(("revision", "alpha"), scenario.revision.alpha)
-    speeds = {}
+    speeds: dict[Symbol, Expr] = {}
     for population, role in zip(scenario.populations, game.numbers, strict=True):
         own = at(data, ("populations", population.label, "alpha"))
         speed = sympy.S.One if own is None else names.number(own, "alpha") / alpha
