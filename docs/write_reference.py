@@ -242,15 +242,10 @@ def results_page() -> Iterator[str]:
     )
     for name, result in public().items():
         if is_result(result):
-            parts = inspect.getmembers(
-                result, lambda each: isinstance(each, property | cached_property)
-            )
+            parts = inspect.getmembers(result, lambda x: isinstance(x, property | cached_property))
+            parts = [(part, x) for part, x in parts if part[0] != "_" and part != "summary"]
             yield from (f"## {name}", about(result))
-            rows = [
-                [f"`{part}`", " ".join(about(getter).split())]
-                for part, getter in parts
-                if not part.startswith("_")
-            ]
+            rows = [[f"`{part}`", " ".join(about(getter).split())] for part, getter in parts]
             yield table(["Attribute", "Holds"], rows)
 
 
