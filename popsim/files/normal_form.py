@@ -90,6 +90,7 @@ def roles_named_by(headings: Sequence[str], roles: Sequence[str]) -> list[int | 
         fits = [
             (
                 len(words & own) and len(words & own) / len(words | own),
+                any(_stem(name) in word for name in own for word in words if _is_long(name)),
                 any(word.startswith(part) for word in own for part in short if part.isalpha()),
                 str(number) in words,
             )
@@ -108,6 +109,16 @@ def _seats_by_words(headings: Sequence[str], roles: Sequence[str]) -> list[int]:
     seats = [named.index(number) for number in range(len(roles))]
     pairs = zip(roles, seats, strict=True)
     return seats if all(_words(role) <= _words(headings[seat]) for role, seat in pairs) else []
+
+
+def _is_long(word: str) -> bool:
+    """Whether it is unlikely to lie within another word by chance. Two Chinese signs are."""
+    return word.isalpha() and len(word.encode()) > 3
+
+
+def _stem(word: str) -> str:
+    """Without a last letter, which a plural or another case may change."""
+    return word[:-1] if len(word) > 4 else word
 
 
 def _words(name: str) -> set[str]:

@@ -68,17 +68,17 @@ class PayoffTable:
             )
         return [[[value[player] for value in row] for row in values] for player in range(players)]
 
-    def source(self, layout: str) -> str:
+    def source(self, layout: str, upper_heading: Row | None = None) -> str:
         read = (
             f"rows {self.body[0].number} to {self.body[-1].number} and columns "
             f"{min(self.columns) + 1} to {max(self.columns) + 1}"
         )
-        names = [f"row {self.heading.number}"] if self.heading else []
+        headings = [row for row in (upper_heading, self.heading) if row]
+        names = [f"row {row.number}" for row in headings]
         names += [] if self.side is None else [f"column {self.side + 1}"]
         read += f", named by {' and '.join(names)}" if names else ""
         unused = {k for row in self.body for k in row.filled} - {*self.columns, self.side}
-        used = [self.heading, *self.body] if self.heading else self.body
-        return self.sheet.account(f"{read} (layout {layout})", used, unused)
+        return self.sheet.account(f"{read} (layout {layout})", [*headings, *self.body], unused)
 
 
 def limit_strategies(count: int) -> None:

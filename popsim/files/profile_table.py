@@ -99,13 +99,18 @@ class ProfileTable:
         if payoffs.shape[1] == count:
             payoffs = payoffs[:, seats]
         payoffs = payoffs.reshape(*map(len, self.strategies), -1)
-        game, source = (
-            NormalForm(roles or paid, self.strategies, payoffs),
-            self.table.source(layout),
-        )
-        if len(self.payoff_columns) > 2:
-            columns = ", ".join(str(self.payoff_columns[seat] + 1) for seat in seats)
-            source += f"; the payoffs of {', '.join(game.role_names)} are in columns {columns}"
+        game = NormalForm(roles or paid, self.strategies, payoffs)
+        source = self.table.source(layout, self._upper_heading)
+        if count > 2:
+            places = [f"payoff {seat + 1}" for seat in seats]
+            if len(self.payoff_columns) > 1:
+                places = [f"column {self.payoff_columns[seat] + 1}" for seat in seats]
+            if paid:
+                places = [
+                    f"{place} ({paid[seat]})" for place, seat in zip(places, seats, strict=True)
+                ]
+            pairs = zip(game.role_names, places, strict=True)
+            source += "; " + ", ".join(f"{role} earns {place}" for role, place in pairs)
         return game, source
 
     def _rows_in_order(self) -> list[int]:
@@ -132,10 +137,25 @@ class ProfileTable:
                 return f" Only row {self.table.body[names.index(name)].number} has {name!r}."
         return ""
 
+    @cached_property
+    def _upper_heading(self) -> Row | None:
+        """A cell that is merged over two rows of headings has its text in the upper one."""
+        heading = self.table.heading
+        if not heading or all(map(heading.at, self.table.columns)):
+            return None
+        above = (row for row in self.table.sheet.rows if row.number == heading.number - 1)
+        return next((row for row in above if len(row.filled) > 1), None)
+
     def _headings(self, columns: list[int]) -> list[str] | None:
         """One for each role, if they all differ."""
         heading = self.table.heading
-        names = list(map(label, _cells(heading, columns))) if heading else []
+        if not heading:
+            return None
+        upper = self._upper_heading or heading
+        texts = [heading.at(k) or upper.at(k) for k in columns]
+        if len(texts) == 1:  # such as "Payoffs (Firm, Regulator, Public)"
+            texts = parts_of(re.sub(r"^[^(,;]+(?=\(.*[,;].*\)$)", "", texts[0]))
+        names = list(map(label, texts))
         distinct = len(set(names) - {""}) == len(names) == len(self.strategies)
         return names if distinct else None
 

@@ -49,6 +49,14 @@ class Chart:
         return [len(names) for names in self.names] == [2, 2, 2]
 
     @property
+    def is_projection(self) -> bool:
+        """Whether different states share a place, even in the cube."""
+        sizes = [len(names) for names in self.names]
+        if len(sizes) == 1:
+            return sizes[0] > 3
+        return max(sizes[:3]) > 2 or max(sizes[3:], default=1) > 1
+
+    @property
     def _firsts(self) -> list[int]:
         """The number of the first strategy of each population that has an axis."""
         return [0, *accumulate(map(len, self.names[:-1]))][:3]

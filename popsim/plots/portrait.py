@@ -49,8 +49,7 @@ def portrait_figure(
     draw_portrait(axes, flow, runs, label=label)
     if equation is not None and flow.dimension > 2:
         axes.plot(*chart.place(equation).T, color=INK, lw=1, ls="--", zorder=4, label="equation")
-    is_whole = flow.dimension <= 2 or chart.is_cube
-    view = "" if is_whole else ", projected: different states can share a point"
+    view = ", projected: different states can share a point" if chart.is_projection else ""
     axes.set_title(literal(flow.label + view))
     _add_legend(figure)
     return figure

@@ -87,6 +87,7 @@ class PopulationAgent(AgentView):
     @strategy.setter
     def strategy(self, name: str) -> None:
         population, first_code = self._home()
+        name = population.role.plain(name, population.strategies)
         code = first_code + index_of(name, population.strategies, "agent.strategy")
         self.model.engine.set_strategy_of(self.index, code)
 

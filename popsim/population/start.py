@@ -102,7 +102,11 @@ def keys_of_role(
                 f"{place}.{min(both)} and populations.{role.label}.{min(both)} both set it. "
                 "Remove one."
             )
-        shared |= {key: getattr(own, key) for key in own.given()}
+        for key in own.given():
+            shared[key] = typed = getattr(own, key)
+            if isinstance(typed, Mapping):
+                names = (role.plain(name, game.roles[number]) for name in typed)
+                shared[key] = dict(zip(names, typed.values(), strict=True))
     return ColumnPopulationKeys.model_construct(None, **shared)
 
 

@@ -17,7 +17,7 @@ from popsim.scenario.builtin import builtin_files
 from popsim.scenario.formats import add_subclass, upgrade
 from popsim.scenario.names import dotted_keys
 from popsim.scenario.objects import Matrix, spell_out_objects
-from popsim.scenario.overrides import apply_overrides, parameters_of
+from popsim.scenario.overrides import apply_overrides, check_new_definitions, parameters_of
 from popsim.scenario.paths import table_at
 from popsim.scenario.spelling import copy_tables
 from popsim.scenario.text import parse_toml
@@ -77,6 +77,7 @@ def read_document(
     spell_out_objects(document.data)
     if not isinstance(overrides, Mapping | None):
         raise ScenarioError("Give overrides as a dict, such as {'population.size': 500}.")
+    defined = set(table_at(document.data, ("define",)))
     document.overridden |= apply_overrides(document.data, dotted_keys(document, overrides or {}))
     if (name := document.data.pop("subclass", None)) and subclass_needed:
         raise ScenarioError(
@@ -85,6 +86,7 @@ def read_document(
             "alone, remove the key: --set subclass=, or the override {'subclass': None}."
         )
     _read_game_file(document)
+    check_new_definitions(document.data, defined, document.overridden)
     return document
 
 

@@ -1,13 +1,13 @@
 """Setting a scenario's keys from outside it, and how the rest of a population gives way."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from popsim.core.errors import ScenarioError, suggest
 from popsim.core.numbers import Number, exact, read_number, read_parameters, with_parameters
 from popsim.scenario.objects import spell_out_objects, supplied_rule
-from popsim.scenario.paths import key_of, table_at
+from popsim.scenario.paths import key_of, table_at, words_in
 from popsim.scenario.roles import OF_ROLES, split_at_population
 from popsim.scenario.spelling import copy_tables, holds_users_names
 
@@ -47,6 +47,20 @@ def apply_overrides(data: dict[str, Any], overrides: Mapping[str, object]) -> se
     for section, own in of_populations.items():
         _set_population(data, section, own)
     return overridden
+
+
+def check_new_definitions(
+    data: Mapping[str, object], earlier: Collection[str], overridden: Collection[str]
+) -> None:
+    """An override that defines a name which nothing reads has most likely misspelled it."""
+    for name in table_at(data, ("define",)).keys() - earlier:
+        if f"define.{name}" in overridden and name not in words_in(data):
+            raise ScenarioError(
+                f"define.{name} has no effect, as no formula reads it.",
+                key=f"define.{name}",
+                code="no-effect",
+                remedy=suggest(name, earlier) if earlier else "Remove it.",
+            )
 
 
 def _set_population(data: dict[str, Any], section: Path, settings: list[_Setting]) -> None:
@@ -104,7 +118,7 @@ def _split(dotted: str) -> Path:
     """The name of a role or a strategy may have dots of its own."""
     path: Path = ()
     if found := _KEY_OF_A_ROLE.fullmatch(dotted):
-        path, dotted = (OF_ROLES, found[1]), found[2]
+        path, dotted = (OF_ROLES, found[1].strip('"')), found[2]
     for part in dotted.split("."):
         path += (part if holds_users_names(path) else part.lower(),)
     section, inside = split_at_population(path)

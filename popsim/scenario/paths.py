@@ -1,6 +1,7 @@
 """Places in a scenario's data. As typed, any part of it may be missing or of the wrong kind."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Mapping
 from typing import Any, TypeGuard
 
 Data = dict[str, Any]
@@ -75,3 +76,9 @@ def is_matrix(value: Any) -> TypeGuard[list[list[Any]]]:
     return bool(rows) and all(
         isinstance(row, list) and len(row) == len(rows[0]) > 0 for row in rows
     )
+
+
+def words_in(data: Mapping[str, object]) -> set[str]:
+    """Those in its values. Every name that any of its formulas reads is among them."""
+    texts = (str(value) for _, value in walk(data) if not isinstance(value, dict | list))
+    return {word for text in texts for word in re.findall(r"\w+", text)}

@@ -1,5 +1,6 @@
 """The names under which a scenario speaks of each population, in the order of the game's roles."""
 
+from collections.abc import Collection
 from typing import NamedTuple
 
 from popsim.games.population_game import PopulationGame
@@ -20,6 +21,11 @@ class Role(NamedTuple):
     @property
     def invaders(self) -> str:
         return f"{self.prefix}invaders"
+
+    def plain(self, strategy: str, strategies: Collection[str]) -> str:
+        """One of its `strategies`, which may have been written with the role, as "Join (Firm)"."""
+        short = str(strategy).removesuffix(f" ({self.label})")
+        return strategy if strategy in strategies or short not in strategies else short
 
 
 ROLES = (Role("row", POPULATIONS[:1]), Role("column", POPULATIONS[1:], prefix="column_"))

@@ -88,8 +88,33 @@ def test_merged_cells_of_a_workbook(tmp_path):
 def test_the_source_says_whose_payoff_is_whose(read):
     assert read(lines("No,Regulator,Firm,Public,u_F,u_P,u_R", "{k}," + PLAIN))["source"] == (
         "game.csv: rows 2 to 9 and columns 2 to 7, named by row 1 and column 1 (layout profiles); "
-        "passed over nothing; the payoffs of Regulator, Firm, Public are in columns 7, 5, 6"
+        "passed over nothing; Regulator earns column 7 (u_R), Firm earns column 5 (u_F), "
+        "Public earns column 6 (u_P)"
     )
+
+
+SWAPPED = "{0},{1},{2},{4},{3},{5}"
+
+
+@pytest.mark.parametrize(
+    ("heading", "row"),
+    [
+        ("Regulator,Firm,Public,Payoffs,,\n,,,Firm,Regulator,Public", SWAPPED),
+        ("Regulator,Firm,Public,Firms,Regulators,Publics", SWAPPED),
+        ("Regulator,Firm,Public,FirmPayoff,RegulatorPayoff,PublicPayoff", SWAPPED),
+        ("政府,企业,公众,企业收益,政府收益,公众收益", SWAPPED),
+        ("Власть,Фирма,Народ,Выигрыш фирмы,Выигрыш власти,Выигрыш народа", SWAPPED),
+        (
+            'Regulator,Firm,Public,"Payoffs (Firm, Regulator, Public)"',
+            '{0},{1},{2},"({4},{3},{5})"',
+        ),
+    ],
+)
+def test_headings_that_name_the_roles_in_another_order(read, heading, row):
+    found = read(lines(heading, row))
+    assert list(found["roles"]) == heading.split(",")[:3]
+    assert found["table"] == TABLE
+    assert "passed over nothing" in found["source"]
 
 
 @pytest.mark.parametrize("heading", ["", "Player 1,Player 2,Player 3,u1,u2,u3"])

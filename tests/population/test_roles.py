@@ -162,6 +162,25 @@ def test_a_fit_recovers_a_parameter_from_a_trajectory_with_shared_names():
     assert fitted.scenario.counts[::2] == pytest.approx([11_000, 10_000, 10_000], rel=0.01)
 
 
+def test_a_fit_takes_one_share_for_each_role_and_needs_a_scenario():
+    clock = {"alpha": 20, "beta": 0.05, "duration": 4}
+    paths = popsim.solve("regulator", clock | {"fine": 5}).paths.drop(columns="start")
+    with pytest.raises(ScenarioError, match="fitted only from a scenario"):
+        popsim.fit(paths)
+    firsts = [names[0] for names in ROLES.values()]
+    data = paths.pivot(index="time", columns="strategy", values="share")[firsts][::10].round(4)
+    fitted = popsim.fit(data, "regulator", free=["fine"], overrides=clock, strategies=firsts)
+    assert fitted.summary["parameters"]["fine"] == pytest.approx(5, abs=0.01)
+
+
+def test_a_role_takes_its_strategies_and_its_own_name_as_they_are_written_elsewhere():
+    given = {'populations."Third".shares': {"Heads (Third)": 1}, "size": 10}
+    model = popsim.PopulationModel("three-player-pennies", given)
+    assert model.spec.populations[2].counts == (10, 0)
+    model.agents[29].strategy = "Tails (Third)"
+    assert model.agents[29].strategy == "Tails"
+
+
 def test_agents_spend_their_time_as_the_exact_chain_says():
     overrides = {"size": 3, "rule": "fermi", "mutation": 0.1, "populations.Firm.alpha": 3}
     exact = popsim.stationary("regulator", overrides).summary["mean"]
@@ -242,6 +261,7 @@ BAD = [
     ({"populations.Firm.alpha": 2, "rule": "wright-fisher"}, "share their generations"),
     ({"populations.Firm.alpha": 2, "dt": 1}, "largest valid value is 0.5"),
     ({"structure": "ring"}, "a network holds one population"),
+    ({"define.fnie": 3}, "define.fnie has no effect"),
     ({"define": {"a": "b", "b": "a + time"}}, "define: a needs b needs a"),
     ({"define": {"fine": 1}}, "in game.parameters too"),
     ({"define": {"time": 1}}, "has a meaning already"),

@@ -67,7 +67,7 @@ def test_points_give_together_what_they_give_alone(source, vary, overrides, batc
     ("vary", "overrides", "cause"),
     [
         (PARAMETERS, {"beta": 0.2}, "probabilities above 1"),
-        (PARAMETERS, {"define.unused": "1/(a - 5)"}, "divides by zero"),
+        (PARAMETERS, {"define": MATRIX["define"] | {"unused": "1/(a - 5)"}}, "divides by zero"),
         (PARAMETERS, {"define.gap": "sqrt(3 - b)"}, "no finite value"),
         ({"a": [1, 1e99, 1e100]}, {}, "finite number"),
         ({"a": [1, 2, True]}, {}, "not a number"),
@@ -136,3 +136,15 @@ def test_what_belongs_to_agents_is_refused():
     with pytest.raises(ScenarioError, match="no effect"):
         sweep(MATRIX, {"a": [1, 2]}, replicates=3)
     assert "run.seed is left out" in sweep(MATRIX, {"a": [1, 2]}, {"seed": 1}).report()
+
+
+def test_a_long_cycle_has_the_right_average_and_never_seems_settled():
+    """At 200 records, these durations would each show about one phase of the cycle."""
+    cycle = {
+        "game": {"payoffs": [[0, -1, 1], [1, 0, -1], [-1, 1, 0]]},
+        "population": {"shares": {"A": 0.605138}},
+        "revision": {"alpha": 2, "beta": 0.5},
+    }
+    table = popsim.sweep(cycle, {"duration": [2390, 2400]}, measure="equation").table
+    assert list(table.query("measure == 'share'")["mean"]) == pytest.approx([1 / 3] * 6, abs=0.003)
+    assert not table["settled"].any()

@@ -197,7 +197,7 @@ def portrait_scene(scenario: PopulationScenario, phase: int) -> dict[str, object
     note = flow.label
     if scenario.network and "mixed" not in note:
         note += " if mixed"
-    if flow.dimension > 2 and not Chart(flow.names).is_cube:
+    if Chart(flow.names).is_projection:
         note += ", projected"
     return {
         "image": "data:image/svg+xml;base64," + b64encode(file.getvalue()).decode(),

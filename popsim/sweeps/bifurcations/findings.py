@@ -55,7 +55,8 @@ def _examine(line: Line, span: Span, is_center: IsCenter, found: Findings) -> No
     below = _side(line, low - (high - low) if low == first else low)
     above = _side(line, high + (high - low) if high == last else high)
     if below and above:
-        value, events = low / 2 + high / 2, bifurcations_between(below, above, is_center)
+        value = low / 2 + high / 2
+        events = bifurcations_between(below, above, is_center, line.greatest_growth)
     else:  # the key cannot go beyond it, as mutation cannot fall below 0
         value, events = (high if below else low), []
         below = above = below or above or Side(high, line.rests[high])

@@ -16,6 +16,9 @@ IsCenter = Callable[[float, Floats], bool]  # whether orbits close, at a value a
 SAME = 1e-7  # of a value: changes that are closer are one
 NEAR = 0.02  # points that meet are far closer. At a fold, their gap is the root of the values'
 _APART = 10  # a point that takes no part moves so much less than its distance from any other
+_JUMP = (
+    0.01  # of the greatest growth: no eigenvalue moves so far between close values, but at a jump
+)
 _TURNING = 100  # a pair that crosses the imaginary axis turns so much faster than it grows
 
 
@@ -30,8 +33,10 @@ class Bifurcation(NamedTuple):
     states: list[Floats]  # of the rest points at which it happens
 
 
-def bifurcations_between(below: Side, above: Side, is_center: IsCenter) -> list[Bifurcation]:
-    """Where rest points meet, or change their stability."""
+def bifurcations_between(
+    below: Side, above: Side, is_center: IsCenter, greatest_growth: float
+) -> list[Bifurcation]:
+    """Where rest points meet, or change their stability. The growth is that along the whole key."""
     sites = list(_sites(below.rests, above.rests))
     # Where fitness is flat, a point nears the boundary so slowly that it still seems to lie apart.
     everywhere = (
@@ -50,7 +55,10 @@ def bifurcations_between(below: Side, above: Side, is_center: IsCenter) -> list[
         value = below.value / 2 + above.value / 2
         state = np.mean([point.state for point in max(before, after, key=len)], axis=0)
         if crossing := _crossing(before, after):
-            first, last, part = crossing
+            first, last, earlier, later = crossing
+            if abs(later - earlier) > _JUMP * greatest_growth:
+                kind = "degenerate"
+            part = earlier / (earlier - later)
             value = below.value + part * (above.value - below.value)
             state = (1 - part) * np.array(first.state) + part * np.array(last.state)
         if kind == "hopf" and is_center(value, state):
@@ -122,12 +130,12 @@ def _may_be_the_search(before: list[Rest], after: list[Rest]) -> bool:
     return len(before) + len(after) == 1
 
 
-def _crossing(before: list[Rest], after: list[Rest]) -> tuple[Rest, Rest, float] | None:
-    """A point that goes on while an eigenvalue changes sign: on each side, and the part of the way
-    at which that is 0. Where rounding blurs the signs, this still gives all digits."""
+def _crossing(before: list[Rest], after: list[Rest]) -> tuple[Rest, Rest, float, float] | None:
+    """A point that goes on while an eigenvalue changes sign: the point and that real part on each
+    side. Where rounding blurs the signs, the zero between them still has all digits."""
     for first, last in product(before, after):
         if first.face == last.face and len(first.growths) == len(last.growths):
             for earlier, later in zip(first.growths, last.growths, strict=True):
                 if earlier < 0 < later or later < 0 < earlier:
-                    return first, last, earlier / (earlier - later)
+                    return first, last, earlier, later
     return None

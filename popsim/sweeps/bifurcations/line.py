@@ -4,6 +4,7 @@ import math
 from bisect import bisect_left, insort
 from collections import deque
 from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
 from itertools import pairwise
 
 from popsim.sweeps.bifurcations.rests import Rests
@@ -25,6 +26,12 @@ class Line:
         self.values = sorted(rests)
         self._zero = _ZERO * min(filter(None, map(abs, rests)), default=1.0)
         self._most_values = len(rests) + _MOST_ADDED
+
+    @cached_property
+    def greatest_growth(self) -> float:
+        """The size of the largest real part of an eigenvalue, at any value."""
+        points = (point for rests in self.rests.values() for point in rests.points)
+        return max((abs(growth) for point in points for growth in point.growths), default=0.0)
 
     def refine(self) -> None:
         """Halve each step in which something happens, until it is narrow."""

@@ -1,7 +1,6 @@
 """A fixed game for other values of some parameters, without reading its scenario again."""
 
 import operator
-import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from fractions import Fraction
@@ -20,7 +19,7 @@ from popsim.games.population_game import PopulationGame
 from popsim.population.scenario import PopulationScenario
 from popsim.rules.revision import Range, largest_beta
 from popsim.scenario.game import build_played_game
-from popsim.scenario.paths import walk
+from popsim.scenario.paths import words_in
 from popsim.sweeps.grid import Point
 from popsim.theory.variants import Variant
 
@@ -40,9 +39,7 @@ def only_payoffs_follow(scenario: PopulationScenario, parameter: str) -> bool:
     if scenario.phases[0].has_formulas or any(event.set for event in scenario.keys.events):
         return False
     rest = {name: part for name, part in scenario.document.data.items() if name not in _OF_THE_GAME}
-    texts = (str(value) for _, value in walk(rest) if not isinstance(value, dict | list))
-    words = {word for text in texts for word in re.findall(r"\w+", text)}
-    return words.isdisjoint([parameter, *_followers(scenario, [parameter])])
+    return words_in(rest).isdisjoint([parameter, *_followers(scenario, [parameter])])
 
 
 def _followers(scenario: PopulationScenario, parameters: Collection[str]) -> dict[str, object]:

@@ -40,6 +40,7 @@ class ExactRests:
         self._equations = equations
         self.points: list[Point] = []
         self._continua: list[Solution] = []
+        self.corners: list[Point] = []  # of flat continua, also those within a curved one
         for component, face in equations.faces() if faces is None else faces:
             self.add(component, face)
 
@@ -48,6 +49,7 @@ class ExactRests:
         found = sorted(solutions(component, face), key=lambda each: -len(each.component.free))
         continua = [each for each in found if len(each.states) > 1]
         for solution in continua:
+            self.corners += [] if solution.curved else solution.states
             if not any(_within(solution, larger) for larger in self._continua):
                 kept = [each for each in self._continua if not _within(each, solution)]
                 self._continua = [*kept, solution]

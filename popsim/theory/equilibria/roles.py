@@ -44,7 +44,7 @@ class Equilibrium(NamedTuple):
 
 
 class RoleNash(NamedTuple):
-    """`equilibria` has the isolated ones, and the corners or ends of the `continua`."""
+    """`equilibria` has the isolated ones, and the corners of the flat parts of the `continua`."""
 
     equilibria: list[Equilibrium]
     continua: list[Continuum]
@@ -110,13 +110,9 @@ class RoleGame:
             state = rests.state(point)
             on_continuum = rests.is_on_continuum(point)
             kinds[state] = "on a continuum" if on_continuum else kinds.get(state, "mixed")
-        continua = rests.continua
-        for continuum in continua:
-            states = continuum.states
-            ends = [states[0], states[-1]] if continuum.curved else states
-            kinds |= dict.fromkeys(ends, "on a continuum")
+        kinds |= dict.fromkeys(map(rests.state, rests.corners), "on a continuum")
         kinds |= dict.fromkeys(self._searched(unsolved), "found numerically")
-        return RoleNash(self._listed(kinds), continua, unsolved, stopped_at)
+        return RoleNash(self._listed(kinds), rests.continua, unsolved, stopped_at)
 
     def _listed(self, kinds: dict[State, str]) -> list[Equilibrium]:
         states = sorted(kinds, key=lambda s: (_size(list(map(support, s))), *map(listing_order, s)))

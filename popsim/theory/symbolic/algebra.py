@@ -85,9 +85,17 @@ def _rational(number: fmpq) -> Expr:
 
 def _as_power(expression: Expr) -> tuple[Expr, int]:
     """A base and a whole power: `a**(3/2)` is `sqrt(a)` cubed."""
-    if expression.is_Pow and expression.exp.is_Rational and abs(expression.exp.p) < _HIGHEST_DEGREE:
-        return expression.base ** Rational(1, expression.exp.q), expression.exp.p
-    return expression, 1
+    if not (expression.is_Pow and expression.exp.is_Rational):
+        return expression, 1
+    base, power = expression.args
+    if _is_decimal(power) or abs(power.p) >= _HIGHEST_DEGREE:
+        return (expression, 1) if power > 0 else (base**-power, -1)
+    return base ** Rational(1, power.q), power.p
+
+
+def _is_decimal(power: Rational) -> bool:
+    """Such as 0.88. As 22nd powers of roots, `a**0.88 - b**0.88` would split into long factors."""
+    return power.q > 3 and abs(power.p) > 1
 
 
 def _atoms(expression: Expr) -> Iterator[Expr]:
@@ -111,9 +119,9 @@ def longer_than(expression: Basic, limit: int) -> bool:
 
 
 def roots_in(expression: Basic) -> list[Expr]:
-    """Its powers with a fraction as their exponent."""
-    powers = expression.atoms(sympy.Pow)
-    return [power for power in powers if power.exp.is_Rational and not power.exp.is_Integer]
+    """Its powers with a simple fraction as their exponent."""
+    powers = (power for power in expression.atoms(sympy.Pow) if power.exp.is_Rational)
+    return [power for power in powers if power.exp.q > 1 and not _is_decimal(power.exp)]
 
 
 def put(expression: Expr, values: Mapping[Expr, Expr]) -> Expr:

@@ -45,10 +45,14 @@ class Linearization:
         positive = [*self._conditions, *self._pushes.values()]
         return all_positive(positive, nonzero=self._switches, given=given)
 
+    def smooth_if(self) -> Boolean:
+        """That it lies on no jump or kink."""
+        return all_positive([], nonzero=self._switches)
+
     def unstable_here(self) -> Boolean:
         """Whether some real part is positive at the scenario's values. On a continuum, where."""
         values = self._system.values
-        smooth = with_values(all_positive([], nonzero=self._switches), values)
+        smooth = with_values(self.smooth_if(), values)
         numbers = [put(coefficient, values) for coefficient in chain(*self._factors)]
         if not any(number.free_symbols for number in numbers):
             return smooth & sympy.S(any(grows(factor, values) for factor in self._factors))

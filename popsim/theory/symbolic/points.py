@@ -32,6 +32,7 @@ class Point(NamedTuple):
     within: list[Bound]
     provided: Boolean
     then_stable_if: Boolean
+    smooth_if: Boolean  # or else eigenvalues tell nothing
     # At the scenario's own values.
     verdict: Verdict
     unstable_where: Boolean  # on a continuum
@@ -167,6 +168,7 @@ def _as_point(
         within=[bound for bound in gaps if all_positive(gaps[bound]) != sympy.true],
         provided=And(provided, all_positive([], nonzero=divisors, given=margins)),
         then_stable_if=sympy.false if free else linearization.stable_if(given=margins),
+        smooth_if=linearization.smooth_if(),
         verdict=verdict,
         unstable_where=unstable_where,
     )

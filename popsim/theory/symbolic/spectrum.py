@@ -22,10 +22,14 @@ class Root(sympy.Function):
 
     @classmethod
     def eval(cls, k: Expr, *coefficients: Expr) -> Expr | None:
-        if not all(each.is_number and each.is_finite for each in coefficients):
+        if not all(each.is_number for each in coefficients):
+            return None
+        # Of an exact number with roots in it, SymPy can take minutes to tell whether it is finite.
+        floats = [each.evalf(30) for each in coefficients]
+        if not all(each.is_finite for each in floats):
             return None
         with mpmath.workdps(30):
-            numbers = [mpmath.mpc(*each.evalf(30).as_real_imag()) for each in coefficients]
+            numbers = [mpmath.mpc(*each.as_real_imag()) for each in floats]
             roots = mpmath.polyroots(numbers, maxsteps=2_000, extraprec=100 * len(numbers))
         rounded = sorted(map(complex, roots), key=lambda root: (root.real, root.imag))[int(k)]
         return sympy.Float(rounded.real) + sympy.I * sympy.Float(rounded.imag)

@@ -128,6 +128,20 @@ def test_an_indifferent_role_gives_a_continuum_that_ends_where_another_would_swi
     assert len(summary["nash_continua"]) == 3
 
 
+def test_a_curved_continuum_adds_its_corners_and_none_of_its_samples():
+    """Against the second's B, a region of the others' mixes is bounded by `2*x_B*z_A = 1`."""
+    payoffs = np.reshape(list(map(int, "111110100000101110111001")), (2, 2, 2, 3))
+    summary = analyze(payoffs).summary
+    assert any(summary["nash_conditions"])
+    assert [["0", "1"], ["0", "1"], ["1/2", "1/2"]] in summary["nash"]
+    assert {share for state in summary["nash"] for mix in state for share in mix} <= {
+        "0",
+        "1/2",
+        "1",
+    }
+    assert all(greatest_gain(payoffs, as_fractions(state)) == 0 for state in summary["nash"])
+
+
 def test_a_list_that_was_cut_short_says_so_and_has_every_pure_equilibrium(monkeypatch):
     monkeypatch.setattr(roles, "MOST_SUPPORTS", 0)
     unanimous = np.zeros((2, 2, 2, 3), int)

@@ -252,3 +252,8 @@ def test_a_map_can_have_a_key_of_words():
 def test_what_has_no_rest_points_or_no_effect_is_refused(source, vary, options, message):
     with pytest.raises(ScenarioError, match=message):
         popsim.sweep(source, vary, measure="rest-points", **options)
+
+
+def test_a_payoff_that_jumps_makes_no_rest_points_meet():
+    jumping = game([["1 if a > 1.234 else -1", 0], [0, 1]], a=1)
+    assert found(jumping, {"a": [0, 3]}) == [at(1.234, "degenerate")]

@@ -58,7 +58,7 @@ def _headlines(summary: Mapping[str, Any]) -> Iterator[str]:
     if any(entry["strictly"] for side in summary.get("dominated", {}).values() for entry in side):
         left = " | ".join(", ".join(names) for names in summary["survivors"].values())
         yield f"Repeatedly removing strictly dominated strategies leaves: {left}."
-    if summary["nash"] == []:
+    if summary["nash"] == [] and not summary.get("nash_continua"):
         yield "No Nash equilibrium was found, though every such game has one."
     for name in ("rest_points", "rule_rest_points"):
         if summary.get(name) == [] and (complete := summary.get(f"{name}_complete")) is not None:
@@ -81,6 +81,10 @@ def _sections(
             summary.get("own_rest_points") or summary.get("fixed_payoffs") is False
         ):
             heading = TABLES["rule_rest_points"].heading
+        if name == "nash" and "nash_components" not in summary:
+            heading = "Nash equilibria" + (
+                ", beside the continua" if summary["nash_continua"] else ""
+            )
         if name != "nash" or "nash_components" not in summary:  # two players' list always is
             heading += _COMPLETENESS[summary.get(f"{name}_complete")]
         if name == "basins":

@@ -71,6 +71,10 @@ class _Printer(PlusFirst, LatexPrinter):
     def _print_Symbol(self, symbol: Symbol, style: str = "plain") -> str:  # noqa: N802
         return _symbol(symbol.name)
 
+    def _print_ExpBase(self, function: Expr, exp: str | None = None) -> str:  # noqa: N802
+        """Upright, unlike a parameter `e`."""
+        return self._do_exponent(rf"\mathrm{{e}}^{{{self._print(function.args[0])}}}", exp)
+
     def _print_Mul(self, product: Expr) -> str:  # noqa: N802
         if _unbroken_width(product) <= _UNBROKEN_ON_PAGE:
             return super()._print_Mul(product)
@@ -93,7 +97,7 @@ def _unbroken_width(part: Basic) -> int:
 
 class _LatexWriter(Writer):
     def formula(self, expression: Basic) -> str:
-        settings = {"mul_symbol": r"\,", "full_prec": False}
+        settings = {"mul_symbol": r"\,", "full_prec": False, "imaginary_unit": "ri"}
         # A line cannot break between \left and \right.
         return re.sub(r"\\(?:left|right)(?=[()])", "", _Printer(settings).doprint(expression))
 

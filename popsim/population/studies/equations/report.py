@@ -7,7 +7,7 @@ from typing import Any
 
 from sympy import Add
 
-from popsim.population.studies.equations.writing import Writer
+from popsim.population.studies.equations.writing import ON_A_JUMP, Writer
 from popsim.theory.symbolic.algebra import put
 from popsim.theory.symbolic.derivation import Derivation
 from popsim.theory.symbolic.points import Point
@@ -105,7 +105,7 @@ def _about(point: Point, row: Mapping[str, Any], derivation: Derivation) -> list
     if row["exists_if"] != "always":
         lines.append(f"    exists if    {row['exists_if']}")
     lines.append(f"    eigenvalues  {';  '.join(row['eigenvalues'])}")
-    label = "stable" if row["stable_if"] in ("always", "never") else "stable if"
+    label = "stable" if row["stable_if"] in ("always", "never", ON_A_JUMP) else "stable if"
     lines.append(f"    {label:<13}{row['stable_if']}")
     here = writer.verdict(point)
     numbers = [put(value, derivation.values) for value in state]

@@ -17,6 +17,7 @@ _LONGEST_REPEATED = 20  # a longer coordinate goes by its symbol in a condition
 _LONGEST_POLYNOMIAL = 100  # whose roots are eigenvalues. Its conditions say more than it does
 _SHORT_SUM = 6  # terms
 _LAMBDA = sympy.Symbol("λ")
+ON_A_JUMP = "not known, at a jump or kink"
 
 
 class PlusFirst:
@@ -33,6 +34,13 @@ class _Printer(PlusFirst, StrPrinter):
     def _print_Relational(self, condition: Boolean) -> str:  # noqa: N802
         operator = "=" if condition.rel_op == "==" else condition.rel_op
         return f"{self._print(condition.lhs)} {operator} {self._print(condition.rhs)}"
+
+    # SymPy would write these two as I and E, which are also common names for parameters.
+    def _print_ImaginaryUnit(self, number: Expr) -> str:  # noqa: N802
+        return "sqrt(-1)"
+
+    def _print_Exp1(self, number: Expr) -> str:  # noqa: N802
+        return "exp(1)"
 
 
 class Row(NamedTuple):
@@ -77,11 +85,12 @@ class Writer:
 
     def row(self, point: Point, coordinates: Iterable[sympy.Symbol]) -> Row:
         within = [self._between(point, *bound) for bound in point.within]
+        stable_if = self.condition(point.then_stable_if) or ["always"]
         return Row(
             state=[self.short(point.state[symbol]) for symbol in coordinates],
             eigenvalues=self._eigenvalues(point),
             exists_if=[*self.condition(point.provided), *within] or ["always"],
-            stable_if=self.condition(point.then_stable_if) or ["always"],
+            stable_if=[ON_A_JUMP] if point.smooth_if == sympy.false else stable_if,
         )
 
     def _between(self, point: Point, low: Expr, symbol: sympy.Symbol, high: Expr) -> str:

@@ -10,8 +10,10 @@ import pandas as pd
 from popsim.core.errors import ScenarioError
 from popsim.files.sheets import TableKeys
 from popsim.population.load import load_scenario
+from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.fit.data.columns import ColumnKeys, Names, listed
 from popsim.population.studies.fit.data.observations import Observations, read_observations
+from popsim.population.studies.fit.data.totals import ROUNDED
 from popsim.population.studies.fit.estimate import Estimate
 from popsim.population.studies.fit.model import Model
 from popsim.population.studies.fit.parameters import Parameters
@@ -114,8 +116,25 @@ def fit(
         loaded = load_scenario(scenario, overrides)
         model = Parameters(loaded, listed(free))
         observations = read_observations(data, keys, file_keys, loaded.labels)
-        observations = _in_order(observations, loaded.labels)
+        observations = _in_order(_with_last_shares(observations, loaded), loaded.labels)
     return _result(observations, model)
+
+
+def _with_last_shares(observations: Observations, scenario: PopulationScenario) -> Observations:
+    """Papers give the shares of several roles without each one's last, which is the rest."""
+    for role in scenario.game.numbers if len(scenario.populations) > 1 else ():
+        labels = [scenario.labels[k] for k in role]
+        seen = [k for k, name in enumerate(observations.strategies) if name in labels]
+        rest = 1 - observations.values[:, seen].sum(axis=1)
+        if seen and len(seen) == len(labels) - 1 and rest.min() > -ROUNDED:
+            (name,) = {*labels} - {*observations.strategies}
+            observations = replace(
+                observations,
+                strategies=(*observations.strategies, name),
+                values=np.column_stack([observations.values, rest.clip(0)]),
+                notes=[*observations.notes, f"{name} has the rest of its role's shares."],
+            )
+    return observations
 
 
 def _in_order(observations: Observations, strategies: tuple[str, ...]) -> Observations:

@@ -1,11 +1,13 @@
 """A scenario for its equation alone, whose starting shares are not rounded to whole agents."""
 
+import math
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from popsim.core.compiled import Floats
 from popsim.core.errors import ScenarioError
+from popsim.population.clock import Clock
 from popsim.population.keys import ColumnPopulationKeys
 from popsim.population.load import load_scenario
 from popsim.population.scenario import PopulationScenario
@@ -18,6 +20,9 @@ from popsim.population.start import (
 )
 from popsim.scenario.document import Overrides, Source
 from popsim.scenario.paths import Data, table_at
+
+_WIDEST_GAP = 4  # in units of 1/alpha. Agents who revise so often take at least 2 pi for a cycle
+_MOST_RECORDS = 20_000
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,7 +64,18 @@ def load_unrounded(
     )
     fields = {name: getattr(scenario, name) for name in PopulationScenario.__dataclass_fields__}
     fields |= {"populations": populations, "shares": np.concatenate(by_role)}
+    fields["clock"] = _with_close_records(scenario)
     return UnroundedScenario(**fields)
+
+
+def _with_close_records(scenario: PopulationScenario) -> Clock:
+    """Records that lie a whole cycle apart would show a path at rest, and give a wrong average."""
+    clock = scenario.clock
+    if scenario.keys.run.record_every:
+        return clock
+    close = int(_WIDEST_GAP / (scenario.revision.fastest * clock.dt) + ROUNDING)
+    every = max(close, math.ceil(clock.steps / _MOST_RECORDS))
+    return replace(clock, record_every=min(every, clock.record_every))
 
 
 def unrounded_shares(population: Population, keys: ColumnPopulationKeys) -> Floats:

@@ -207,3 +207,24 @@ def test_a_search_that_would_take_years_ends_with_the_pure_states():
     result = popsim.equations(field(jumps, revision={"beta": 0.01, "alpha": 100}), seconds=1.5)
     assert [point.state["A"] for point in result.points] == [0, 1]
     assert result.summary["unsolved"] == [{"face": "A + B", "reason": "the time ran out"}]
+
+
+@pytest.mark.parametrize("power", ["0.88", "0.888"])
+def test_the_powers_of_prospect_theory_stay_whole(derive, power):
+    payoffs = [[f"R**{power} - C**{power}", 0], [0, 1]]
+    result = derive({"game": {"payoffs": payoffs, "parameters": {"R": 5, "C": 2}}})
+    gain, loss = (result.symbols[name] ** Rational(power) for name in "RC")
+    assert result.points[1].stable_if == (gain > loss)
+    assert result.points[2].state["A"] == 1 / (1 + gain - loss)
+    assert result.summary["complete"]
+
+
+def test_a_point_on_a_jump_is_not_said_to_be_never_stable(derive):
+    result = derive(field("floor(3*share.A) - a", 0))
+    assert result.summary["points"][0]["stable_if"] == "not known, at a jump or kink"
+
+
+def test_the_imaginary_unit_is_not_written_like_a_parameter(derive):
+    payoffs = [["I", "I - 1", "I + 1"], ["I + 1", "I", "I - 1"], ["I - 1", "I + 1", "I"]]
+    result = derive({"game": {"payoffs": payoffs, "parameters": {"I": 2}}})
+    assert result.summary["points"][-1]["eigenvalues"][1] == "sqrt(3)*sqrt(-1)/3"

@@ -63,6 +63,11 @@ def read_tidy(
     if "population" in frame:  # a trajectory tells the roles apart by it
         populations = frame["population"].astype(str)
         with_roles = names + " (" + populations + ")"
+        if not expected and _are_roles(populations, names):
+            raise ScenarioError(
+                "the column population tells several roles apart, and a game of roles is fitted "
+                "only from a scenario. Give one, and the parameters that are free."
+            )
         needs_role = with_roles.isin(expected) | ({*populations} == {*ROW_AND_COLUMN})
         if needs_role.any() or {*populations} < {*ROW_AND_COLUMN}:
             roles["population"] = "populations"
@@ -77,6 +82,12 @@ def read_tidy(
     refuse_repeats(unused.drop(columns=column), places, names)
     long = pd.Series(numbers(frame[column]), pd.MultiIndex.from_arrays(keys))
     return long.unstack()[names.unique()], roles | {column: "values"}
+
+
+def _are_roles(populations: pd.Series, names: pd.Series) -> bool:
+    """Replicates may stand under that heading too, but they have the same strategies."""
+    own_strategies = populations.nunique() > 1 and is_fixed_by(populations, [names])
+    return own_strategies or {*populations} == {*ROW_AND_COLUMN}
 
 
 def _are_subjects(unused: pd.DataFrame, places: Places, names: pd.Series) -> bool:
