@@ -38,7 +38,7 @@ class ProfileTable:
             if profiles and len(self.strategy_columns) > 1:
                 names = [name or above for name, above in zip(names, profiles[-1], strict=True)]
             profiles.append(tuple(names))
-        return profiles
+        return _in_one_case(profiles)
 
     @cached_property
     def strategies(self) -> list[list[str]]:
@@ -176,6 +176,21 @@ class ProfileTable:
             pairs = zip(cells_of_row, places, strict=True)
             by_row.append([_payoff(sheet, cell, row, column) for cell, column in pairs])
         return by_row
+
+
+def _in_one_case(profiles: list[tuple[str, ...]]) -> list[tuple[str, ...]]:
+    """If "audit" is taken for "Audit", and that alone makes the table whole, then it was meant."""
+    by_role = list(zip(*profiles, strict=False))
+    spellings = [
+        {name.casefold(): name for name, _ in reversed(Counter(names).most_common())}
+        for names in by_role
+    ]
+    if math.prod(map(len, spellings)) != len(profiles) or {*map(len, profiles)} != {len(by_role)}:
+        return profiles
+    return [
+        tuple(usual[name.casefold()] for usual, name in zip(spellings, profile, strict=True))
+        for profile in profiles
+    ]
 
 
 def as_profiles(table: PayoffTable) -> ProfileTable | None:

@@ -93,6 +93,12 @@ def test_the_source_says_whose_payoff_is_whose(read):
     )
 
 
+def test_a_slip_of_letter_case_is_no_new_strategy(read):
+    assert read(lines().replace("Audit", "AUDIT", 1))["table"] == TABLE
+    by_case = [[{"Wait": "audit"}.get(cell, cell) for cell in row] for row in TABLE]
+    assert read(lines(table=by_case))["table"] == by_case
+
+
 SWAPPED = "{0},{1},{2},{4},{3},{5}"
 
 

@@ -69,6 +69,9 @@ class Writer:
         if undefined(expression):
             return "undefined"
         rounded = {number: number.evalf(6) for number in expression.atoms(sympy.Float)}
+        for power in expression.atoms(sympy.Pow):  # 0.88, as it was typed, and not 22/25
+            if power.exp.is_Rational and power.exp.q > 4 and 1_000 % power.exp.q == 0:
+                rounded[power] = sympy.Pow(power.base, power.exp.evalf(6), evaluate=False)
         return self.inline(self.formula(expression.xreplace(rounded)))
 
     def condition(self, condition: Boolean) -> list[str]:

@@ -215,6 +215,7 @@ def test_the_powers_of_prospect_theory_stay_whole(derive, power):
     result = derive({"game": {"payoffs": payoffs, "parameters": {"R": 5, "C": 2}}})
     gain, loss = (result.symbols[name] ** Rational(power) for name in "RC")
     assert result.points[1].stable_if == (gain > loss)
+    assert result.summary["points"][1]["stable_if"] == f"R**{power} > C**{power}"
     assert result.points[2].state["A"] == 1 / (1 + gain - loss)
     assert result.summary["complete"]
 
