@@ -51,6 +51,7 @@ class Encounters:
         self._one = np.eye(count, dtype=np.int64)
         self._several = len(game.roles) > 1
         # By column of payoffs: how many co-players have each strategy.
+        self._companies: Integers
         if self._several:
             self._companies = self._one[game.coplayers].sum(axis=1)
         else:
