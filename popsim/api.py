@@ -170,7 +170,7 @@ def analyze(
     else:
         from popsim.population.studies.analysis.result import analyze_game
 
-        analysis = analyze_game(
+        analysis, _ = analyze_game(
             document, strategy=strategy, dynamics=dynamics, starts=starts, agents=agents
         )
     return cast(AnalysisResult, analysis)

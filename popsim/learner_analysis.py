@@ -22,6 +22,8 @@ from popsim.learning.studies.cournot import CournotResult, run_cournot
 from popsim.learning.theory import incentives
 from popsim.learning.theory.commitment import Commitment, mixed_commitment, pure_commitment
 from popsim.population.load import load_scenario
+from popsim.population.studies.analysis.equilibria import Nash
+from popsim.population.studies.analysis.findings import Findings
 from popsim.population.studies.analysis.result import Analysis, analyze_game
 from popsim.population.studies.analysis.tables import AnalysisTables
 from popsim.population.studies.named_mixes import NamedMix
@@ -43,10 +45,10 @@ def analyze_learners(
         alone = _stage_alone(scenario)
         if agents:
             alone["run"] = {"seed": scenario.seed}
-        stage = analyze_game(
+        stage, findings = analyze_game(
             alone, strategy=strategy, dynamics=dynamics, starts=starts, agents=agents
         )
-        summary = stage.summary | _describe_repetition(scenario, stage.summary)
+        summary = stage.summary | _describe_repetition(scenario, findings)
         return RepeatedAnalysis(scenario, {**stage._parts, "summary": lambda: summary})
     if strategy is not None or dynamics or starts != _USUAL_STARTS or agents:
         remedy = "Leave them out."
@@ -61,21 +63,19 @@ def analyze_learners(
     return analyze_states(scenario)
 
 
-def _describe_repetition(
-    scenario: LearningScenario, stage_summary: Mapping[str, Any]
-) -> dict[str, object]:
+def _describe_repetition(scenario: LearningScenario, findings: Findings) -> dict[str, object]:
     stage, discount = scenario.game.stage, exact(scenario.game.discount)
     assert stage
     summary: dict[str, object] = {
         "discount": exact_text(discount),
         "rounds": scenario.rounds,
         "stackelberg": {"row": _commitments(stage), "column": _commitments(stage.swapped())},
-        "backward_induction": _backward_induction(stage_summary, scenario.rounds),
+        "backward_induction": _backward_induction(findings.nash, scenario.rounds),
         "values": None,
         "pair": None,
     }
-    if stage_summary["value"] is not None:
-        summary["values"] = {"stage": float(Fraction(stage_summary["value"]) / (1 - discount))}
+    if findings.minimax:
+        summary["values"] = {"stage": float(findings.minimax.value / (1 - discount))}
     row, column = (player.machine for player in scenario.players)
     if row and column:
         summary["pair"] = _pair(Encounter(stage, row, column), discount, scenario.rounds)
@@ -96,17 +96,14 @@ def _commitments(game: Game) -> dict[str, object]:
     return {"pure": describe(pure_commitment(game)), "mixed": mixed}
 
 
-def _backward_induction(stage_summary: Mapping[str, Any], rounds: int) -> dict[str, object] | None:
+def _backward_induction(nash: Nash | None, rounds: int) -> dict[str, object] | None:
     """The last round is the stage game, and with one equilibrium so in turn is every other."""
-    if stage_summary["nash"] is None:
+    if nash is None:
         return None
     return {
-        "unique": len(stage_summary["nash"]) == 1,
-        "every_round": stage_summary["nash"],
-        "totals": [
-            exact_texts(Fraction(payoff) * rounds for payoff in payoffs)
-            for payoffs in stage_summary["nash_payoffs"]
-        ],
+        "unique": len(nash.extreme) == 1,
+        "every_round": [[exact_texts(row), exact_texts(column)] for row, column in nash.extreme],
+        "totals": [exact_texts([row * rounds, column * rounds]) for row, column in nash.payoffs],
     }
 
 

@@ -1,3 +1,4 @@
+import sys
 from fractions import Fraction
 from itertools import product
 
@@ -81,6 +82,19 @@ def test_the_three_kinds_of_payoff_agree(own, other):
     assert chain.per_round(Fraction(1, 2)) == pytest.approx(each @ 0.5 ** np.arange(1, 41))
     late = (chain.total(960) - chain.total(480)) / 480
     assert float(chain.per_round(Fraction(1))) == pytest.approx(float(late), abs=1e-3)
+
+
+def test_a_value_may_have_more_digits_than_python_reads_from_text():
+    # Matching five coins is worth 1/5 a round. The tiny terms only lengthen the exact value.
+    payoffs = [
+        [(i == j) + Fraction(1, 10**299 + (5 * i + j) ** 3) for j in range(5)] for i in range(5)
+    ]
+    losses = [[-payoff for payoff in row] for row in payoffs]
+    game = {"strategies": list("abcde"), "payoffs": payoffs, "column_payoffs": losses}
+    learners = scenario(game | {"discount": 0.5}, "q-learning", "q-learning", 10)
+    summary = popsim.analyze(learners, starts=0).summary
+    assert len(summary["value"].partition("/")[2]) > sys.get_int_max_str_digits()
+    assert summary["values"] == {"stage": pytest.approx(2 / 5)}
 
 
 def test_backward_induction_and_commitments():

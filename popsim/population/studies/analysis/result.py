@@ -47,8 +47,11 @@ _MOST_WITH_DYNAMICS = 8
 
 def analyze_game(
     source: Source, *, strategy: NamedMix | None, dynamics: bool | None, starts: int, agents: bool
-) -> "Analysis":
-    """`popsim.analyze` for a population's scenario, or a bare game."""
+) -> tuple["Analysis", Findings]:
+    """`popsim.analyze` for a population's scenario, or a bare game.
+
+    The result holds its numbers as text. The findings have them exactly, for further work.
+    """
     scenario = load_scenario(source)
     if scenario.keys.run.seed is None and not agents:  # a game's analysis should never vary
         scenario = replace(scenario, seed=0)
@@ -100,7 +103,7 @@ def analyze_game(
         parts["trajectory"] = lambda: run.trajectory
         if scenario.environment.names:
             parts["environment"] = lambda: run.environment
-    return Analysis(scenario, parts)
+    return Analysis(scenario, parts), findings
 
 
 def _frame(columns: list[str], rows: Callable[[], Rows]) -> pd.DataFrame:

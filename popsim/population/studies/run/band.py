@@ -123,7 +123,11 @@ def _bends(
     dynamic: MeanDynamic, path: Floats, times: Floats, covariance: Floats, dt: float
 ) -> tuple[Booleans, Booleans]:
     """Whether a straight line misses half of the drift's change from the path to the band's edge,
-    or a single step crosses half that distance. For the shares, and then for the variables."""
+    or a single step crosses half that distance. For the shares, and then for the variables.
+
+    No formula tells this: a smooth rule, such as a steep logit, is straight across the narrow band
+    of a large population, and bends across that of a small one.
+    """
     count, alpha, limits = dynamic.count, dynamic.process.alphas.min(), dynamic.limits
     rows, sd = np.arange(len(path)), np.sqrt(covariance.diagonal(axis1=1, axis2=2).clip(_TINY))
     widths = 2 * _merged(sd, count)
