@@ -41,6 +41,7 @@ POPULATION_SECTIONS = {
     "[column_population]": keys.ColumnPopulationKeys,
     "[populations.ROLE]": keys.RoleKeys,
     "[revision]": keys.RevisionKeys,
+    "[rates]": keys.RatesKeys,
     "[run]": keys.RunKeys,
     "[[events]]": keys.EventKeys,
     "[environment.NAME]": keys.VariableKeys,

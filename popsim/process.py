@@ -11,6 +11,7 @@ import numpy as np
 from popsim.core.compiled import Floats, Integers
 from popsim.core.formulas.program import Code
 from popsim.core.formulas.scope import SHARED
+from popsim.games.agent_rates import AgentRates
 from popsim.games.attributes import Attributes
 from popsim.games.bounds import Bounds, payoff_bounds
 from popsim.games.environment import Environment
@@ -40,11 +41,12 @@ class Process:
 
     game: PopulationGame
     revision: Revision
-    sizes: tuple[int, ...]  # by population
+    sizes: tuple[int, ...]  # by population; with `rates`, those alive at the start
     degrees: Degrees | None = None  # None if the agents are mixed
     environment: Environment | None = None  # None if no formula reads anything but parameters
     committed: tuple[int, ...] = ()  # by strategy; empty if nobody is
     attributes: Attributes = field(default_factory=Attributes)
+    rates: AgentRates | None = None  # of births, deaths, moves and new links
 
     @property
     def strategies(self) -> tuple[str, ...]:
@@ -69,6 +71,16 @@ class Process:
         """By strategy: the size of its population."""
         return np.array(self.sizes)[self.population_of]
 
+    @property
+    def changes_numbers(self) -> bool:
+        """Whether agents are born or die. Theory then follows their numbers, and not shares."""
+        return bool(self.rates and self.rates.changes_numbers)
+
+    @cached_property
+    def agents_per_unit(self) -> Integers:
+        """By strategy: how many agents make a 1 in theory's state."""
+        return np.ones_like(self.size_of) if self.changes_numbers else self.size_of
+
     @cached_property
     def alphas(self) -> Floats:
         """By population: how often an agent revises, per unit of time."""
@@ -89,8 +101,9 @@ class Process:
 
     @cached_property
     def reads(self) -> frozenset[str]:
-        """The kinds of names in the formulas of the payoffs and the rule."""
-        return self.game.program.reads | self.revision.rule.reads
+        """The kinds of names in the formulas of the payoffs, the rule and any `rates`."""
+        of_rates = self.rates.program.reads if self.rates else frozenset()
+        return self.game.program.reads | self.revision.rule.reads | of_rates
 
     @property
     def reads_slots(self) -> bool:
@@ -111,12 +124,7 @@ class Process:
     @cached_property
     def mutation_matrix(self) -> Floats:
         """Row `i` is the law of what a reviser ends with, when its rule gave it `i`."""
-        revision = self.revision
-        if revision.mutation_matrix:
-            return np.kron(np.identity(len(self.sizes)), revision.mutation_matrix).astype(float)
-        alike = np.equal.outer(self.population_of, self.population_of)
-        drawn = alike / alike.sum(axis=1, keepdims=True)
-        return (1 - revision.mutation) * np.identity(len(alike)) + revision.mutation * drawn
+        return mutation_matrix(self.game, self.revision.mutation_matrix or self.revision.mutation)
 
     def rule_code(self, checked: bool = True) -> Code:
         """The rule with its constants. Its case is the strategy that a reviser thinks of taking.
@@ -139,6 +147,8 @@ class Process:
         is known to be `attained` then lies within them.
         """
         games = [(count, count) for count in self.games_played()]
+        if self.changes_numbers and not self.degrees:
+            games = [(0.0, math.inf)] * len(self.sizes)
         if self.degrees:
             fewest, most = self.degrees.range
             games = [(fewest + self.own_games, most + self.own_games)]
@@ -178,4 +188,18 @@ class Process:
             return [Bounds(proved=stated, attained=stated)]
         mixed = min(self.opponents), max(self.opponents)
         degrees = self.degrees.neighbors if self.degrees else mixed
-        return payoff_bounds(self._bounded_game, self.sizes, degrees)
+        sizes: tuple[int, ...] | None = self.sizes
+        if self.rates and self.rates.changes_numbers:
+            sizes = None
+            degrees = degrees if self.degrees else (0, self.rates.most_living)
+        return payoff_bounds(self._bounded_game, sizes, degrees)
+
+
+def mutation_matrix(game: PopulationGame, mutation: object) -> Floats:
+    """For all roles, from one role's matrix or the chance of a uniformly drawn strategy."""
+    typed = np.array(mutation, dtype=float)
+    if typed.ndim:
+        return np.kron(np.identity(len(game.roles)), typed).astype(float)
+    alike = np.equal.outer(game.role_of, game.role_of)
+    drawn = alike / alike.sum(axis=1, keepdims=True)
+    return (1 - typed) * np.identity(len(alike)) + typed * drawn

@@ -6,7 +6,7 @@ from popsim.agents.setting import Setting
 from popsim.agents.world import Environment, State, World
 from popsim.core.compiled import Floats
 from popsim.core.formulas.scope import TIME
-from popsim.games.rates import Rates, new_rates
+from popsim.games.variables import Rates, new_rates
 
 
 class Shares(Environment):

@@ -12,6 +12,8 @@ from popsim.core.formulas.scope import GROUP_SIZE, Formula, Read, names_of
 from popsim.core.formulas.syntax import Tree
 from popsim.games.population_game import PopulationGame
 
+Sizes = tuple[int, ...] | None  # by population; None if they change, so that any share can occur
+
 
 class Bounds(NamedTuple):
     """The two are equal, unless a formula is too intricate for its bound to be made tight."""
@@ -29,21 +31,19 @@ def without_range(game: PopulationGame) -> str | None:
     return None
 
 
-def payoff_bounds(game: PopulationGame, sizes: tuple[int, ...], degrees: Interval) -> list[Bounds]:
+def payoff_bounds(game: PopulationGame, sizes: Sizes, degrees: Interval) -> list[Bounds]:
     """By population, given their sizes and the range of degrees."""
     if game.fixed:
         payoffs = map(game.payoffs_of, game.numbers)
         spans = [(float(each.min()), float(each.max())) for each in payoffs]
         return [Bounds(proved=span, attained=span) for span in spans]
     if without_range(game):
-        return [Bounds(proved=(-math.inf, math.inf), attained=(0.0, 0.0))] * len(sizes)
+        return [Bounds(proved=(-math.inf, math.inf), attained=(0.0, 0.0))] * len(game.roles)
     return _bounds(game, tuple(game.scope.ranges.items()), sizes, degrees)
 
 
 @lru_cache(maxsize=64)  # a run asks again for every use of its rule. Games do not compare `ranges`
-def _bounds(
-    game: PopulationGame, ranges: object, sizes: tuple[int, ...], degrees: Interval
-) -> list[Bounds]:
+def _bounds(game: PopulationGame, ranges: object, sizes: Sizes, degrees: Interval) -> list[Bounds]:
     states, found = _States(game, sizes, degrees), []
     for role in game.numbers:
         opponents = [0] if game.group_size or game.field else game.columns_of(role)
@@ -62,14 +62,15 @@ def _bounds(
 def _key_of_range(name: Read) -> str | None:
     if name.kind.endswith("attribute"):
         return f"agents.{name.label.partition('.')[2]}"
-    return {"time": "time", "environment": f"environment.{name.label}"}.get(name.kind)
+    keys = {"time": "time", "environment": f"environment.{name.label}", "number": "living"}
+    return keys.get(name.kind)
 
 
 class _States(NamedTuple):
     """Shares and a group's counts are whole numbers of agents, with a known total."""
 
     game: PopulationGame
-    sizes: tuple[int, ...]
+    sizes: Sizes
     degrees: Interval
 
     def payoff(self, formula: Formula, own: int, other: int) -> Tree:
@@ -81,7 +82,7 @@ class _States(NamedTuple):
                 return number(other if name.position else own)
             if name.kind == "share":
                 strategy = name.position - scope.shares
-                size = self.sizes[self.game.role_of[strategy]]
+                size = self._pools[self.game.role_of[strategy]]
                 return apply("/", _agents("share", strategy), number(Fraction(size)))
             if name.kind != "count":
                 return name
@@ -100,11 +101,12 @@ class _States(NamedTuple):
         real = set(box)
         box |= {name: self.degrees for name in names if name.source == "degree"}
         pools = []
-        for role, size in zip(self.game.numbers, self.sizes, strict=True):
+        for role, size in zip(self.game.numbers, self._pools, strict=True):
             agents = tuple(_agents("share", strategy) for strategy in role)
             if set(agents) & set(names):
                 box |= dict.fromkeys(agents, (0, size))
                 pools.append(Pool(agents, size))
+                real |= set() if self.sizes else set(agents)
         if any(name.kind == "count" for name in names):
             smallest, largest = self._group_sizes
             *members, empty_seats = (_agents("count", k) for k in range(len(scope.strategies) + 1))
@@ -112,6 +114,11 @@ class _States(NamedTuple):
             box |= {members[own]: (1, largest), empty_seats: (0, largest - smallest)}
             pools.append(Pool((*members, empty_seats), largest))
         return Objective(payoff, box, frozenset(box.keys() - real), tuple(pools))
+
+    @property
+    def _pools(self) -> tuple[int, ...]:
+        """By population, the whole that its shares are parts of."""
+        return self.sizes or (1,) * len(self.game.roles)
 
     @property
     def _group_sizes(self) -> tuple[int, int]:

@@ -1,4 +1,4 @@
-"""Variables that change by rate equations of their own, and that payoffs and rules can read."""
+"""Variables that change by rates or updates of their own, and that other formulas can read."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field
@@ -19,6 +19,9 @@ class Environment:
     starts: tuple[float, ...] = ()
     limits: tuple[tuple[float, float], ...] = ()  # by variable; infinite without a range
     rates: Program = field(default_factory=Program)  # by variable, its derivative in model time
+    # The new values after each step of those with an `update`, whose rates are 0.
+    updates: Program = field(default_factory=Program)
+    updated: tuple[int, ...] = ()  # the variable of each
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -26,13 +29,13 @@ class Environment:
 
     def slots_at_start(self, shares: Floats) -> Floats:
         slots = self.scope.new_slots()
-        slots[VARIABLES : self.scope.local] = *self.starts, *shares
+        slots[VARIABLES : self.scope.numbers] = *self.starts, *shares
         return slots
 
     @cached_property
     def horizon(self) -> Horizon:
         """That of the rates within a step of a run, while the shares are held."""
-        return horizon_of(self.rates.cases, self.clocks(held={"share"}))
+        return horizon_of(self.rates.cases, self.clocks(held={"share", "number"}))
 
     def clocks(self, held: Collection[str]) -> dict[int, Tree]:
         """By slot, the rate of each variable that follows only `time` and the `held` kinds."""

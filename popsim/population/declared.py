@@ -23,10 +23,12 @@ _OF_AN_AGENT = (
 
 
 def declare(
-    keys: PopulationScenarioKeys, parameters: Mapping[str, Number], *, mixed: bool
+    keys: PopulationScenarioKeys, parameters: Mapping[str, Number], sites: int | None
 ) -> Scope:
-    """The scope of a scenario, still without its strategies."""
+    """The scope of a scenario, still without its strategies. `sites` is a network's size."""
     ranges = {"time": (0.0, duration_of(keys))}
+    if sites:
+        ranges["living"] = 0.0, sites
     for name in keys.define:
         _check_name(name, f"define.{name}", taken=_WORDS)
     sections = {"environment": (*_WORDS, *parameters, *keys.define), "agents": _OF_AN_AGENT}
@@ -41,7 +43,8 @@ def declare(
         variables=tuple(keys.environment),
         attributes=tuple(keys.agents),
         ranges=ranges,
-        mixed=mixed,
+        mixed=not sites,
+        counted=keys.rates is not None,
         definitions=keys.define,
     )
 
@@ -61,12 +64,27 @@ def limits_of(keys: VariableKeys | AttributeKeys, place: str) -> tuple[float, fl
 
 
 def build_environment(keys: Mapping[str, VariableKeys], scope: Scope) -> Environment:
-    limits, rates = [], []
-    for name, variable in keys.items():
+    limits, rates, updates = [], [], {}
+    for number, (name, variable) in enumerate(keys.items()):
         place = f"environment.{name}"
         limits.append(limits_of(variable, place))
         if not limits[-1][0] <= variable.start <= limits[-1][1]:
             raise ScenarioError(f"{place}.start lies outside its range. Change one of them.")
-        rates.append(scope.read(variable.rate, f"{place}.rate", SHARED))
+        if variable.update is not None and variable.rate is not None:
+            raise ScenarioError(f"{place}.update and {place}.rate both change it. Remove one.")
+        if variable.update is not None:
+            updates[number] = scope.read(variable.update, f"{place}.update", SHARED)
+        elif variable.rate is None:
+            raise ScenarioError(
+                f"{place}.rate is missing.", code="missing", remedy="Add it, or an update."
+            )
+        rates.append(scope.read(variable.rate or 0, f"{place}.rate", SHARED))
     starts = tuple(variable.start for variable in keys.values())
-    return Environment(scope, starts, tuple(limits), Program(tuple(rates)))
+    return Environment(
+        scope=scope,
+        starts=starts,
+        limits=tuple(limits),
+        rates=Program(tuple(rates)),
+        updates=Program(tuple(updates.values())),
+        updated=tuple(updates),
+    )

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from popsim.core.errors import ScenarioError, index_of
 from popsim.core.numbers import Number, names_in, with_parameters
+from popsim.games.agent_rates import KINDS
 from popsim.games.population_game import PopulationGame
 from popsim.population.clock import build_clock
 from popsim.population.keys import EventKeys, PopulationScenarioKeys
@@ -19,10 +20,15 @@ from popsim.scenario.roles import OF_ROLES, POPULATIONS
 from popsim.scenario.schema import check_keys
 
 # The sections that an event can reach.
-_READ_AGAIN = ("game", "define", "revision", "environment", "agents")
+_READ_AGAIN = ("game", "define", "revision", "environment", "agents", "rates")
 _NAMES_AND_FILES = ("structure", "placement", "graph", "nodes", "edges", *FILE_KEYS)
 _GAME_KEYS = ("payoffs", "payoff", "column_payoffs", "table", "multiplier", "cost", "threshold")
-CHANGEABLE = ("revision.mutation", "revision.selection", *(f"game.{key}" for key in _GAME_KEYS))
+CHANGEABLE = (
+    *("revision.mutation", "revision.selection"),
+    *(f"game.{key}" for key in _GAME_KEYS),
+    *(f"rates.{key}" for key in (*KINDS, "mutation")),
+)
+_CHANGEABLE_TABLES = ("game.parameters.", "game.payoffs.", *(f"rates.{kind}." for kind in KINDS))
 
 
 def with_events(scenario: PopulationScenario, *, numbered: bool = True) -> PopulationScenario:
@@ -67,7 +73,7 @@ def _phase_after(scenario: PopulationScenario, changes: Mapping[str, object]) ->
         rule = scenario.revision.rule
         if not rule.function:  # a Python function is compiled only once
             rule = read_rule(keys.revision, scope, needed=False)
-        phase = build_phase(keys, game, scope, rule, network, scenario.size)
+        phase = build_phase(keys, game, scope, rule, network, scenario.sites)
     _check_change(scenario.phases[0], phase)
     return phase
 
@@ -87,8 +93,8 @@ def _with_speed(scenario: PopulationScenario) -> tuple[Phase, ...]:
     if network and not degrees and _bounds_follow_degrees(scenario.game, revision):
         if scenario.payoffs_are_rates:
             raise ScenarioError(
-                "revision.alpha is missing. With an environment or time it defaults to 1 / beta, "
-                "but here beta differs with the network that each replicate draws. Set "
+                "revision.alpha is missing. With an environment, time or [rates] it defaults to "
+                "1 / beta, but here beta differs with the network that each replicate draws. Set "
                 "revision.beta, and revision.alpha = 1 / beta for payoffs that are rates.",
                 code="missing",
             )
@@ -121,7 +127,8 @@ def read_invaders(scenario: PopulationScenario, event: EventKeys) -> tuple[int, 
             typed = part_of_role(typed, game, number, key)
         for name, count in typed.items():
             counts[index_of(name, population.strategies, key)] = count
-        if sum(counts) > (room := population.size - sum(population.committed)):
+        places = scenario.rates.most_living if scenario.rates else population.size
+        if sum(counts) > (room := places - sum(population.committed)):
             raise ScenarioError(f"{key} replace agents, so send at most {room:,}.")
         invaders += counts
     return tuple(invaders) if any(invaders) else ()
@@ -133,6 +140,7 @@ def _check_fixed_keys(document: Document, parameters: Mapping[str, Number]) -> N
     if not changed:
         return
     fixed = {name: document.data.get(name) for name in (*POPULATIONS, OF_ROLES, "run")}
+    fixed["run"] = {key: value for key, value in (fixed["run"] or {}).items() if key != "until"}
     for number, event in enumerate(document.data.get("events", ()), 1):
         fixed[f"events[{number}]"] = {key: value for key, value in event.items() if key != "set"}
     for key, text in _texts(fixed, ""):
@@ -159,6 +167,8 @@ def _check_change(first: Phase, later: Phase) -> None:
     games = first.game, later.game
     if len({(game.roles, game.role_names, game.seats, game.group_size) for game in games}) > 1:
         raise ScenarioError("keep the game's strategies, roles and group size.")
+    if later.rates and (new := later.rates.given - (first.rates.given if first.rates else set())):
+        raise ScenarioError(f"rates.{min(new)} is not in the scenario. Give it there, even as 0.")
     for key in ("alpha", "beta", "opponents", "candidates"):
         if getattr(first.revision, key) != getattr(later.revision, key):
             raise ScenarioError(
@@ -175,7 +185,7 @@ def dotted_changes(table: Mapping[str, object], prefix: str = "") -> Iterator[tu
             yield from dotted_changes(value, f"{key}.")
         elif hasattr(value, "columns"):
             raise ScenarioError(f"{key}: give lists, in the order of the game's strategies.")
-        elif key in CHANGEABLE or key.startswith(("game.parameters.", "game.payoffs.")):
+        elif key in CHANGEABLE or key.startswith(_CHANGEABLE_TABLES):
             yield key, value
         else:
             raise ScenarioError(

@@ -52,8 +52,11 @@ class VariableKeys(Section):
         None, "Range", "The least and greatest value, between which it is kept."
     )
     rate: object = key(
-        ..., "Rate", "Its derivative in model time: a formula of the variables, `share` and `time`."
+        None,
+        "Rate",
+        "Its derivative in model time: a formula of the variables, `share` and `time`.",
     )
+    update: object = key(None, "Update", "In place of a rate: its new value after each step.")
 
 
 class AttributeMutationKeys(Section):
@@ -122,8 +125,11 @@ class ColumnPopulationKeys(Section):
     With this section, two populations play each other, even in a symmetric game.
     """
 
-    size: Annotated[Whole, Field(ge=2, le=MOST_AGENTS)] | None = key(
-        None, "Size", "The number of agents. Default: 1,000, or for a role `population.size`."
+    size: Annotated[Whole, Field(ge=1, le=MOST_AGENTS)] | None = key(
+        None,
+        "Size",
+        "The number of agents at the start, or a network's sites. Default: 1,000, or for a role "
+        "`population.size`.",
     )
     shares: dict[str, Probability] | None = key(
         None,
@@ -155,7 +161,10 @@ class PopulationKeys(StructureKeys, ColumnPopulationKeys):
         "Placement",
         "Who starts where on a network: `random`; `center`, with rarer strategies nearer the "
         "middle or the best-connected node; a list of strategies; or a table by node, with `*` "
-        "for the rest.",
+        "for the rest. With `[rates]`, the name `empty` leaves a site without an agent.",
+    )
+    empty: Annotated[Real, Field(ge=0, lt=1)] = key(
+        0.0, "Empty sites", "With `[rates]`: the share of the sites that start without an agent."
     )
     imitation: StructureKeys | None = key(
         None,
@@ -172,13 +181,14 @@ class RevisionKeys(Section):
         "imitation",
         "Rule",
         "How an agent picks its next strategy: a name, `{ copy = FORMULA }`, "
-        "`{ choose = { STRATEGY = FORMULA } }`, or in Python a function.",
+        "`{ choose = { STRATEGY = FORMULA } }`, or in Python a function. With `[rates]` it can be "
+        "`none`, which is the default if there is no `[revision]`.",
     )
     alpha: Positive | None = key(
         None,
         "Rate α",
-        "How often an agent revises, per unit of time. Default: 1. With an environment or `time`, "
-        "`1 / beta` unless `beta` is given, so that payoffs are rates.",
+        "How often an agent revises, per unit of time. Default: 1. With an environment, `time` or "
+        "`[rates]`, `1 / beta` unless `beta` is given, so that payoffs are rates.",
     )
     beta: Annotated[Real, Field(ge=0)] | None = key(
         None,
@@ -200,7 +210,7 @@ class RevisionKeys(Section):
         None,
         "Fitness",
         "Which games an agent's fitness comes from. Default: `pairing` for `imitation` in a mixed "
-        "population, otherwise `expected`.",
+        "population without `[rates]`, otherwise `expected`.",
     )
     opponents: Annotated[Whole, Field(ge=1, le=10_000)] = key(
         1, "Opponents", "How many are drawn to play, under `sampled`."
@@ -222,6 +232,39 @@ class RevisionKeys(Section):
     )
 
 
+class RatesKeys(Section):
+    """Births, deaths, moves and new links, in continuous time.
+
+    Each rate is per agent and unit of time: a number, a formula, or a table by strategy. In a
+    table, `*` stands for the rest, who otherwise have the rate 0.
+    """
+
+    birth: object = key(
+        None,
+        "Birth",
+        "Adds an offspring. On a network it draws a neighboring site, and needs that to be empty.",
+    )
+    death: object = key(None, "Death", "Removes the agent. On a network its site is left empty.")
+    move: object = key(
+        None, "Move", "Swaps places with a drawn neighboring site, whether that is empty or not."
+    )
+    rewire: object = key(
+        None, "Rewire", "Cuts the link to a drawn neighbor, who is `other`, and makes a new one."
+    )
+    rewire_to: Annotated[Literal["anyone", "alike", "neighbor-of-other"], AnyCase] = key(
+        "anyone",
+        "Rewire to",
+        "Among whom the new neighbor is drawn: all agents, those of one's own strategy, or the "
+        "neighbors of `other`.",
+    )
+    mutation: Annotated[object, BeforeValidator(_mutation)] = key(
+        0.0,
+        "Mutation at birth",
+        "The chance that an offspring takes a uniformly drawn strategy. Or a matrix, whose row `i` "
+        "has the chances of each strategy for an offspring of `i`.",
+    )
+
+
 class RunKeys(ReplicatesKeys):
     """How long a run lasts, and what is kept of it."""
 
@@ -232,6 +275,14 @@ class RunKeys(ReplicatesKeys):
         "divided by any `alpha` that is given.",
     )
     dt: Positive | None = key(None, "Step dt", "The length of a step. Default: `0.01 / alpha`.")
+    until: object = key(
+        None,
+        "Until",
+        "A condition that ends a replicate, such as `living > 5000`. It is tested after each step.",
+    )
+    most_living: Annotated[Whole, Field(ge=1, le=MOST_AGENTS // 2)] = key(
+        10_000_000, "Most agents", "With births, a mixed population stops once it has so many."
+    )
     theory_steps: Annotated[Whole, Field(ge=1, le=10**15)] = key(
         10_000_000,
         "Steps of theory",
@@ -248,7 +299,10 @@ class EventKeys(Section):
 
     time: Annotated[Real, Field(ge=0)] = key(..., "Time", "When it takes place.")
     invaders: dict[str, Count] = key(
-        {}, "Invaders", "Counts by strategy. They replace uniformly drawn agents."
+        {},
+        "Invaders",
+        "Counts by strategy. They replace uniformly drawn agents. If too few are alive, the rest "
+        "are added.",
     )
     column_invaders: dict[str, Count] = key(
         {}, "Column's invaders", "Invaders of a matrix's column."
@@ -256,8 +310,8 @@ class EventKeys(Section):
     set: dict[str, object] = key(
         {},
         "Set",
-        "New values for `game.parameters.NAME`, the game's payoffs, `revision.mutation` or "
-        "`revision.selection`.",
+        "New values for `game.parameters.NAME`, the game's payoffs, the `[rates]`, "
+        "`revision.mutation` or `revision.selection`.",
     )
 
 
@@ -265,6 +319,7 @@ class PopulationScenarioKeys(ScenarioKeys):
     population: PopulationKeys = Field(default_factory=PopulationKeys)
     column_population: ColumnPopulationKeys | None = None
     revision: RevisionKeys = Field(default_factory=RevisionKeys)
+    rates: RatesKeys | None = None
     run: RunKeys = Field(default_factory=RunKeys)
     populations: dict[str, RoleKeys] = {}
     environment: Annotated[dict[str, VariableKeys], Field(max_length=MOST_DECLARED)] = {}

@@ -6,15 +6,17 @@ from popsim.core.errors import ScenarioError
 from popsim.core.numbers import with_parameters
 from popsim.population.clock import Clock, duration_of
 from popsim.population.events import with_events
-from popsim.population.keys import PopulationKeys, PopulationScenarioKeys
+from popsim.population.keys import PopulationKeys, PopulationScenarioKeys, RevisionKeys
 from popsim.population.outdated import resolve_population, resolve_revision
 from popsim.population.phase import build_phase, read_game
+from popsim.population.rates_checks import check_rates
 from popsim.population.revision import read_rule
 from popsim.population.scenario import Phase, PopulationScenario
 from popsim.population.start import build_populations, read_placement, stated_size
 from popsim.population.structures.catalog import STRUCTURES, read_imitation, read_structure
 from popsim.population.structures.network import Network
 from popsim.population.structures.own import FILE_KEYS
+from popsim.rules.rule import NO_RULE
 from popsim.scenario.document import Document, Overrides, Source, read_document
 from popsim.scenario.kinds import has_learners
 from popsim.scenario.scenario import fresh_seed
@@ -51,9 +53,9 @@ def load_scenario(
         game, scope = read_game(keys, document.parameters, network)
         rule = read_rule(keys.revision, scope, needed=rule_needed)
         keys = resolve_revision(keys, rule, document, default_schedule)
-        placement = read_placement(keys.population, network if start_needed else None, game)
+        placement = read_placement(keys, network if start_needed else None, game)
         populations = build_populations(keys, game, network, placement, start_needed=start_needed)
-        size = sum(population.size for population in populations)
+        size = network.size if network else sum(population.size for population in populations)
         first = build_phase(keys, game, scope, rule, network, size)
         _check_effects(keys, first, network, imitation)
     duration = duration_of(keys)
@@ -70,11 +72,14 @@ def load_scenario(
         clock=Clock(duration, dt=duration, record_every=1),
         seed=fresh_seed() if keys.run.seed is None else keys.run.seed,
     )
+    check_rates(scenario)
     return with_events(scenario)
 
 
 def _read_keys(document: Document) -> PopulationScenarioKeys:
     keys = check_keys(PopulationScenarioKeys, document.data)
+    if keys.rates and "revision" not in document.data:
+        keys = keys.model_copy(update={"revision": RevisionKeys(rule=NO_RULE)})
     return keys.model_copy(update={"population": resolve_population(keys.population, document)})
 
 
@@ -88,11 +93,14 @@ def _check_effects(
 ) -> None:
     """Refuse what the rule, the game or the structure leaves without any effect."""
     rule, updates = phase.revision.rule, phase.attributes.updates
-    copying = [f"agents.{each.name}.inherited" for each in phase.attributes if each.inherited]
+    if phase.rates and "birth" in phase.rates.given:
+        copying = []
+    else:
+        copying = [f"agents.{each.name}.inherited" for each in phase.attributes if each.inherited]
     looks = "nearby" in rule.reads or (updates and "nearby" in updates.reads)
     if imitation and not looks:
         copying.append("population.imitation")
-    if copying and not rule.imitative:
+    if copying and not (rule.imitative and phase.revision.revises):
         raise ScenarioError(
             f"{copying[0]} has no effect, as the rule {rule.name} copies nobody.",
             code="no-effect",

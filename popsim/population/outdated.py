@@ -25,13 +25,15 @@ def resolve_population(keys: PopulationKeys, document: Document) -> PopulationKe
         imitation = _resolve_structure(keys.imitation, "population.imitation", document)
         keys = keys.model_copy(update={"imitation": imitation})
     if keys.structure == MIXED:
-        of_networks = "placement", "imitation"
+        of_networks = "placement", "imitation", "empty"
         return _without(
             keys, _outdated(document, "population", of_networks, "population.structure")
         )
     if isinstance(keys.placement, str):
         return keys
-    starts = _outdated(document, "population", ("shares", "counts"), "population.placement")
+    starts = _outdated(
+        document, "population", ("shares", "counts", "empty"), "population.placement"
+    )
     if "counts" in starts:  # they still say how large the network is
         keys = keys.model_copy(update={"size": stated_size(keys)})
     return _without(keys, starts)
@@ -52,7 +54,8 @@ def resolve_revision(
     on_network = keys.population.structure != MIXED
     if default_schedule and not (typed.schedule or rule.fixed_schedule):
         typed = typed.model_copy(update={"schedule": default_schedule})
-    revision = plain_revision(typed, rule, on_network=on_network)
+    keys = keys.model_copy(update={"revision": typed})
+    revision = plain_revision(keys, rule, on_network=on_network)
     unused = {*typed.given()} - {"rule", *used_keys(revision, on_network=on_network)}
     choices = "revision.rule", "revision.fitness", "population.structure"
     typed = _without(typed, _outdated(document, "revision", unused, *choices))

@@ -4,12 +4,14 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from popsim.core.errors import ScenarioError, index_of
-from popsim.core.formulas.scope import Scope
+from popsim.core.formulas.program import Program
+from popsim.core.formulas.scope import SHARED, Scope
 from popsim.core.numbers import Number, read_number
 from popsim.games.population_game import PopulationGame
 from popsim.population.attributes import build_attributes
 from popsim.population.declared import build_environment, declare
 from popsim.population.keys import PopulationScenarioKeys
+from popsim.population.rates import build_rates
 from popsim.population.revision import build_revision
 from popsim.population.scenario import Phase
 from popsim.population.structures.network import Network
@@ -21,7 +23,7 @@ def read_game(
     keys: PopulationScenarioKeys, parameters: Mapping[str, Number], network: Network | None
 ) -> tuple[PopulationGame, Scope]:
     """The game as it is played here, and what the scenario's formulas can read."""
-    scope = declare(keys, parameters, mixed=not network)
+    scope = declare(keys, parameters, network.size if network else None)
     game = _game_as_played(keys, scope, network)
     return game, replace(scope, populations=game.roles, roles=game.naming.roles)
 
@@ -40,8 +42,27 @@ def build_phase(
     pairs = revision.fitness == "pairing" and game.seats == 1 and not game.group_size
     attributes = build_attributes(keys.agents, scope, size, network, pairs=pairs)
     return Phase(
-        step=0, game=game, revision=revision, environment=environment, attributes=attributes
+        step=0,
+        game=game,
+        revision=revision,
+        environment=environment,
+        attributes=attributes,
+        rates=build_rates(keys, game, scope, network),
+        until=_read_until(keys.run.until, scope),
     )
+
+
+def _read_until(typed: object, scope: Scope) -> Program:
+    """It can read the numbers of agents in any model, and so has slots of its own."""
+    if typed is None:
+        return Program()
+    condition = replace(scope, counted=True).read(typed, "run.until", SHARED)
+    if not condition.reads:
+        raise ScenarioError(
+            "run.until reads nothing that changes. Write a condition, such as 'living > 5000'. "
+            "A time goes into run.duration."
+        )
+    return Program((condition,))
 
 
 def _game_as_played(
@@ -82,6 +103,11 @@ def _game_as_played(
     if keys.game.kind and members != neighborhood:
         raise ScenarioError(
             "game.group_size: on a network a group is an agent with its neighbors. Remove the key."
+        )
+    if keys.game.table and keys.rates:
+        raise ScenarioError(
+            f"game.table is for groups of {members}, and with [rates] the neighborhoods on a "
+            "network change. Write game.payoffs as formulas of count and size."
         )
     if keys.game.table and network.degree_range != (members - 1,) * 2:
         raise ScenarioError(

@@ -11,10 +11,11 @@ from popsim.games.population_game import PopulationGame
 from popsim.population.keys import PopulationScenarioKeys, RevisionKeys
 from popsim.rules.catalog import RULES
 from popsim.rules.revision import Revision
-from popsim.rules.rule import Family, Rule
+from popsim.rules.rule import NO_RULE, Family, Rule
 from popsim.scenario.objects import BY_NAME
 
 _OF_SOME_RULES = ("beta", "selection", "candidates", "fitness_map", "ties")
+_OF_FITNESS = ("fitness", "opponents", "self_play")  # these count even if nobody revises
 
 
 def read_rule(keys: RevisionKeys, scope: Scope, *, needed: bool) -> Rule:
@@ -36,6 +37,9 @@ def read_rule(keys: RevisionKeys, scope: Scope, *, needed: bool) -> Rule:
     if not isinstance(typed, str):
         return Rule.of(typed)
     typed = typed.strip().lower()
+    if typed == NO_RULE and scope.counted:
+        never = Program((scope.read(0, "revision.rule", ()),), PROBABILITY)
+        return Rule.of_formulas(NO_RULE, Family.PAIRWISE, never)
     if typed not in RULES:
         raise ScenarioError(
             f"revision.rule: there is no rule {typed!r}.",
@@ -65,37 +69,38 @@ def _rule_of_formulas(typed: Mapping[str, object], scope: Scope) -> Rule:
     return Rule.of_formulas("choose", Family.WEIGHTED, Program(weights, WEIGHT))
 
 
-def _greatest_mutation(matrix: tuple[tuple[float, ...], ...], game: PopulationGame) -> float:
+def greatest_mutation(
+    matrix: tuple[tuple[float, ...], ...], game: PopulationGame, key: str
+) -> float:
     """Check a matrix of mutations, and find the greatest chance that it changes a strategy."""
     names = game.roles
     count = len(names[0])
     if len(set(names)) > 1:
         raise ScenarioError(
-            "revision.mutation: one matrix cannot serve populations with different strategies. "
-            "Give a number."
+            f"{key}: one matrix cannot serve populations with different strategies. Give a number."
         )
     if len(matrix) != count or any(len(row) != count for row in matrix):
         raise ScenarioError(
-            f"revision.mutation: give a number, or a {count}x{count} matrix: a row for each "
-            "strategy."
+            f"{key}: give a number, or a {count}x{count} matrix: a row for each strategy."
         )
     for name, row in zip(names[0], matrix, strict=True):
         if not math.isclose(sum(row), 1, rel_tol=1e-9):
             raise ScenarioError(
-                f"revision.mutation: the row of {name} adds up to {sum(row):.10g}. Make it 1, with "
+                f"{key}: the row of {name} adds up to {sum(row):.10g}. Make it 1, with "
                 "the chance to keep the strategy on the diagonal."
             )
     return max(math.fsum(row[:own] + row[own + 1 :]) for own, row in enumerate(matrix))
 
 
-def plain_revision(keys: RevisionKeys, rule: Rule, *, on_network: bool) -> Revision:
+def plain_revision(scenario: PopulationScenarioKeys, rule: Rule, *, on_network: bool) -> Revision:
     """With only the settings that decide which others have an effect."""
-    pairs = rule.by_pairs and not on_network
+    keys, has_rates = scenario.revision, scenario.rates is not None
+    pairs = rule.by_pairs and not (on_network or has_rates)
     return Revision(
         rule=rule,
         alpha=keys.alpha or 1.0,
         fitness=keys.fitness or ("pairing" if pairs else "expected"),
-        schedule=keys.schedule or rule.schedule,
+        schedule=keys.schedule or ("asynchronous" if has_rates else rule.schedule),
     )
 
 
@@ -103,7 +108,9 @@ def build_revision(
     scenario: PopulationScenarioKeys, rule: Rule, game: PopulationGame, *, on_network: bool
 ) -> Revision:
     keys = scenario.revision
-    revision = plain_revision(keys, rule, on_network=on_network)
+    revision = plain_revision(scenario, rule, on_network=on_network)
+    if scenario.rates and (reason := _why_not_with_rates(revision, on_network)):
+        raise ScenarioError(reason)
     for key in keys.given():
         if refusal := _if_without_effect(key, revision, on_network):
             raise refusal
@@ -113,9 +120,11 @@ def build_revision(
         if isinstance(default := rule.arguments.get(key), int | float):
             typed[key] = float(default)
     if isinstance(keys.mutation, tuple):
-        typed["mutation"] = _greatest_mutation(keys.mutation, game)
+        typed["mutation"] = greatest_mutation(keys.mutation, game, "revision.mutation")
         typed["mutation_matrix"] = keys.mutation
     if alphas := {name: own.alpha for name, own in scenario.populations.items() if own.alpha}:
+        if not revision.revises:
+            raise ScenarioError(f"populations.{min(alphas)}.alpha: nobody revises. Remove it.")
         if revision.schedule == "generations":
             raise ScenarioError(
                 f"populations.{min(alphas)}.alpha: all roles share their generations. Remove it."
@@ -139,7 +148,9 @@ def used_keys(revision: Revision, *, on_network: bool) -> list[str]:
 def _if_without_effect(key: str, revision: Revision, on_network: bool) -> ScenarioError | None:
     """The refusal of a key that would have no effect here."""
     rule, remedy = revision.rule, "Remove it."
-    if key in _OF_SOME_RULES and not rule.uses(key):
+    if not revision.revises and key not in ("rule", *_OF_FITNESS):
+        fault, remedy = "has no effect, as nobody revises.", "Set revision.rule, or remove it."
+    elif key in _OF_SOME_RULES and not rule.uses(key):
         fault = f"has no effect on the rule {rule.name}."
         if key == "beta" and rule.uses("selection"):
             remedy = "Its intensity of selection, often written β, is revision.selection."
@@ -154,6 +165,29 @@ def _if_without_effect(key: str, revision: Revision, on_network: bool) -> Scenar
     else:
         return None
     return ScenarioError(f"revision.{key} {fault}", code="no-effect", remedy=remedy)
+
+
+def _why_not_with_rates(revision: Revision, on_network: bool) -> str | None:
+    """With [rates] all events take turns, and each belongs to one agent."""
+    rule = revision.rule
+    if rule.fixed_schedule and rule.schedule != "asynchronous":
+        return (
+            f"revision.rule: {rule.name} replaces all agents at once, and with [rates] events take "
+            "turns. Use moran or death-birth."
+        )
+    if not revision.in_turns:
+        return "revision.schedule: with [rates], events take turns. Remove the key."
+    if revision.fitness == "pairing":
+        return (
+            "revision.fitness: with [rates] there are no rounds in which all agents pair. "
+            "Use 'sampled' for one game with a drawn opponent."
+        )
+    if rule.parent_first and on_network:
+        return (
+            f"revision.rule: {rule.name} draws a parent from the whole network, and with [rates] "
+            "each agent has its own rate. Use death-birth, or a rates.birth that reads own.fitness."
+        )
+    return None
 
 
 def _why_meaningless(revision: Revision, game: PopulationGame, on_network: bool) -> str | None:

@@ -10,7 +10,9 @@ import numpy as np
 
 from popsim.core.compiled import Integers
 from popsim.core.errors import ScenarioError
-from popsim.core.formulas.scope import FITNESS
+from popsim.core.formulas.program import Program
+from popsim.core.formulas.scope import EMPTY, FITNESS
+from popsim.games.agent_rates import AgentRates
 from popsim.games.attributes import Attributes
 from popsim.games.bounds import without_range
 from popsim.games.environment import Environment
@@ -40,18 +42,22 @@ class Phase:
     revision: Revision
     environment: Environment
     attributes: Attributes = field(default_factory=Attributes)
+    rates: AgentRates | None = None
+    until: Program = field(default_factory=Program)  # the condition that ends a run, if any
     invaders: tuple[int, ...] = ()  # who arrives as it begins, by strategy; empty if nobody
 
     @cached_property
     def absorbing(self) -> bool:
         """Whether nothing changes any more, once each population plays a single strategy."""
-        return self.revision.rule.imitative and not (self.revision.mutation or self.has_formulas)
+        goes_on = self.revision.mutation or self.has_formulas or self.until
+        return self.revision.rule.imitative and not goes_on
 
     @property
     def has_own_pace(self) -> bool:
-        """Whether an environment or `time` moves on, however fast the agents revise."""
+        """Whether an environment, `time` or [rates] move on, however fast the agents revise."""
         programs = self.game.program, self.revision.rule.program, self.attributes.updates
-        return bool(self.environment.names) or any("time" in each.reads for each in programs)
+        timed = any("time" in each.reads for each in programs)
+        return bool(timed or self.environment.names or self.rates)
 
     @property
     def has_formulas(self) -> bool:
@@ -61,6 +67,7 @@ class Phase:
             or self.revision.rule.reads - FITNESS
             or self.environment.names
             or self.attributes
+            or self.rates
         )
 
 
@@ -96,11 +103,25 @@ class PopulationScenario(Scenario):
     def attributes(self) -> Attributes:
         return self.phases[0].attributes
 
+    @property
+    def rates(self) -> AgentRates | None:
+        return self.phases[0].rates
+
+    @property
+    def changes_numbers(self) -> bool:
+        """Whether agents are born or die."""
+        return self._first.changes_numbers
+
     @cached_property
     def committed(self) -> tuple[int, ...]:
         """By strategy; empty if nobody is."""
         each = [side.committed or (0,) * len(side.counts) for side in self.populations]
         return sum(each, ()) if any(map(any, each)) else ()
+
+    @property
+    def grows_freely(self) -> bool:
+        """Whether only `run.most_living` limits the number of agents."""
+        return bool(self.rates and "birth" in self.rates.given and not self.network)
 
     @property
     def random_networks(self) -> bool:
@@ -123,8 +144,13 @@ class PopulationScenario(Scenario):
 
     @property
     def size(self) -> int:
-        """The number of agents in all populations."""
+        """The number of agents in all populations, at the start."""
         return self._first.size
+
+    @property
+    def sites(self) -> int:
+        """`size`, and a network's empty sites."""
+        return self.network.size if self.network else self.size
 
     @property
     def strategies(self) -> tuple[str, ...]:
@@ -160,6 +186,10 @@ class PopulationScenario(Scenario):
     def size_of(self) -> Integers:
         return self._first.size_of
 
+    @property
+    def agents_per_unit(self) -> Integers:
+        return self._first.agents_per_unit
+
     @cached_property
     def counts(self) -> Integers:
         return np.concatenate([population.counts for population in self.populations])
@@ -183,12 +213,17 @@ class PopulationScenario(Scenario):
             environment=phase.environment if phase.has_formulas else None,
             committed=self.committed,
             attributes=phase.attributes,
+            rates=phase.rates,
         )
 
     def _degrees(self, network: Network, degrees: Range | None) -> Degrees:
         known, copied = network.degree_range, self.imitation or network
         span = degrees or network.strength_range or (network.mean_degree,) * 2
         plain = not (network.weighted or network.directed or self.imitation)
+        if self.rates:  # neighbors can be missing, and with new links anyone can be one
+            if "rewire" in self.rates.given:
+                known = span = 0, network.size - 1
+            known, span, plain = known and (0, known[1]), (0, span[1]), False
         return Degrees(
             mean=network.mean_strength,
             range=span,
@@ -244,9 +279,18 @@ class PopulationScenario(Scenario):
         """The set-up in one line."""
         sizes = " + ".join(f"{population.size:,}" for population in self.populations)
         where = f" ({self.network.structure})" if self.network else ""
+        if self.sites > self.size:
+            where = f" on {self.sites:,} sites{where}"
         runs = f"{self.replicates:,} replicates" if self.replicates > 1 else "1 replicate"
         rule = self.revision.rule.name.removeprefix(BY_NAME)
-        return f"{sizes} agents{where}, {rule} rule, {self.revision.fitness} fitness, {runs}"
+        parts = [f"{sizes} agents{where}"]
+        if self.rates:
+            parts.append(f"rates of {', '.join(sorted(self.rates.given))}")
+        if self.revision.revises:
+            parts.append(f"{rule} rule")
+        if self.revision.revises or self._first.reads & FITNESS:
+            parts.append(f"{self.revision.fitness} fitness")
+        return ", ".join([*parts, runs])
 
     @property
     def payoffs_are_rates(self) -> bool:
@@ -265,7 +309,7 @@ class PopulationScenario(Scenario):
         return {"revision.alpha": self.revision.alpha, **clock}
 
     def describe_clock(self) -> str | None:
-        """How fast agents respond beside an environment or `time`, where that shapes the model."""
+        """How fast agents respond beside an environment, `time` or [rates]."""
         alpha, beta = self.revision.alpha, self.revision.beta
         if beta is None or not any(phase.has_own_pace for phase in self.phases):
             return None
@@ -279,12 +323,13 @@ class PopulationScenario(Scenario):
     def settings(self) -> dict[str, Any]:
         parameters = self.keys.game.numbers
         settings: dict[str, Any] = {"game": game_settings(self.keys.game, self.game)}
-        settings |= start_settings(self.populations, self.keys, self.document.data)
+        settings |= start_settings(self.populations, self.keys, self.document.data, self.sites)
         settings["population"]["structure"] = self.network.structure if self.network else "mixed"
         if self.network:
             placement: object = self.placement
             if not isinstance(self.placement, str):
-                placement = [self.strategies[strategy] for strategy in self.placement]
+                names = [*self.strategies, EMPTY]
+                placement = [names[strategy] for strategy in self.placement]
             settings["population"] |= {"placement": placement, **self.network.settings()}
         if self.imitation:
             settings["population"]["imitation"] = self.imitation.settings()
@@ -293,16 +338,18 @@ class PopulationScenario(Scenario):
         settings["revision"] |= {key: getattr(self.revision, key) for key in used}
         if self.revision.rule.program:
             settings["revision"]["rule"] = self.keys.revision.rule
-        settings["revision"]["mutation"] = self.keys.revision.mutation
+        if self.revision.revises:
+            settings["revision"]["mutation"] = self.keys.revision.mutation
+        if rates := self.keys.rates:
+            settings["rates"] = {key: getattr(rates, key) for key in rates.given()}
         if self.keys.environment:
             declared = self.keys.environment.items()
             settings["environment"] = {name: keys.model_dump() for name, keys in declared}
         if self.attributes:
             settings["agents"] = attribute_settings(self.keys.agents, self.attributes, parameters)
         clock = {key: getattr(self.clock, key) for key in ("duration", "dt", "record_every")}
-        settings["run"] = (
-            self.keys.run.model_dump(exclude={"workers"}) | clock | {"seed": self.seed}
-        )
+        unused = {"workers"} if self.grows_freely else {"workers", "most_living"}
+        settings["run"] = self.keys.run.model_dump(exclude=unused) | clock | {"seed": self.seed}
         if self.keys.events:
             settings["events"] = [
                 {key: getattr(event, key) for key in event.given()} for event in self.keys.events
@@ -314,7 +361,13 @@ def _why_unbounded(phase: Phase) -> str:
     revision = phase.revision
     needs = f"the rule {revision.rule.name} needs the least and greatest payoff"
     other = "Or use a rule that does not, such as fermi."
-    if key := without_range(phase.game):
+    key = without_range(phase.game)
+    if key == "living" or (phase.rates and not key and revision.fitness == "total"):
+        return (
+            f"revision.rule: fitness follows the number of agents, which has no bound, and {needs}."
+            f" Set revision.beta, if it has one. {other}"
+        )
+    if key:
         return f"{key}.range is missing: the payoffs read it, and {needs}. Add it. {other}"
     return (
         f"game: the payoffs have no bound within their variables' ranges, and {needs}. "

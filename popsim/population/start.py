@@ -9,8 +9,9 @@ import pandas as pd
 
 from popsim.core.compiled import Floats, Integers
 from popsim.core.errors import ScenarioError, index_of
+from popsim.core.formulas.scope import EMPTY
 from popsim.games.population_game import PopulationGame
-from popsim.population.keys import ColumnPopulationKeys, PopulationKeys, PopulationScenarioKeys
+from popsim.population.keys import ColumnPopulationKeys, PopulationScenarioKeys
 from popsim.population.structures.network import DEFAULT_SIZE, Network
 from popsim.scenario.roles import Role, roles_of
 from popsim.scenario.schema import MOST_AGENTS
@@ -48,6 +49,8 @@ def build_populations(
     """One for each of the game's roles. Without `start_needed`, all play their first strategy."""
     populations: list[Population] = []
     nodes = network.size if network else None
+    living = _living_at_start(keys, game, network, placement)
+    fewest = 1 if keys.rates else 2
     for number, (role, strategies) in enumerate(zip(roles_of(game), game.roles, strict=True)):
         section = keys_of_role(keys, game, number)
         if not stated_size(section) and (game.role_names or populations):
@@ -64,20 +67,51 @@ def build_populations(
                 "Remove it."
             )
         if isinstance(placement, str):
-            counts = _starting_counts(section, role.section, strategies, nodes)
+            counts = _starting_counts(section, role.section, strategies, living, fewest)
         else:
-            counts = tuple(np.bincount(placement, minlength=len(strategies)).tolist())
+            counts = tuple(np.bincount(placement, minlength=len(strategies) + 1).tolist()[:-1])
             for key in {"shares", "counts"}.intersection(section.given()):
-                if counts != _starting_counts(section, role.section, strategies, nodes):
+                if counts != _starting_counts(section, role.section, strategies, living, fewest):
                     raise ScenarioError(f"population.{key} contradicts the placement. Remove one.")
         labels = tuple(game.labels[k] for k in game.numbers[number])
         population = Population(role, strategies, labels if game.role_names else strategies, counts)
         populations.append(_with_committed(population, section, start_needed=start_needed))
-    if not network and (members := game.group_size or 2) > populations[0].size:
+    if not (network or keys.rates) and (members := game.group_size or 2) > populations[0].size:
         raise ScenarioError(f"population.size: one group needs {members} agents. Raise it.")
     if sum(population.size for population in populations) > MOST_AGENTS:
         raise ScenarioError(f"population.size: keep the populations under {MOST_AGENTS:,} in all.")
     return tuple(populations)
+
+
+def _living_at_start(
+    keys: PopulationScenarioKeys,
+    game: PopulationGame,
+    network: Network | None,
+    placement: str | Integers,
+) -> int | None:
+    """How many of a network's sites have an agent."""
+    typed = keys.population
+    if "empty" in typed.given() and not (network and keys.rates):
+        raise ScenarioError(
+            "population.empty is for a lattice or network with [rates].",
+            code="no-effect",
+            remedy="Remove it, or add those.",
+        )
+    if not network:
+        return None
+    by_share = round(network.size * (1 - typed.empty))
+    living = by_share
+    if not isinstance(placement, str):
+        living = int((placement < len(game.strategies)).sum())
+    elif keys.rates and typed.counts and typed.counts.keys() == set(game.strategies):
+        living = min(sum(typed.counts.values()), network.size)
+    if "empty" in typed.given() and living != by_share:
+        raise ScenarioError(
+            f"population.empty leaves {by_share:,} agents, but {living:,} are listed. Remove it."
+        )
+    if not living:
+        raise ScenarioError("population.empty: every site would be empty. Start with an agent.")
+    return living
 
 
 def keys_of_role(
@@ -142,12 +176,20 @@ def stated_size(keys: ColumnPopulationKeys) -> int | None:
 
 
 def _starting_counts(
-    keys: ColumnPopulationKeys, section: str, strategies: tuple[str, ...], nodes: int | None
+    keys: ColumnPopulationKeys,
+    section: str,
+    strategies: tuple[str, ...],
+    living: int | None,
+    fewest: int,
 ) -> tuple[int, ...]:
-    """`nodes` is a network's size."""
-    size = nodes or stated_size(keys) or (0 if keys.counts else DEFAULT_SIZE)
-    if not 2 <= size <= MOST_AGENTS:
-        raise ScenarioError(f"{section}.counts: use between 2 and {MOST_AGENTS:,} agents in all.")
+    """`living` is the number of agents on a network."""
+    size = living or stated_size(keys) or (0 if keys.counts else DEFAULT_SIZE)
+    if keys.size and size < fewest:
+        raise ScenarioError(f"{section}.size = {size} is too small. Use at least {fewest}.")
+    if not fewest <= size <= MOST_AGENTS:
+        raise ScenarioError(
+            f"{section}.counts: use between {fewest} and {MOST_AGENTS:,} agents in all."
+        )
     shares = starting_shares(keys, section, strategies, size)
     counts = round_to_agents(shares * size, size)
     for name, amount, count in zip(strategies, shares, counts, strict=True):
@@ -217,12 +259,13 @@ def round_to_agents(ideal: Floats, size: int) -> Integers:
 
 
 def read_placement(
-    keys: PopulationKeys, network: Network | None, game: PopulationGame
+    keys: PopulationScenarioKeys, network: Network | None, game: PopulationGame
 ) -> str | Integers:
-    """Either "random", "center", or each node's strategy."""
+    """Either "random", "center", or each node's strategy. An empty site has the next number."""
     if not network:
         return "random"
-    key, typed = "population.placement", keys.placement
+    key, typed = "population.placement", keys.population.placement
+    known = [*game.strategies, EMPTY] if keys.rates else game.strategies
     if isinstance(typed, str) and typed.lower() in ("random", "center"):
         return typed.lower()
     if isinstance(typed, Mapping):
@@ -234,7 +277,7 @@ def read_placement(
             f"strategy for each of the {network.size:,} agents."
         )
     positions, found = pd.factorize(np.array([*map(str, names.flat)], dtype=object))
-    return np.array([index_of(str(name), game.strategies, key) for name in found])[positions]
+    return np.array([index_of(str(name), known, key) for name in found])[positions]
 
 
 def by_node(typed: Mapping[str, object], network: Network, key: str, what: str) -> list[object]:

@@ -12,7 +12,7 @@ _START_KEYS = ("size", "shares", "counts", "set_shares", "set_counts")
 
 
 def start_settings(
-    populations: Sequence[Population], keys: PopulationScenarioKeys, data: Data
+    populations: Sequence[Population], keys: PopulationScenarioKeys, data: Data, sites: int
 ) -> dict[str, Data]:
     """By section. Each population has its counts, unless they follow the parameters."""
     if keys.populations or keys.game.roles:
@@ -23,9 +23,11 @@ def start_settings(
         counts = dict(zip(population.strategies, population.counts, strict=True))
         sections[section] = {"size": population.size, "counts": counts}
         typed = data.get(section, {})
-        start = {key: typed[key] for key in ("shape", *_START_KEYS) if key in typed}
+        start = {key: typed[key] for key in ("shape", "empty", *_START_KEYS) if key in typed}
         if follows_parameters(start, keys.game.numbers):
             sections[section] = start
+        elif len(populations) == 1 and population.size < sites:  # some are empty
+            sections[section] = start | {"size": sites}
         if population.committed:
             sections[section]["committed"] = getattr(keys, section).committed
     return sections

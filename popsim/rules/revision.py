@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 from popsim.core.errors import ScenarioError
-from popsim.rules.rule import Rule
+from popsim.rules.rule import NO_RULE, Rule
 
 Range = tuple[float, float]
 
@@ -34,6 +34,11 @@ class Revision:
     ties: str = "random"
     mutation_matrix: tuple[tuple[float, ...], ...] | None = None
     own_alphas: tuple[float | None, ...] = ()  # by population, where it has one; empty if none has
+
+    @property
+    def revises(self) -> bool:
+        """Whether anyone does. If not, `alpha` is 1, and only sets the default clock."""
+        return self.rule.name != NO_RULE
 
     @property
     def fastest(self) -> float:
@@ -73,7 +78,9 @@ class Revision:
             return payoffs
         if self.per_game:
             return min(payoffs[0], 0.0), max(payoffs[1], 0.0)
-        lowest, highest = ([payoff * k if k else 0.0 for k in games] for payoff in payoffs)
+        lowest, highest = (
+            [payoff * k if k and payoff else 0.0 for k in games] for payoff in payoffs
+        )
         return min(lowest), max(highest)
 
     def check_beta(self, fitness: list[Range]) -> None:

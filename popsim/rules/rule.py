@@ -13,6 +13,7 @@ from popsim.core.formulas.scope import FITNESS
 
 # A formula asks for these by naming them after its first two arguments.
 SUPPLIED = ("beta", "selection", "lowest", "highest")
+NO_RULE = "none"  # the name of the rule in a model with [rates] in which nobody revises
 MOST_CONSTANTS = 4  # of a function, after its two fitnesses
 
 

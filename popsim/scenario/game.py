@@ -46,6 +46,8 @@ def build_played_game(
 ) -> PopulationGame:
     """On a network, `neighborhood` is the size of a group. With `two_roles`, a symmetric matrix is
     played between two populations."""
+    if scope.counted and not KEYS_OF_FORM.keys() & keys.given():
+        keys = _without_payoffs(keys)
     forms = [form for form in KEYS_OF_FORM if form in keys.given()]
     if len(forms) != 1:
         raise ScenarioError(
@@ -83,6 +85,14 @@ def build_played_game(
     else:
         game = base_game(keys)
     return PopulationGame.of_matrix(game.with_two_roles() if two_roles else game)
+
+
+def _without_payoffs(keys: GameKeys) -> GameKeys:
+    """Agents with [rates] need no game. Everyone then earns 0."""
+    if keys.roles is None:
+        return keys.model_copy(update={"payoff": 0})
+    names = (f"{name} ({role})" for role, own in keys.roles.items() for name in own)
+    return keys.model_copy(update={"payoffs": dict.fromkeys(names, 0)})
 
 
 def base_game(keys: GameKeys) -> Game:

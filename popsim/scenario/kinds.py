@@ -24,7 +24,7 @@ def has_learners(document: Document) -> bool:
         return True
     if player_sections(document) or has_states(document) or game_kind(document) == "cournot":
         return True
-    if data.keys() & {"population", "revision"}:
+    if data.keys() & {"population", "revision", "rates"}:
         return False
     return "discount" in table_at(data, ("game",)) or "rounds" in table_at(data, ("run",))
 

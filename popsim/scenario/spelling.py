@@ -13,6 +13,7 @@ _USERS_NAMES = {
     *("parameters", "types", "states", "start"),
     *("shares", "counts", "set_shares", "set_counts", "placement"),
     *("invaders", "column_invaders", "set"),
+    *("birth", "death", "move", "rewire"),
     *("prior", "mix", "hypotheses", "policy"),
 }
 

@@ -9,8 +9,8 @@ from popsim.core.compiled import Compiled, Floats
 from popsim.core.formulas.program import ANYONE
 from popsim.core.formulas.scope import ONE_AGENT, TIME, VARIABLES
 from popsim.families.base.fitness import FitnessDistribution
-from popsim.games.rates import Rates, new_rates
 from popsim.games.tabulator import Tabulator
+from popsim.games.variables import Rates, new_rates
 from popsim.process import Process
 
 

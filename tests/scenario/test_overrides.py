@@ -136,7 +136,7 @@ def test_setting_a_key_of_a_model_reads_its_network_no_more(tmp_path):
         ({"population.degree": 4}, "population.degree", "no-effect", "Remove it, or set"),
         ({"run.durashun": 1}, "run.durashun", "unknown-key", "Did you mean 'duration'"),
         ({"rule": "fermy"}, "revision.rule", "unknown-name", "Did you mean 'fermi'"),
-        ({"environment.n.start": 1}, "environment.n.rate", "missing", "Add it."),
+        ({"environment.n.start": 1}, "environment.n.rate", "missing", "Add it, or an update."),
         ({"events": [{"time": 1, "invaders": {"Hauk": 1}}]}, "events[1]", "unknown-name", "Did"),
         ({"game.payoffs": [[0, "x"], [1, 2]]}, "game.payoffs[1][2]", "invalid", ""),
     ],

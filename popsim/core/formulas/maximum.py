@@ -34,7 +34,7 @@ _THIN, _GROWTH = 1e-6, 0.01
 
 
 class Pool(NamedTuple):
-    """Whole numbers with a fixed total, such as the counts in a group."""
+    """Numbers with a fixed total, such as the counts in a group."""
 
     names: tuple[Read, ...]
     total: int

@@ -78,6 +78,8 @@ def _note_failure(described: bytes, values: Sequence[float]) -> None:
     if math.isfinite(values[0]):
         problem = f"is {values[0]:.12g}"
         remedy = f"It must lie between {round(lowest):.3g} and {round(highest):.3g}."
+        if values[0] < 0 == round(lowest) and highest > 2:
+            remedy = "It must not be negative. To cut it off at 0, write max(..., 0)."
     where = f" where {given}" if given else ""
     last_failure.message = f"{key}: {text!r} {problem}{where}. {remedy}"
 

@@ -16,6 +16,7 @@ from popsim.core.numbers import LARGEST
 FINITE = -LARGEST, LARGEST
 PROBABILITY = -1e-12, 1 + 1e-12  # with room for rounding
 WEIGHT = 0.0, 1e300  # a thousand of these can still be added up
+RATE = -1e-12, LARGEST  # with room for rounding
 
 # By address: a function that makes the code from its source and its constants, and that source.
 SOURCES: dict[int, tuple[Callable[..., "Code"], object]] = {}

@@ -17,14 +17,16 @@ from popsim.core.fractions import Number, exact
 from popsim.core.numbers import read_number
 
 # The slots are one array of everything that is not an agent's own. After these come the
-# environment's variables, the shares, and then a group's counts or the shares nearby.
+# environment's variables, the shares, any numbers of agents, and last a group's counts or the
+# shares nearby.
 MOST_DRAWS = 8  # of each kind, in one formula
-TIME, ONE_AGENT, GROUP_SIZE, UNIFORMS = range(4)  # ONE_AGENT is 1/N, or 0 in the limit
+# ONE_AGENT is 1/N, or 0 in the limit.
+TIME, ONE_AGENT, GROUP_SIZE, LIVING, EMPTY_NEARBY, UNIFORMS = range(6)
 NORMALS = UNIFORMS + MOST_DRAWS
 VARIABLES = NORMALS + MOST_DRAWS
 
 # The kinds of names. What a formula may read is a set of these.
-SHARED = frozenset({"time", "environment", "share"})
+SHARED = frozenset({"time", "environment", "share", "number"})  # `living` is a number too
 OWN = frozenset({"own.strategy", "own.degree", "own.attribute"})
 OTHER = frozenset({"other.strategy", "other.degree", "other.attribute"})
 FITNESS = frozenset({"own.fitness", "other.fitness"})
@@ -33,14 +35,16 @@ PERSONAL = (OWN | OTHER | {"nearby"}) - {"own.strategy", "other.strategy"}
 ROW_AND_COLUMN = ("row", "column")  # the roles of a matrix
 TRAITS = ("fitness", "strategy", "degree")  # what every agent has, besides its attributes
 WHOLE_NUMBERS = {"count", "own.strategy", "other.strategy", "own.degree", "other.degree"}
+EMPTY = "empty"  # the name of a site without an agent
+
 _WHERE = {
     "count": "the payoffs of a game in groups or of roles",
-    "nearby": "rules and updates",
+    "nearby": "rules, [rates] and updates",
     "random": "an attribute's start and update",
-    "own.fitness": "rules and updates",
-    "other.fitness": "the rule `copy`, and updates",
-    **dict.fromkeys(OTHER, "the payoffs of pairs, the rule `copy`, and updates"),
-    **dict.fromkeys(OWN, "payoffs, rules and updates"),
+    "own.fitness": "rules, [rates] and updates",
+    "other.fitness": "the rule `copy`, rates.rewire and updates",
+    **dict.fromkeys(OTHER, "the payoffs of pairs, the rule `copy`, rates.rewire and updates"),
+    **dict.fromkeys(OWN, "payoffs, rules, [rates] and updates"),
     **dict.fromkeys(SHARED, "payoffs, rules, rates and updates"),
 }
 
@@ -118,6 +122,7 @@ class Scope:
     # By label, such as "time" or "own.x", where one is known.
     ranges: Mapping[str, tuple[float, float]] = field(default_factory=dict, compare=False)
     mixed: bool = True
+    counted: bool = False  # whether formulas can read `living` and `number`
     roles: tuple[str, ...] = ROW_AND_COLUMN  # the name of each population
     definitions: Mapping[str, object] = field(default_factory=dict, hash=False)
 
@@ -131,9 +136,14 @@ class Scope:
         return VARIABLES + len(self.variables)
 
     @property
+    def numbers(self) -> int:
+        """The first slot of the numbers of agents by strategy, if they are `counted`."""
+        return self.shares + len(self.strategies)
+
+    @property
     def local(self) -> int:
         """The first slot of a group's counts, or of the shares nearby."""
-        return self.shares + len(self.strategies)
+        return self.numbers + len(self.strategies) if self.counted else self.numbers
 
     @cached_property
     def with_roles(self) -> tuple[str, ...]:
@@ -224,14 +234,17 @@ class _Binder(NamedTuple):
             known = [*scope.attributes, *TRAITS]
             number = self.find(name, known, "attribute", "Declare it under [agents]. ")
             return self.read(name, f"{owner}.attribute", owner, number)
-        if owner not in ("share", "count", "nearby"):
-            remedy = suggest(owner, ["share", "count", "nearby", "own", "other"])
+        first_slot = {"share": scope.shares, "number": scope.numbers}
+        first_slot |= {"count": scope.local, "nearby": scope.local}
+        if owner not in first_slot:
+            remedy = suggest(owner, [*first_slot, "own", "other"])
             raise self.refusal(name, f"{owner!r} has no parts. {remedy}")
+        if str(name) == f"nearby.{EMPTY}" and scope.counted and not scope.mixed:
+            return self.read(name, "nearby", "slots", EMPTY_NEARBY)
         code = self.find(name, scope.known_as(name.name), "strategy")
         if owner == "nearby" and scope.mixed:
             return self.among_others(name, code)
-        first = scope.shares if owner == "share" else scope.local
-        return self.read(name, owner, "slots", first + code)
+        return self.read(name, owner, "slots", first_slot[owner] + code)
 
     def bare(self, name: Name) -> Tree:
         scope = self.scope
@@ -246,11 +259,15 @@ class _Binder(NamedTuple):
             return self.definition(name)
         if name.name == "time":
             return self.read(name, "time", "slots", TIME)
+        if name.name == "living":
+            return self.read(name, "number", "slots", LIVING)
         if name.name == "size":
             return self.read(name, "count", "slots", GROUP_SIZE)
         known = [*{**scope.parameters, **scope.definitions}, *scope.variables, "time"]
         if "count" in self.allowed:
             known.append("size")
+        if scope.counted:
+            known.append("living")
         owner = "count" if "count" in self.allowed else "share"
         meant = {each: f"{owner}.{each}" for each in scope.strategies}
         meant |= {each: f"own.{each}" for each in (*scope.attributes, *TRAITS)}
@@ -300,7 +317,11 @@ class _Binder(NamedTuple):
         oneself = Apply("*", (one, Apply("==", (own, Constant(Fraction(code))))))
         others = Apply("max", (Apply("-", (share, oneself)), Constant(Fraction(0))))
         rest = Apply("-", (Constant(Fraction(1)), one))
-        return Apply("min", (Apply("/", (others, rest)), Constant(Fraction(1))))
+        nearby = Apply("min", (Apply("/", (others, rest)), Constant(Fraction(1))))
+        if not self.scope.counted:
+            return nearby
+        has_company = Apply("<", (one, Constant(Fraction(1))))
+        return Apply("if", (has_company, nearby, Constant(Fraction(0))))
 
     def find(self, name: Name, known: Collection[str], what: str, advice: str = "") -> int:
         if name.name not in known:
@@ -311,6 +332,8 @@ class _Binder(NamedTuple):
     def read(self, name: Name, kind: str, source: str, position: int) -> Read:
         if kind not in self.allowed:
             raise self.refusal(name, f"{name} has no meaning here. It is for {_WHERE[kind]}.")
+        if kind == "number" and not self.scope.counted:
+            raise self.refusal(name, f"{name} is for a model with [rates]. Here, use share.")
         return Read(kind, source, position, str(name))
 
     def refusal(self, leaf: Name | Text, problem: str) -> ScenarioError:

@@ -13,6 +13,7 @@ from popsim.core.errors import ScenarioError
 from popsim.core.numbers import Number, read_number
 from popsim.core.workers import Progress
 from popsim.population.load import load_scenario
+from popsim.population.rates_checks import refuse_rates, refuse_until
 from popsim.population.scenario import PopulationScenario
 from popsim.population.start_settings import start_overrides
 from popsim.population.studies.run.comparison import Comparison
@@ -63,6 +64,8 @@ def converge(
         ```
     """
     scenario = load_scenario(source, overrides)
+    refuse_rates(scenario.document, "converge is")
+    refuse_until(scenario, "converge")
     if "run.replicates" not in scenario.document.overridden:
         replicates = max(scenario.replicates, _FEWEST_REPLICATES)
         scenario = load_scenario(

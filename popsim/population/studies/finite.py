@@ -6,6 +6,7 @@ from dataclasses import replace
 from popsim.core.errors import ScenarioError
 from popsim.core.numbers import Number, read_number
 from popsim.population.load import load_scenario
+from popsim.population.rates_checks import refuse_rates
 from popsim.population.scenario import PopulationScenario
 from popsim.population.start import Population
 from popsim.scenario.document import Overrides, Source, read_document
@@ -21,6 +22,7 @@ _LARGEST_LOG = 700  # of a float, nearly
 def load_finite(source: Source, overrides: Overrides | None = None) -> PopulationScenario:
     """A scenario without events, at equal shares, and asynchronous unless it says not."""
     document = read_document(source, overrides)
+    refuse_rates(document, "fixation and stationary are")
     data = {key: value for key, value in document.data.items() if key != "events"}
     scenario = load_scenario(
         replace(document, data=data), default_schedule="asynchronous", start_needed=False
@@ -45,6 +47,8 @@ def left_out(scenario: PopulationScenario, instead_of_placement: str) -> list[st
     notes, document = [], scenario.document
     if document.data.get("events"):
         notes.append("The events are left out: this is for the game and rule before any event.")
+    if scenario.phases[0].until:
+        notes.append("run.until is left out: it belongs to popsim run.")
     placement = scenario.keys.population.placement
     if scenario.network and not (isinstance(placement, str) and placement.lower() == "random"):
         notes.append(f"population.placement is left out: {instead_of_placement}.")

@@ -14,6 +14,7 @@ from popsim.core.numbers import Number, exact, read_number
 from popsim.games.matrix import Game
 from popsim.games.population_game import PopulationGame
 from popsim.population.load import load_scenario
+from popsim.population.rates_checks import refuse_rates, refuse_until
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.named_mixes import NamedMix, read_named_mix
 from popsim.population.studies.run.call import AgentsBesideTheory, PopulationResult, run_population
@@ -77,6 +78,8 @@ def invade(
         ```
     """
     scenario = load_scenario(source, overrides)
+    refuse_rates(scenario.document, "invade is")
+    refuse_until(scenario, "invade")
     typed = dict(zip(_ROLES, (resident, mutant), strict=True))
     mixes = {role: read_named_mix(scenario, typed[role], role) for role in _ROLES}
     if mixes["resident"] == mixes["mutant"]:

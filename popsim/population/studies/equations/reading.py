@@ -44,7 +44,7 @@ def read_system(scenario: PopulationScenario, names: Names) -> System:
 
     rates, ranges = {}, {}
     for name, variable in scenario.keys.environment.items():
-        rates[Symbol(name)] = names.number(variable.rate, f"environment.{name}.rate")
+        rates[Symbol(name)] = names.number(variable.rate or 0, f"environment.{name}.rate")
         ranges[Symbol(name)] = -sympy.oo, sympy.oo
         if variable.range:
             low, high = (

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from popsim.core.compiled import Compiled, Floats
+from popsim.core.compiled import Compiled, Floats, Integers
 from popsim.core.errors import ScenarioError
 from popsim.core.formulas.horizon import Horizon
 from popsim.core.formulas.program import ANYONE, Code
@@ -22,11 +22,26 @@ _MOST_WILD_PARTS = 3  # of a step. A rate that switches on at a value of 0 cause
 class Rates(Compiled):
     code: Code
     horizon: Horizon
+    updates: Code
+    updated: Integers  # the variable of each case of `updates`
     limits: Floats  # by variable: its least and greatest value
     slopes: Floats  # scratch: a row for each stage, and one for the values at the start
 
     def move_variables(self, slots: Floats, dt: float) -> None:
-        """Over one step with the shares held, in as many parts as the rates need."""
+        """Over one step with the agents held."""
+        end = slots[TIME] + dt
+        if len(self.updated) < len(self.limits):
+            self.integrate(slots, dt)
+        slots[TIME] = end
+        new = self.slopes[0]  # so that every update reads the old values
+        for case in range(len(self.updated)):
+            new[case] = self.updates.evaluate(case, slots, ANYONE, ANYONE)
+        for case in range(len(self.updated)):
+            low, high = self.limits[self.updated[case], 0], self.limits[self.updated[case], 1]
+            slots[VARIABLES + self.updated[case]] = min(max(new[case], low), high)
+
+    def integrate(self, slots: Floats, dt: float) -> None:
+        """Follow the rates, in as many parts of the step as they need."""
         starts = self.slopes[len(_STAGES)]
         began, done, part = slots[TIME], 0.0, dt
         wild_parts = 0
@@ -86,6 +101,8 @@ def new_rates(environment: Environment) -> Rates:
     return Rates(
         code=environment.rates.code,
         horizon=environment.horizon,
+        updates=environment.updates.code,
+        updated=np.array(environment.updated, np.int64),
         limits=np.reshape(environment.limits, (-1, 2)).astype(float),
         slopes=np.zeros((len(_STAGES) + 1, len(environment.limits))),
     )
