@@ -7,6 +7,7 @@ from itertools import accumulate
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.patches import Polygon
 from matplotlib.ticker import MaxNLocator
 
@@ -30,12 +31,12 @@ class Chart:
 
     One population lies on a regular polygon with a strategy at each corner: for three, the simplex.
     Several lie on a square or a cube, by the share of each one's first strategy. Past the third,
-    they are not shown. With a `window`, the second is a variable, which runs up the square from
-    the one value to the other.
+    they are not shown. Those that have `windows` stand last. Each is a variable or a number of
+    agents, which runs along its side of the square from the one value to the other.
     """
 
     names: Sequence[Sequence[str]]
-    window: tuple[float, float] | None = None
+    windows: Sequence[tuple[float, float]] = ()
     roles: Sequence[str] = ()  # their names, for the axes
 
     @property
@@ -92,8 +93,9 @@ class Chart:
             cube.draw_plumb_lines(axes, states[:, self._firsts])
 
     def _axis_labels(self) -> list[str]:
-        if self.window:
-            return [f"Share of {self.names[0][0]}", self.names[1][0]]
+        if self.windows:
+            across, up = (names[0] for names in self.names)
+            return [across if len(self.windows) == 2 else f"Share of {across}", up]
         roles = self.roles or [f"role {k}" for k in range(1, len(self.names) + 1)]
         pairs = zip(self.names, roles, strict=True)
         return [f"Share of {names[0]} ({role})" for names, role in pairs]
@@ -101,8 +103,8 @@ class Chart:
     def _draw_square(self, axes: Axes) -> None:
         across, up = map(literal, self._axis_labels())
         axes.set(xlim=(-0.04, 1.04), xlabel=across, ylim=(-0.04, 1.04), ylabel=up)
-        if self.window:
-            _label_window(axes, *self.window)
+        for axis, window in zip((axes.yaxis, axes.xaxis), self.windows[::-1], strict=False):
+            label_window(axis, *window)
         axes.spines[:].set_visible(False)
         _draw_outline(axes, np.array([[0, 0], [1, 0], [1, 1], [0, 1]]))
 
@@ -138,8 +140,9 @@ def _draw_outline(axes: Axes, corners: Floats) -> None:
     axes.add_patch(Polygon(corners, fill=False, edgecolor=INK, linewidth=0.8, zorder=2))
 
 
-def _label_window(axes: Axes, low: float, high: float) -> None:
+def label_window(axis: Axis, low: float, high: float) -> None:
+    """Mark the values from `low` to `high` on an axis that runs from 0 to 1."""
     values = np.array(MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high))
     places = (values - low) / (high - low)
     shown = np.abs(places - 0.5) < 0.5 + 1e-9
-    axes.set_yticks(places[shown], [f"{value:g}" for value in values[shown]])
+    axis.set_ticks(places[shown], [f"{value:,g}" for value in values[shown]])

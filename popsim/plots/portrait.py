@@ -14,7 +14,7 @@ from matplotlib.patches import Polygon
 from scipy.spatial import ConvexHull
 
 from popsim.core.compiled import Floats
-from popsim.plots.charts import Chart, Line
+from popsim.plots.charts import Chart, Line, label_window
 from popsim.plots.style import FAINT, INK, literal, new_figure, strategy_colors, styled
 from popsim.theory.equilibria.flow import Flow, lattice
 
@@ -76,7 +76,8 @@ def draw_portrait(
     Args:
         axes: Any matplotlib Axes.
         flow: The dynamic, as from `Flow.of_game`.
-        runs: Paths to draw on top, each with a row of shares for each time. The first 20 are drawn.
+        runs: Paths to draw on top, each with a row for each time: the shares or, if agents are
+            born or die, their numbers, and then any variable. The first 20 are drawn.
         arrows: How many arrows lie along a side of the simplex or square.
         label: What the legend calls the `runs`, if they are not those of agents.
 
@@ -92,10 +93,11 @@ def draw_portrait(
         draw_portrait(plt.subplots()[1], Flow.of_game(game))
         ```
     """
+    runs = [flow.placed(run[np.isfinite(run).all(axis=1)]) for run in runs[:_MOST_RUNS]]
     if flow.sizes == [2]:
-        _draw_phase_line(axes, flow, runs[:_MOST_RUNS], label)
+        _draw_phase_line(axes, flow, runs, label)
         return
-    chart = Chart(flow.names, flow.window, flow.roles)
+    chart = Chart(flow.names, flow.windows, flow.roles)
     chart.draw_frame(axes)
     if chart.is_plane:
         _shade_by_speed(axes, chart, flow)
@@ -110,7 +112,7 @@ def draw_portrait(
         orbits = chart.place(flow.orbits(flow.drawn_states(24), stride=0.015, steps=150))
         _draw_curves(axes, orbits, heads_at=12)
     _draw_rest_points(axes, chart, flow)
-    _draw_runs(axes, [chart.place(flow.placed(run)) for run in runs[:_MOST_RUNS]], label)
+    _draw_runs(axes, [chart.place(run) for run in runs], label)
 
 
 def _draw_rest_points(axes: Axes, chart: Chart | Line, flow: Flow) -> None:
@@ -212,6 +214,11 @@ def _draw_runs(axes: Axes, runs: Sequence[Floats], label: str) -> None:
 def _draw_phase_line(axes: Axes, flow: Flow, runs: Sequence[Floats], label: str) -> None:
     states = lattice([2], 400)
     shares, rates = states[:, 0], flow.velocity(states)[:, 0]
+    name = f"Share of {flow.names[0][0]}"
+    if flow.windows:
+        ((low, high),) = flow.windows
+        name, rates = flow.names[0][0], rates * (high - low)
+        label_window(axes.xaxis, low, high)
     axes.fill_between(shares, rates, color=_SPEED(0.6), lw=0)
     axes.plot(shares, rates, color=_ARROWS, lw=1.2)
     axes.plot([0, 1], [0, 0], color=INK, lw=0.8)
@@ -231,8 +238,7 @@ def _draw_phase_line(axes: Axes, flow: Flow, runs: Sequence[Floats], label: str)
         axes.plot(*ends.T, "o", color=_RUNS, ms=3.5, zorder=6, label="end")
     axes.update_datalim([(0, -0.15 * height), (1, 0.15 * height)])
     axes.autoscale_view()
-    name = literal(flow.names[0][0])
-    axes.set(xlim=(-0.04, 1.04), xlabel=f"Share of {name}", ylabel="Its change per unit of time")
+    axes.set(xlim=(-0.04, 1.04), xlabel=literal(name), ylabel="Its change per unit of time")
 
 
 def _add_legend(figure: Figure) -> None:

@@ -7,18 +7,21 @@ _MOST_TERMS = 200_000  # in one velocity, of which a portrait takes some thousan
 
 
 def can_draw(process: Process, *, with_variable: bool = False) -> bool:
-    """Whether the process has a flow on its shares alone that is at hand, and quick enough.
+    """Whether the process has a flow that is at hand, and quick enough.
 
-    `with_variable` also admits the plane of one share and one variable of the environment.
+    That is a flow on its shares or, if agents are born or die, on one or two numbers.
+    `with_variable` also admits the plane of one share or number and one variable.
     """
-    has_choice = all(len(names) > 1 for names in process.game.roles)
-    if not has_choice or not process.revision.rule.runnable:
+    revision, environment = process.revision, process.environment
+    if not revision.rule.runnable or (environment and environment.updated):
+        return False
+    count, variables = len(process.strategies), len(environment.names) if environment else 0
+    if process.changes_numbers:
+        fits = count + variables <= 2
+    else:
+        has_choice = revision.revises and all(len(names) > 1 for names in process.game.roles)
+        fits = has_choice and (not variables or (count, variables) == (2, 1))
+    if not fits or (variables and not with_variable):
         return False
     dynamic = MeanDynamic(process)
-    plane = with_variable and (dynamic.count, len(dynamic.starts)) == (2, 1)
-    return (
-        dynamic.available
-        and not dynamic.timed
-        and dynamic.terms <= _MOST_TERMS
-        and (plane or not dynamic.coupled)
-    )
+    return dynamic.available and not dynamic.timed and dynamic.terms <= _MOST_TERMS

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from popsim.core.compiled import Floats
 from popsim.games.compositions import counts_of
@@ -27,6 +28,7 @@ from popsim.theory.equilibria.stability import StabilityTest
 Velocity = Callable[[Floats], Floats]  # states and their velocities, one in each row; NaN if none
 
 _REPLICATOR = "Replicator equation, α β = 1"
+_HEADROOM = 1.3  # a number's window ends at this multiple of the greatest that it must show
 _MOST_MARKED = 8  # strategies in a run's portrait. More have too many rest points to show
 
 
@@ -39,8 +41,13 @@ def lattice(sizes: Sequence[int], divisions: int) -> Floats:
 class Flow:
     """A state is the shares of one population, or of several side by side.
 
-    With a `window`, the second population stands for a variable of the environment: its first
-    share is how far the variable is from the window's low end to its high one.
+    A variable of the environment, or the number of agents who play a strategy, is shown within one
+    of the `windows`. It stands last, as a population of two: the first share is how far it is from
+    the window's low end to its high one.
+
+    A path has a row for each time: the shares or, if agents are born or die, the numbers by
+    strategy, and then any variable. `draw_portrait` takes paths as they are. To draw one yourself,
+    `placed` turns its rows into this flow's states, by an affine map.
     """
 
     names: Sequence[Sequence[str]]
@@ -48,7 +55,7 @@ class Flow:
     label: str
     marks: Mapping[str, list[Floats]] = field(default_factory=dict)  # by kind, "ESS" and "curve"
     continua: Sequence[Floats] = ()  # the corners of each flat one
-    window: tuple[float, float] | None = None
+    windows: Sequence[tuple[float, float]] = ()
     roles: Sequence[str] = ()  # their names
 
     @classmethod
@@ -85,10 +92,11 @@ class Flow:
         return flow
 
     @classmethod
-    def of_process(cls, process: Process, remark: str = "", seen: Sequence[float] = ()) -> "Flow":
+    def of_process(cls, process: Process, remark: str = "", seen: ArrayLike = ()) -> "Flow":
         """The mean dynamic of the process's rule.
 
-        A variable without a range is shown at least as far as the values that were `seen`.
+        The windows reach at least as far as what was `seen`: the values of the variable or, if
+        agents are born or die, whole paths of the numbers and any variable. NaN is passed over.
         """
         dynamic = MeanDynamic(process)
 
@@ -106,41 +114,50 @@ class Flow:
         with suppress(TooLargeError):
             if is_replicator(process):
                 return flow._with_rests_of_game(game, rates)
-            flow = flow._with_rests(rests_of(dynamic))
-        return flow._in_window(dynamic, seen) if len(dynamic.starts) else flow
+            if not process.changes_numbers:
+                flow = flow._with_rests(rests_of(dynamic))
+        if process.changes_numbers or len(dynamic.starts):
+            return flow._in_windows(dynamic, seen)
+        return flow
 
-    def _in_window(self, dynamic: MeanDynamic, seen: Sequence[float]) -> "Flow":
-        """The same flow, whose states end in one variable."""
-        assert dynamic.process.environment
-        rests = [state[-1] for states in self.marks.values() for state in states]
-        values = np.concatenate([dynamic.starts, rests, seen])
-        margin = max(np.ptp(values), dynamic.scales[0]) / 2
-        low, high = np.where(
-            np.isfinite(dynamic.limits[0]),
-            dynamic.limits[0],
-            [values.min() - margin, values.max() + margin],
-        )
+    def _in_windows(self, dynamic: MeanDynamic, seen: ArrayLike) -> "Flow":
+        """The same flow, whose states end in numbers or a variable."""
+        process = dynamic.process
+        assert process.environment
+        shares = 0 if process.changes_numbers else dynamic.count
+        rests = [state[shares:] for states in self.marks.values() for state in states]
+        if process.changes_numbers:
+            rests += [corner for corners in self.continua for corner in corners]
+        shown = np.vstack([np.reshape(seen, (-1, dynamic.size - shares)), *rests])
+        values = [column[np.isfinite(column)] for column in shown.T]
+
+        names, windows = list(self.names), []
+        if process.changes_numbers:
+            names = [(f"Number of {label}", "") for label in process.game.labels]
+            windows = [_window_of_number(process, k, values[k]) for k in range(dynamic.count)]
+        if process.environment.names:
+            names.append((*process.environment.names, ""))
+            windows.append(_window_of_variable(dynamic, values[-1]))
+        low, high = np.transpose(windows)
 
         def velocity(points: Floats) -> Floats:
-            states = np.column_stack([points[:, :-2], points[:, -2:] @ [high, low]])
-            found = self.velocity(states)
-            return np.hstack([found[:, :-1], in_pairs(found[:, -1:] / (high - low), total=0.0)])
+            within = points[:, shares::2] * high + points[:, shares + 1 :: 2] * low
+            found = self.velocity(np.hstack([points[:, :shares], within]))
+            moves = in_pairs(found[:, shares:] / (high - low), total=0.0)
+            return np.hstack([found[:, :shares], moves])
 
-        names = [*self.names, (*dynamic.process.environment.names, "")]
-        flow = replace(self, names=names, velocity=velocity, window=(low, high))
+        flow = replace(self, names=names, velocity=velocity, windows=windows)
         marks = {kind: list(flow.placed(np.array(each))) for kind, each in self.marks.items()}
-        continua = [
-            flow.placed(corners.clip(max=max(high, 1), min=min(low, 0)))
-            for corners in self.continua
-        ]
+        continua = [flow.placed(corners).clip(0, 1) for corners in self.continua]
         return replace(flow, marks=marks, continua=continua)
 
     def placed(self, states: Floats) -> Floats:
-        """As this flow takes them, from rows of shares and any variable."""
-        if not self.window:
+        """As this flow takes them, from rows of shares or numbers, and any variable."""
+        if not self.windows:
             return states
-        low, high = self.window
-        return np.hstack([states[:, :-1], in_pairs((states[:, -1:] - low) / (high - low))])
+        low, high = np.transpose(self.windows)
+        shares, values = np.split(states, [-len(self.windows)], axis=1)
+        return np.hstack([shares, in_pairs((values - low) / (high - low))])
 
     def _with_rests_of_game(self, game: PopulationGame, rates: Sequence[Fraction]) -> "Flow":
         game = at_rates(as_meant(game), rates)
@@ -224,10 +241,27 @@ class Flow:
 def is_replicator(process: Process) -> bool:
     """Whether the mean dynamic is the replicator equation of a fixed table of payoffs."""
     revision, environment = process.revision, process.environment
-    if not process.game.fixed or (environment and environment.names):
+    if not process.game.fixed or process.changes_numbers or (environment and environment.names):
         return False
     unforced = not (revision.mutation or process.committed)
     return revision.rule.replicator and unforced and revision.beta != 0
+
+
+def _window_of_number(process: Process, strategy: int, values: Floats) -> tuple[float, float]:
+    """From 0 to a little beyond the start and the `values`, or to all the sites of a network."""
+    if process.degrees:
+        assert process.rates
+        return 0.0, process.rates.most_living
+    return 0.0, _HEADROOM * values.max(initial=max(process.size_of[strategy], 1))
+
+
+def _window_of_variable(dynamic: MeanDynamic, values: Floats) -> tuple[float, float]:
+    """Its range. Where that has no end, somewhat beyond its start and the `values`."""
+    values = np.append(values, dynamic.starts)
+    margin = max(np.ptp(values), dynamic.scales[0]) / 2
+    around = values.min() - margin, values.max() + margin
+    low, high = np.where(np.isfinite(dynamic.limits[0]), dynamic.limits[0], around)
+    return low, high
 
 
 def _rates_text(rates: Sequence[Fraction]) -> str:
@@ -240,6 +274,8 @@ def _label(process: Process, remark: str) -> str:
     revision = process.revision
     if is_replicator(process):
         parts = ["Replicator equation"]
+    elif process.changes_numbers:
+        parts = ["Mean dynamic of the numbers"]
     else:
         parts = [f"Mean dynamic of {revision.rule.name}"]
     if revision.mutation and revision.mutation_matrix:
