@@ -22,6 +22,10 @@ class Equation(Compiled):
         """Move the state on by one step of a run."""
         raise NotImplementedError
 
+    def move_environment(self, state: Floats) -> None:
+        """The second half of a step, in which the agents are held."""
+        raise NotImplementedError
+
 
 class Revisers(Compiled):
     """Who revises how often, and what mutation then makes of the rule's outcome."""
@@ -35,14 +39,6 @@ class Revisers(Compiled):
 
     def population(self, number: int) -> Population:
         return Population(self.offsets[number], self.offsets[number + 1], self.one_agent[number])
-
-    def normalize(self, x: Floats) -> None:
-        for number in range(len(self.one_agent)):
-            total = 0.0
-            for i in range(self.offsets[number], self.offsets[number + 1]):
-                total += x[i]
-            for i in range(self.offsets[number], self.offsets[number + 1]):
-                x[i] /= total
 
     def takes(self, rates: Floats, x: Floats, i: int, j: int) -> float:
         """The chance that the rule gives `j` to a reviser of strategy `i`."""
@@ -69,12 +65,15 @@ class Drift(Equation):
     scratch: Floats  # three rows of a state's length
 
     def derivative(self, state: Floats, out: Floats) -> None:
-        self.read_shares(state)
+        self.read_agents(state)
         self.velocity(self.x, out, per_share=self.in_logs)
         self.environment.rates_at(state, out)
 
     def advance(self, state: Floats) -> None:
         self.revise_shares(state)
+        self.move_environment(state)
+
+    def move_environment(self, state: Floats) -> None:
         self.environment.move(state)
 
     def revise_shares(self, state: Floats) -> None:
@@ -84,7 +83,7 @@ class Drift(Equation):
         for i in range(len(state)):
             probe[i] = state[i]
         for stage in range(max(2 * self.parts, 1)):
-            self.read_shares(probe)
+            self.read_agents(probe)
             self.velocity(self.x, slope, per_share=False)
             to_midpoint = self.parts > 0 and stage % 2 == 0
             for i in range(len(self.revisers.committed)):
@@ -93,7 +92,7 @@ class Drift(Equation):
                 else:
                     probe[i] = state[i] = state[i] + length * slope[i]
 
-    def read_shares(self, state: Floats) -> None:
+    def read_agents(self, state: Floats) -> None:
         """Put the state into `x`, with shares that add up to 1 in each population."""
         x, offsets = self.x, self.revisers.offsets
         for i in range(len(x)):
@@ -105,21 +104,37 @@ class Drift(Equation):
                     top = max(top, state[i])
                 for i in range(offsets[number], offsets[number + 1]):
                     x[i] = math.exp(state[i] - top)
-        self.revisers.normalize(x)
+        self.normalize(x)
+
+    def normalize(self, x: Floats) -> None:
+        offsets = self.revisers.offsets
+        for number in range(len(offsets) - 1):
+            total = 0.0
+            for i in range(offsets[number], offsets[number + 1]):
+                total += x[i]
+            for i in range(offsets[number], offsets[number + 1]):
+                x[i] /= total
 
     def velocity(self, x: Floats, out: Floats, per_share: bool) -> None:
         """Fill in each share's rate of change, or with `per_share` that divided by the share."""
-        law, revisers, slots = self.law, self.revisers, self.environment.slots
         self.environment.observe(x)
-        self.environment.update_payoffs(law.fitness)
-        law.fitness.update(x)
-        for number in range(len(revisers.one_agent)):
-            population = revisers.population(number)
-            if self.by_growth:
-                law.growth(x, slots, population, out)
-            else:
-                law.fill_rates(x, slots, population)
-                self.net_flows(x, population, out)
+        self.environment.update_payoffs(self.law.fitness)
+        self.law.fitness.update(x)
+        for number in range(len(self.revisers.one_agent)):
+            self.follow_rule(x, self.revisers.population(number), out)
+        self.finish_revision(x, out, per_share)
+
+    def follow_rule(self, x: Floats, population: Population, out: Floats) -> None:
+        """Fill in what one revision by each agent does to the shares: per share, if `by_growth`."""
+        if self.by_growth:
+            self.law.growth(x, self.environment.slots, population, out)
+        else:
+            self.law.fill_rates(x, self.environment.slots, population)
+            self.net_flows(x, population, out)
+
+    def finish_revision(self, x: Floats, out: Floats, per_share: bool) -> None:
+        """Add mutation to what the rule does, and turn that into a rate."""
+        revisers = self.revisers
         count, outcomes = len(revisers.committed), self.scratch[2]
         for i in range(count):
             if self.by_growth and not per_share:

@@ -1,5 +1,6 @@
 """The mean dynamic of a process's rule in a mixed population, and its one way to be solved."""
 
+import math
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from enum import Enum, auto
@@ -15,9 +16,12 @@ from popsim.core.formulas.program import FormulaError
 from popsim.core.formulas.scope import FITNESS
 from popsim.process import Process
 from popsim.theory import terms
-from popsim.theory.drift import Drift
+from popsim.theory.drift import Drift, Equation
 from popsim.theory.equations import Equations
+from popsim.theory.numbers import ABSENT
+from popsim.theory.runge_kutta import EVALUATIONS
 from popsim.theory.solver import MOST_STEPS, Accuracy, Solver, StalledError, by_rows
+from popsim.theory.steps import Held, InSteps, within_steps
 from popsim.theory.variants import Variant, takes_variants
 
 # The path is the reference for gaps as small as 1e-8, and errors add up around a cycle.
@@ -31,8 +35,10 @@ _BAND_SHARE_UNIT = 0.01
 _BAND_VARIANCE_UNIT = 100  # in squares of one agent's share: the sd is good to 0.01 agents
 # An orbit that is followed to its limit need only come near it.
 _ORBIT_TOLERANCE, _ORBIT_STEPS, _FOR_EVER = 1e-6, 1_000, 1e9
-_LONG_WITH_JUMPS = 300  # in units of 1/alpha
-_ABSENT = -1e300  # stands for log(0), which a solver cannot carry
+_LONG_WITH_JUMPS = 300  # in units of 1/pace
+_PACE_TO_SPARE = 3  # jumps are followed again if the path's pace is so many times that at its start
+_CEILING = 2  # times the most agents: see `NumbersDrift`
+_NEGATIVE = -1e-6  # of a path's greatest rate. A rate nearer to 0 may be the solver's error
 
 
 class Status(Enum):
@@ -40,6 +46,7 @@ class Status(Enum):
     STEP_LIMIT = auto()
     FORMULA_FAILED = auto()  # at a state that agents need never reach
     STALLED = auto()  # the covariance cannot be carried past a place where the drift all but jumps
+    UNBOUNDED = auto()  # the agents outgrow `run.most_living`
 
 
 class Solution(NamedTuple):
@@ -48,11 +55,13 @@ class Solution(NamedTuple):
     status: Status  # of several starts, that of the last one that is not complete
     states: Floats
     covariances: Floats  # of the states; all NaN unless the start had one
-    failure: str = ""  # a formula's message
+    failure: str = ""  # a formula's message, or why the numbers end
 
 
 class MeanDynamic:
     """`dx/dt` of a process. A state is all the shares, followed by the environment's variables.
+
+    If the process `changes_numbers`, it has the numbers of agents in place of their shares.
 
     With `finite`, it is the drift at the process's size, where nobody meets or copies itself. For a
     network it is the mixed limit.
@@ -68,7 +77,11 @@ class MeanDynamic:
         self.size = equations.size
         self.by_chance, self.timed = equations.by_chance, self.formulas.timed
         self.coupled = equations.width > self.count  # whether the environment or time moves too
-        self._in_logs = equations.by_growth and not self.revision.mutation
+        # Whether a run holds anything still through a step. With [rates], time runs on.
+        self.held_in_steps = len(self.starts) > 0 if process.rates else self.coupled
+        mutates = self.revision.mutation or (process.rates and process.rates.mutates)
+        self._in_logs = equations.by_growth and not mutates
+        self._drifts: dict[bool, Drift] = {}
 
     @property
     def takes_variants(self) -> bool:
@@ -78,20 +91,47 @@ class MeanDynamic:
     def terms(self) -> float:
         """How many one velocity adds up."""
         counted = self._equations.terms
-        return counted.payoffs + (0 if self._equations.is_replicator else counted.rule)
+        return counted.payoffs + (0 if self._only_replicates else counted.rule)
+
+    @property
+    def _only_replicates(self) -> bool:
+        return self._equations.is_replicator and not self.process.changes_numbers
 
     @property
     def why_unavailable(self) -> str | None:
         """A sentence, unless there is a mean dynamic within the stated limits."""
         if reason := self.formulas.why_no_dynamic:
             return f"There is no mean dynamic, because {reason}."
-        counted, is_replicator = self._equations.terms, self._equations.is_replicator
+        counted, is_replicator = self._equations.terms, self._only_replicates
         few_payoffs = counted.payoffs <= terms.MOST_PAYOFF_TERMS
         if is_replicator and (few_payoffs or self.process.game.fixed):
             return None
         if few_payoffs and counted.rule <= terms.MOST_RULE_TERMS:
             return None
-        return "This rule has too many outcomes to average over, so there is no mean dynamic."
+        subject = "These rates have" if self._equations.rates_by_chance else "This rule has"
+        return f"{subject} too many outcomes to average over, so there is no mean dynamic."
+
+    @property
+    def why_in_steps(self) -> str | None:
+        """A clause, if there is no differential equation, and so no `velocity`, `limit` or rest.
+
+        `solve` then needs the run's `dt`.
+        """
+        if not (updates := self.formulas.updates.cases):
+            return None
+        return f"{updates[0].key} acts once a step, so the model has no differential equation"
+
+    @property
+    def most_living(self) -> float:
+        """The number of agents at which a path ends. It is infinite unless they grow freely."""
+        rates = self.process.rates
+        grows = rates and "birth" in rates.given and not self.process.degrees
+        return rates.most_living if rates and grows else math.inf
+
+    @property
+    def sites_drawn(self) -> int:
+        """A reviser does nothing if so many drawn sites are all empty. 0 if it draws none."""
+        return self._equations.sites_drawn
 
     @property
     def available(self) -> bool:
@@ -108,13 +148,22 @@ class MeanDynamic:
     @cached_property
     def smooth(self) -> bool:
         """Whether it never jumps as the state changes. It may still do so in time."""
-        formulas = self.formulas
-        if formulas.payoffs.jumps({"time"}) or formulas.rates.jumps({"time"}):
+        if self.formulas.rates.jumps({"time"}) or self.formulas.updates.jumps({"time"}):
             return False
-        # Averaging over opponents smooths a rule that jumps, if each meeting's payoff is fixed.
+        return self._agents_smooth(held={"time"})
+
+    def _agents_smooth(self, held: set[str]) -> bool:
+        """Whether the agents' part never jumps, while the names of these kinds are held."""
+        formulas = self.formulas
+        if formulas.payoffs.jumps(held):
+            return False
+        # Averaging over opponents smooths a formula that jumps, if each meeting's payoff is fixed.
+        averaged = self._equations.rates_by_chance and not formulas.payoffs
+        if formulas.vital.jumps(FITNESS | held if averaged else held):
+            return False
         averaged = self.by_chance and not formulas.payoffs
         if formulas.rule:
-            return not formulas.rule.jumps(FITNESS | {"time"} if averaged else {"time"})
+            return not formulas.rule.jumps(FITNESS | held if averaged else held)
         return self.revision.rule.smooth or averaged
 
     def velocity(self, states: ArrayLike, times: ArrayLike = 0.0) -> Floats:
@@ -122,6 +171,29 @@ class MeanDynamic:
         rows = self._as_rows(states, times)
         found = by_rows(self._ode.derivatives, rows, width=rows.shape[1])
         return found[:, : self.size].reshape(np.shape(states))
+
+    def shares(self, states: Floats) -> Floats:
+        """By strategy, along the last axis. They are 0 in a population without agents."""
+        return self._equations.shares(states)
+
+    def births_and_deaths(self, states: ArrayLike, times: ArrayLike = 0.0) -> Floats:
+        """Per agent, where numbers change. Two last axes, `BIRTH` or `DEATH` and the strategy,
+        replace that of the states. NaN where a formula has no value.
+        """
+        rows = self._as_rows(states, times)
+        found, known = np.full((len(rows), 2 * self.count), np.nan), ~np.isnan(rows[:, 0])
+        found[known] = by_rows(self._equations.births_and_deaths, rows[known], found.shape[1])
+        return found.reshape(*np.shape(states)[:-1], 2, self.count)
+
+    def pace(self, states: ArrayLike, times: ArrayLike = 0.0) -> float:
+        """The most events that an agent has in a unit of time, at any of these states."""
+        if not self.process.changes_numbers:
+            return self.revision.fastest
+        events = np.abs(self.births_and_deaths(states, times)).sum(axis=-2)
+        present = (np.asarray(states)[..., : self.count] > 0) & np.isfinite(events)
+        revisions = self.revision.fastest if self.revision.revises else 0.0
+        # Where nothing happens as yet, any pace will do.
+        return float(events.max(where=present, initial=0.0)) + revisions or 1.0
 
     def mean_fitness(self, states: Floats, times: ArrayLike = 0.0) -> Floats:
         """Each population's mean fitness, along a last axis that replaces that of the states."""
@@ -132,6 +204,9 @@ class MeanDynamic:
             read = self.size if "environment" in formulas.payoffs.reads else self.count
             known = np.isfinite(rows[:, :read]).all(axis=1)
             found[known] = by_rows(self._equations.mean_fitness, rows[known], found.shape[1])
+        if self.process.changes_numbers:
+            living = np.add.reduceat(rows[:, : self.count], self.process.game.offsets[:-1], axis=1)
+            found[living == 0] = np.nan
         return found.reshape(*states.shape[:-1], found.shape[1])
 
     def solve(
@@ -148,11 +223,13 @@ class MeanDynamic:
         """The states at these rising `times` after `began`.
 
         It follows the differential equation or, with `dt`, takes the steps of a run. Given the
-        `covariance` at the start, it carries that along, which needs a `dt` if it is `coupled`.
+        `covariance` at the start, it carries that along, which needs a `dt` if anything is
+        `held_in_steps`.
 
         Otherwise `start` may have a row for each of several starts, and `variants` one for each of
         those. The states are then by start and time, and each path is what it would be alone.
         """
+        assert dt or not self.why_in_steps
         starts, times = np.atleast_2d(start), np.ascontiguousarray(times, dtype=float)
         covariances = np.broadcast_to(np.nan, (len(times), self.size, self.size))
         states = None
@@ -176,24 +253,46 @@ class MeanDynamic:
                 status = Status.STALLED
             else:
                 status = Status.STEP_LIMIT if np.isnan(states[row, -1]).any() else status
+        for path in states if self.process.changes_numbers else ():
+            end, why_it_ends, message = self._end_of_numbers(path, began + times)
+            if end < len(times):
+                path[end:], status, failure = np.nan, why_it_ends, message
         return Solution(status, states if np.ndim(start) == 2 else states[0], covariances, failure)
 
     def limit(self, start: Floats, direction: int = 1, chatter: float = _CHATTER) -> Floats:
         """A state far along an orbit, forward or backward in time: near its limit, if it has one.
 
-        Where the dynamic jumps, it is good to about `chatter`.
+        Where the dynamic jumps, it is good to about `chatter`. Where numbers grow without bound, it
+        has more than `most_living` agents.
         """
-        forward = direction / self.revision.alpha
+        pace = self.pace(start)
+        forward = direction / (pace if self.process.changes_numbers else self.revision.alpha)
         if self.smooth:
             state, accuracy = self._state(start, 0.0), Accuracy(_ORBIT_TOLERANCE, self._units())
-            end = self._ode_in_logs.wander(state, forward * _FOR_EVER, accuracy, _ORBIT_STEPS)
+            solver = self._solver(self._in_logs, pace)
+            end = solver.wander(state, forward * _FOR_EVER, accuracy, _ORBIT_STEPS)
             return self._from_solver(end[None], self._in_logs)[0]
         times = forward * np.geomspace(1, _LONG_WITH_JUMPS, 10)
         states = start[None]
         with suppress(ScenarioError), np.errstate(all="ignore"):
-            found = self._ode.solve(start, times, Accuracy(chatter, self._units(), jumps=True))
+            accuracy = Accuracy(chatter, self._units(), jumps=True)
+            found = self._solver(in_logs=False, pace=pace).solve(start, times, accuracy)
             states = np.vstack([start, self._from_solver(found, in_logs=False)])
         return states[np.isfinite(states).all(axis=1)][-1]
+
+    def _end_of_numbers(self, path: Floats, times: Floats) -> tuple[int, Status, str]:
+        """The first row at which a run would have stopped, and why. Or the number of rows."""
+        too_many = np.append(path[:, : self.count].sum(axis=1) > self.most_living, True)
+        end = int(too_many.argmax())
+        rates = self.births_and_deaths(path[:end], times[:end])
+        rates = np.nan_to_num(rates) * (path[:end, None, : self.count] > 0)
+        negative = np.argwhere(rates < _NEGATIVE * np.abs(rates).max(initial=0.0))
+        if len(negative):
+            row, kind, strategy = negative[0]
+            formula = self.formulas.vital.cases[kind * self.count + strategy]
+            message = f"{formula.key} = {formula.text!r} is negative at time {times[row]:g}."
+            return row, Status.FORMULA_FAILED, f"{message} Keep it at 0 or more, as with max."
+        return end, Status.UNBOUNDED, f"the agents outnumber run.most_living = {self.most_living:,}"
 
     def _explicit_paths(
         self,
@@ -204,14 +303,17 @@ class MeanDynamic:
         variants: Sequence[Variant],
     ) -> Floats:
         """By start and time. Those that are NaN are left to `_path`."""
-        accuracy = Accuracy(_PATH_TOLERANCE, self._units(deep=True))
+        accuracy = Accuracy(_PATH_TOLERANCE, self._deep_units(self._in_logs))
         logs = self._state(starts, began)
         found = np.full((len(starts), len(times), logs.shape[1]), np.nan)
-        if not variants:
-            self._ode_in_logs.solve_explicitly(logs, times, accuracy, most_steps, found)
-        for k, variant in enumerate(variants):
-            solver = self._solver(self._in_logs, variant)
-            solver.solve_explicitly(logs[k : k + 1], times, accuracy, most_steps, found[k : k + 1])
+        if variants or self.process.changes_numbers:  # each start then has a solver of its own
+            for k, start in enumerate(starts):
+                variant, own = variants[k] if variants else None, slice(k, k + 1)
+                solver = self._solver(self._in_logs, self.pace(start, began), variant)
+                solver.solve_explicitly(logs[own], times, accuracy, most_steps, found[own])
+        else:
+            solver = self._solver(self._in_logs, self.revision.fastest)
+            solver.solve_explicitly(logs, times, accuracy, most_steps, found)
         return self._from_solver(found, self._in_logs)
 
     def _path(
@@ -223,24 +325,47 @@ class MeanDynamic:
         most_steps: int,
         variant: Variant | None,
     ) -> Floats:
-        state = self._as_rows(start, began)[0]
+        state, pace = self._as_rows(start, began)[0], self.pace(start, began)
+        if dt and self.process.rates:
+            smooth = self._agents_smooth(held={"time", "environment"})
+            accuracy = Accuracy(_PATH_TOLERANCE, self._deep_units(in_logs=False))
+            accuracy = accuracy if smooth else Accuracy(_CHATTER, self._units(), jumps=True)
+            agents, environment = self._drift(in_logs=False), self._equations.drift(dt=dt)
+            steps = self._in_steps(agents, environment, dt, accuracy, pace)
+            solver = Solver(steps, self.terms * EVALUATIONS, pace)
+            return self._in_range(solver.iterate(state, np.rint(times / dt), most_steps))
         if dt:
             drift = self._equations.drift(dt=dt)
-            solver = Solver(drift, self.terms * max(2 * drift.parts, 1), self.revision.fastest)
+            solver = Solver(drift, self.terms * max(2 * drift.parts, 1), pace)
             return self._in_range(solver.iterate(state, np.rint(times / dt), most_steps))
         if self.smooth:
             with suppress(FormulaError, StalledError):  # LSODA also tries states off the path
-                accuracy = Accuracy(_PATH_TOLERANCE, self._units(deep=True))
+                accuracy = Accuracy(_PATH_TOLERANCE, self._deep_units(self._in_logs))
                 safe_step, logs = self._safe_step(self._in_logs), self._state(start, began)
-                solver = self._solver(self._in_logs, variant)
+                solver = self._solver(self._in_logs, pace, variant)
                 states = solver.solve(logs, times, accuracy, safe_step, most_steps)
                 return self._from_solver(states, self._in_logs)
-        accuracy, solver = (
-            Accuracy(_CHATTER, self._units(), jumps=True),
-            self._solver(False, variant),
+        accuracy = Accuracy(_CHATTER, self._units(), jumps=True)
+        while True:
+            solver = self._solver(in_logs=False, pace=pace, variant=variant)
+            found = solver.solve(state, times, accuracy, self._safe_step(in_logs=False), most_steps)
+            states = self._from_solver(found, in_logs=False)
+            within = states[:, : self.count].sum(axis=1) <= self.most_living
+            assumed, pace = pace, self.pace(states[within], began + times[within])
+            if pace <= _PACE_TO_SPARE * assumed:
+                return states
+
+    def _in_steps(
+        self, agents: Equation, environment: Equation, dt: float, accuracy: Accuracy, pace: float
+    ) -> InSteps:
+        """From one equation as it is made without `dt`, and with it."""
+        held = Held(agents, first=self.count, end=self.size)
+        return InSteps(
+            agents=within_steps(held, accuracy, pace),
+            environment=environment,
+            dt=dt,
+            time=self.size if self.timed else -1,
         )
-        states = solver.solve(state, times, accuracy, self._safe_step(in_logs=False), most_steps)
-        return self._from_solver(states, in_logs=False)
 
     def _band(
         self,
@@ -271,17 +396,19 @@ class MeanDynamic:
     def _ode(self) -> Solver:
         return Solver(self._equations.drift(), self.terms, self.revision.fastest)
 
-    @cached_property
-    def _ode_in_logs(self) -> Solver:
-        """Where only present strategies can spread. Otherwise the same as `_ode`."""
-        return Solver(self._equations.drift(self._in_logs), self.terms, self.revision.fastest)
+    def _drift(self, in_logs: bool) -> Drift:
+        """To be followed in time. `in_logs` is for where only present strategies can spread."""
+        if in_logs not in self._drifts:
+            # A network's agents stay below it, but a solver's trials need not.
+            most = (
+                max(self.process.rates.most_living, self.process.size) if self.process.rates else 1
+            )
+            self._drifts[in_logs] = self._equations.drift(in_logs, ceiling=_CEILING * most)
+        return self._drifts[in_logs]
 
-    def _solver(self, in_logs: bool, variant: Variant | None) -> Solver:
-        solver = self._ode_in_logs if in_logs else self._ode
-        if variant is None:
-            return solver
-        assert isinstance(solver.equation, Drift)
-        return Solver(variant.put_into(solver.equation), self.terms, self.revision.fastest)
+    def _solver(self, in_logs: bool, pace: float, variant: Variant | None = None) -> Solver:
+        drift = self._drift(in_logs)
+        return Solver(variant.put_into(drift) if variant else drift, self.terms, pace)
 
     def _safe_step(self, in_logs: bool) -> Callable[[Floats, float], float] | None:
         """For the solver's states. None if no formula has a season or a pulse to pass over."""
@@ -304,12 +431,20 @@ class MeanDynamic:
             return rows
         return np.column_stack([rows, np.broadcast_to(times, np.shape(states)[:-1]).ravel()])
 
-    def _units(self, deep: bool = False) -> Floats:
+    def _units(self) -> Floats:
         """For each entry of the solver's state, a size below which errors count as absolute."""
         units = np.ones(self._equations.width)
-        for k, scale in enumerate(self.scales):
-            proportional = deep and self.formulas.rate_vanishes_at_zero(k)
-            units[self.count + k] = scale * (_DEEPEST_DECAY if proportional else 1.0)
+        units[self.count : self.size] = self.scales
+        return units
+
+    def _deep_units(self, in_logs: bool) -> Floats:
+        """`_units` for a path on which whatever decays can come back."""
+        units = self._units()
+        if self.process.changes_numbers and not in_logs:
+            units[: self.count] *= _DEEPEST_DECAY
+        for k in range(len(self.scales)):
+            if self.formulas.rate_vanishes_at_zero(k):
+                units[self.count + k] *= _DEEPEST_DECAY
         return units
 
     def _state(self, start: Floats, began: float) -> Floats:
@@ -317,10 +452,15 @@ class MeanDynamic:
         states = self._as_rows(start, began).copy()
         if self._in_logs:
             shares = states[:, : self.count]
-            shares[:] = np.log(shares, out=np.full(shares.shape, _ABSENT), where=~(shares <= 0))
+            shares[:] = np.log(shares, out=np.full(shares.shape, ABSENT), where=~(shares <= 0))
         return states if np.ndim(start) == 2 else states[0]
 
     def _from_solver(self, states: Floats, in_logs: bool) -> Floats:
+        if self.process.changes_numbers:
+            numbers = states[..., : self.count]
+            with np.errstate(over="ignore"):  # on an orbit that runs away
+                numbers = np.exp(numbers) if in_logs else numbers
+            return self._in_range(np.concatenate([numbers, states[..., self.count :]], axis=-1))
         entries = np.moveaxis(states, -1, 0).copy()  # NumPy is slow along a short last axis
         for own in self.process.game.numbers:
             weights = entries[own.start : own.stop]
@@ -333,5 +473,6 @@ class MeanDynamic:
         return self._in_range(np.moveaxis(entries, 0, -1))
 
     def _in_range(self, states: Floats) -> Floats:
-        highest = np.append(np.ones(self.count), self.limits[:, 1])
+        most = math.inf if self.process.changes_numbers else 1.0
+        highest = np.append(np.full(self.count, most), self.limits[:, 1])
         return states[..., : self.size].clip(np.append(self.committed, self.limits[:, 0]), highest)

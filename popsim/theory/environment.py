@@ -1,6 +1,6 @@
-"""What the formulas of a mean dynamic read: the shares, the environment's variables and time.
+"""What the formulas of a mean dynamic read: the agents, the environment's variables and time.
 
-A state is the shares, then the variables, and last the time, if anything reads it.
+A state is the shares or numbers, then the variables, and last the time, if anything reads it.
 """
 
 import numpy as np
@@ -12,6 +12,7 @@ from popsim.families.base.fitness import FitnessDistribution
 from popsim.games.tabulator import Tabulator
 from popsim.games.variables import Rates, new_rates
 from popsim.process import Process
+from popsim.theory.census import Census
 
 
 class MeanEnvironment(Compiled):
@@ -39,14 +40,14 @@ class Observed(MeanEnvironment):
     limits: Floats  # by variable: its least and greatest value
     dt: float  # if above 0, time is a whole number of such steps, to the last bit as in a run
     tabulator: Tabulator
+    census: Census
 
     def observe(self, state: Floats) -> None:
         count, variables = self.strategies, len(self.limits)
         for k in range(variables):
             low, high = self.limits[k, 0], self.limits[k, 1]
             self.slots[VARIABLES + k] = min(max(state[count + k], low), high)
-        for k in range(count):
-            self.slots[VARIABLES + variables + k] = min(max(state[k], 0.0), 1.0)
+        self.census.take_census(state, self.slots, VARIABLES + variables)
         if len(state) > count + variables:
             time = state[count + variables]
             self.slots[TIME] = np.rint(time / self.dt) * self.dt if self.dt else time
@@ -87,7 +88,9 @@ class WithVariables(Observed):
             state[i] += self.dt
 
 
-def mean_environment(process: Process, oneself: float, dt: float) -> MeanEnvironment:
+def mean_environment(
+    process: Process, census: Census, oneself: float, dt: float
+) -> MeanEnvironment:
     if not (environment := process.environment):
         return MeanEnvironment(np.zeros(1))
     slots, rates = environment.scope.new_slots(), new_rates(environment)
@@ -98,5 +101,6 @@ def mean_environment(process: Process, oneself: float, dt: float) -> MeanEnviron
         limits=rates.limits,
         dt=dt,
         tabulator=process.game.tabulator(),
+        census=census,
     )
     return WithVariables(**observed._asdict(), rates=rates) if environment.names else observed

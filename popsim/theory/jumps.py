@@ -66,6 +66,14 @@ class Follower(Compiled):
         if bend * step < allowed / 4:
             clock[_NEXT_STEP] *= 2
 
+    def follow_for(self, state: Floats, duration: float, most_steps: int) -> bool:
+        """Move `state` on by this time. Returns whether it got there."""
+        until, steps = self.clock[_TIME] + duration, 0
+        while self.clock[_TIME] < until and steps < most_steps:
+            self.try_step(state, until)
+            steps += 1
+        return bool(self.clock[_TIME] >= until)
+
 
 def new_follower(
     equation: Equation, units: Floats, chatter: float, alpha: float, direction: float

@@ -37,7 +37,7 @@ class Noise(Equation):
         mean, covariance = state[:first], state[first:]
         for revising in (True, False):  # a loop, so that what it calls is compiled only once
             if revising or len(self.extents):
-                drift.read_shares(mean)
+                drift.read_agents(mean)
                 self.covariance_change(drift.x, covariance, self.change, revising)
                 for entry in range(len(covariance)):
                     covariance[entry] += drift.dt * self.change[entry]
@@ -82,7 +82,7 @@ class Noise(Equation):
                     nudge = -nudge
             for i in range(len(x)):
                 nudged[i] = x[i] + nudge if i == j else x[i]
-            self.drift.revisers.normalize(nudged)
+            self.drift.normalize(nudged)
             self.stage_velocity(nudged, revising, here if j < 0 else there)
             if j >= 0:
                 for i in range(size):

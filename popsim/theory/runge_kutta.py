@@ -89,15 +89,25 @@ class Stepper(Compiled):
         self.clock[_RECORDED] = row
 
     def take_step(self, times: Floats, out: Floats) -> None:
-        """If it errs by too much, only a shorter step is planned."""
-        clock = self.clock
-        until = min(clock[_TIME] + clock[_NEXT_STEP], times[-1])
-        step = until - clock[_TIME]
-        self.find_slopes(1 if clock[_STEPS] else 0, _END + 1, step)
-        clock[_STEPS] += 1
+        step, until = self.try_until(times[-1])
         error = self.step_error(step)
         if error <= 1.0 and step > 0.0:
             self.interpolate(step, until, times, out)
+        self.finish_step(step, until, error)
+
+    def try_until(self, last: float) -> tuple[float, float]:
+        """Work out the planned step, but not past this time. Returns its length and its end."""
+        clock = self.clock
+        until = min(clock[_TIME] + clock[_NEXT_STEP], last)
+        step = until - clock[_TIME]
+        self.find_slopes(1 if clock[_STEPS] else 0, _END + 1, step)
+        clock[_STEPS] += 1
+        return step, until
+
+    def finish_step(self, step: float, until: float, error: float) -> None:
+        """If it errs by too much, only a shorter step is planned."""
+        clock = self.clock
+        if error <= 1.0 and step > 0.0:
             clock[_TIME] = until
             for i in range(len(self.state)):
                 self.state[i], self.slopes[0, i] = self.ahead[i], self.slopes[_END, i]
@@ -106,6 +116,16 @@ class Stepper(Compiled):
             eighth_root = math.sqrt(math.sqrt(math.sqrt(error)))
             factor = min(max(_SAFETY / eighth_root, _MOST_SHRINKING), _MOST_GROWTH)
         clock[_NEXT_STEP] = step * factor
+
+    def follow_for(self, state: Floats, duration: float, most_steps: int) -> bool:
+        """Move `state` on by this time, as a path of its own. Returns whether it got there."""
+        self.begin_path(state)
+        while self.clock[_TIME] < duration and self.clock[_STEPS] < most_steps:
+            step, until = self.try_until(duration)
+            self.finish_step(step, until, self.step_error(step))
+        for i in range(len(state)):
+            state[i] = self.state[i]
+        return bool(self.clock[_TIME] == duration)
 
 
 @kernel

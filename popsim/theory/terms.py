@@ -15,16 +15,22 @@ MOST_OPPONENTS = 500  # beyond it, the number of orders in which they can be dra
 
 class Terms(NamedTuple):
     payoffs: int  # to find each strategy's mean payoff
-    rule: float  # uses of the rule, to find the flow from each strategy to each other
+    rule: float  # uses of the rule, to find the flow from each strategy to each other, and of rates
 
 
-def count_terms(process: Process, by_chance: bool) -> Terms:
-    """`by_chance` says whether the rule must be averaged over all that an agent can earn."""
+def count_terms(process: Process, by_chance: bool, rates_by_chance: bool) -> Terms:
+    """`by_chance` says whether the rule must be averaged over all that an agent can earn.
+
+    `rates_by_chance` says the same of births and deaths.
+    """
     game, revision, count = process.game, process.revision, len(process.strategies)
     payoffs = game.cells() * (max(game.seats, count) if game.group_size else 1)
-    if by_chance and revision.opponents > MOST_OPPONENTS:
+    if (by_chance or rates_by_chance) and revision.opponents > MOST_OPPONENTS:
         return Terms(payoffs, math.inf)
     outcomes = Lottery.count_outcomes(process) if by_chance else 1
     # A rule that copies compares the outcomes of two agents; the others know only their own.
     pairs = sum(len(role) ** 2 for role in game.roles)  # agents switch within their role
-    return Terms(payoffs, pairs * outcomes ** (2 if revision.rule.imitative else 1))
+    uses = pairs * outcomes ** (2 if revision.rule.imitative else 1) if revision.revises else 0
+    if process.changes_numbers:
+        uses += 2 * count * (Lottery.count_outcomes(process) if rates_by_chance else 1)
+    return Terms(payoffs, uses)

@@ -22,6 +22,8 @@ class Variant(NamedTuple):
 
 def takes_variants(equations: Equations) -> bool:
     """Whether nothing else in the equations follows from the payoffs, as a rule's bounds do."""
+    if equations.process.rates:
+        return False
     revision = equations.process.revision
     has_bounds = revision.needs_bounds or revision.rule.uses("beta")
     reads_only_means = revision.rule.smooth and not (equations.by_chance or has_bounds)

@@ -1,8 +1,7 @@
 """The distribution of an agent's fitness in a mixed population with the shares `x`.
 
 An agent of strategy `own` meets outcome `o` with the chance `odds(own, o)`. It then has
-`value(own, strategy, o)` as its fitness if it plays `strategy`. `oneself` is an agent's own share
-of those whom it could meet, and 0 in the limit of many agents.
+`value(own, strategy, o)` as its fitness if it plays `strategy`.
 """
 
 from typing import Self
@@ -14,6 +13,23 @@ from popsim.games.compositions import Samples, count_compositions
 from popsim.games.profiles import Profiles
 from popsim.games.ties import fitness, in_whole_units
 from popsim.process import Process
+
+
+class Company(Compiled):
+    """What the number of agents decides. These are arrays, since births and deaths change it."""
+
+    # In the limit of many agents, the first two are 0.
+    one_agent: Floats  # by population: as a share of it
+    oneself: Floats  # one cell: an agent's own share of those whom it could meet
+    games: Floats  # by strategy: how many games a total adds up
+
+    @classmethod
+    def of(cls, process: Process, finite: bool) -> Self:
+        one_agent = np.array([1 / size if finite else 0.0 for size in process.sizes])
+        # With several populations, nobody is among its own opponents.
+        oneself = one_agent.copy() if len(process.sizes) == 1 else np.zeros(1)
+        games = np.array(process.games_played(), dtype=float)[process.population_of]
+        return cls(one_agent=one_agent, oneself=oneself, games=games)
 
 
 class FitnessDistribution(Compiled):
@@ -43,9 +59,19 @@ class FitnessDistribution(Compiled):
         return mean
 
 
+class NoFitness(FitnessDistribution):
+    """For formulas that do not read it. Its `payoffs` are empty."""
+
+    def update(self, x: Floats) -> None:
+        pass
+
+    def value(self, own: int, strategy: int, outcome: int) -> float:
+        return 0.0
+
+
 class MeanAgainstOpponents(FitnessDistribution):
     games: Floats  # by strategy: how many games its fitness adds up
-    oneself: float
+    oneself: Floats
     self_play: bool
     means: Floats  # by strategy, against the whole population
 
@@ -57,11 +83,12 @@ class MeanAgainstOpponents(FitnessDistribution):
                 self.means[strategy] += share * self.payoffs[strategy, opponent]
 
     def value(self, own: int, strategy: int, outcome: int) -> float:
-        mean = self.means[strategy] - self.oneself * self.payoffs[strategy, own]
+        oneself = self.oneself[0]
+        mean = self.means[strategy] - oneself * self.payoffs[strategy, own]
         if self.self_play:
-            mean += self.oneself * self.payoffs[strategy, strategy]
+            mean += oneself * self.payoffs[strategy, strategy]
         else:
-            mean /= 1.0 - self.oneself
+            mean /= 1.0 - oneself
         return fitness(self.games[strategy] * mean, 1.0, 1.0, self.grain)
 
 
@@ -85,12 +112,12 @@ class CoplayerOdds(Compiled):
 
     coplayers: Samples
     meets: Floats  # by own strategy and another: 1 if they can play each other, else 0
-    oneself: float
+    oneself: Floats
     others: Floats  # scratch, by strategy
     table: Floats  # by own strategy and co-players
 
     @classmethod
-    def of(cls, process: Process, oneself: float) -> Self:
+    def of(cls, process: Process, oneself: Floats) -> Self:
         count, populations = len(process.strategies), process.population_of
         game = process.game
         if len(game.roles) > 1:  # each seat is filled from a population of its own
@@ -107,18 +134,19 @@ class CoplayerOdds(Compiled):
         )
 
     def update(self, x: Floats) -> None:
+        oneself = self.oneself[0]
         for own in range(len(self.others)):
             for strategy in range(len(self.others)):
-                share = x[strategy] - self.oneself * (strategy == own)
+                share = x[strategy] - oneself * (strategy == own)
                 self.others[strategy] = share * self.meets[own, strategy]
             for sample in range(self.table.shape[1]):
                 self.table[own, sample] = self.coplayers.chance(
-                    sample, self.others, 1.0 - self.oneself, self.oneself
+                    sample, self.others, 1.0 - oneself, oneself
                 )
 
 
 class MeanInGroups(FitnessDistribution):
-    games: float
+    games: Floats
     groups: CoplayerOdds
 
     def update(self, x: Floats) -> None:
@@ -128,17 +156,15 @@ class MeanInGroups(FitnessDistribution):
         mean = 0.0
         for group in range(self.payoffs.shape[1]):
             mean += self.groups.table[own, group] * self.payoffs[strategy, group]
-        return fitness(self.games * mean, 1.0, 1.0, self.grain)
+        return fitness(self.games[strategy] * mean, 1.0, 1.0, self.grain)
 
 
-def mean_fitness(process: Process, oneself: float, totals: bool) -> FitnessDistribution:
+def mean_fitness(process: Process, company: Company, totals: bool) -> FitnessDistribution:
     """What an agent earns on average. With `totals`, that is summed over all its games."""
-    games = np.ones(len(process.strategies))
-    if totals:
-        games *= np.array(process.games_played())[process.population_of]
+    games = company.games if totals else np.ones(len(process.strategies))
     if process.game.group_size:
-        groups = CoplayerOdds.of(process, oneself)
-        return MeanInGroups(process.game.matrix.copy(), process.grain, games[0], groups)
+        groups = CoplayerOdds.of(process, company.oneself)
+        return MeanInGroups(process.game.matrix.copy(), process.grain, games, groups)
     if len(process.sizes) > 2:
         return MeanOverProfiles(
             payoffs=process.game.matrix.copy(),
@@ -151,7 +177,7 @@ def mean_fitness(process: Process, oneself: float, totals: bool) -> FitnessDistr
         payoffs=process.game.matrix.copy(order="F"),  # so that `update` runs down its columns
         grain=process.grain,
         games=games,
-        oneself=oneself,
+        oneself=company.oneself,
         self_play=process.revision.self_play,
         means=np.zeros(len(games)),
     )
@@ -171,7 +197,7 @@ class Lottery(FitnessDistribution):
         return count_compositions(in_one_game, process.revision.opponents)
 
     @classmethod
-    def of(cls, process: Process, oneself: float) -> Self:
+    def of(cls, process: Process, oneself: Floats) -> Self:
         game, games = process.game, process.revision.opponents
         samples = Samples.of(game.matrix.shape[1], games)
         whole, units = in_whole_units(game.table or game.matrix.tolist(), games)
@@ -179,7 +205,9 @@ class Lottery(FitnessDistribution):
         return cls(
             payoffs=game.matrix.copy(),
             grain=process.grain,
-            one_game=CoplayerOdds.of(process, 0.0 if process.revision.self_play else oneself),
+            one_game=CoplayerOdds.of(
+                process, np.zeros(1) if process.revision.self_play else oneself
+            ),
             samples=samples,
             values=np.ascontiguousarray(values),
             chances=np.zeros(values.shape),

@@ -14,7 +14,10 @@ from popsim.theory.variants import Variant
 
 
 class Paths:
-    """Each array has a row for every recorded step, and a column for every strategy or variable."""
+    """Each array has a row for every recorded step, and a column for every strategy or variable.
+
+    A strategy's entry is its share or, where agents are born or die, its number of agents.
+    """
 
     def __init__(self, scenario: PopulationScenario, degrees: Range | None = None) -> None:
         self.scenario, self.clock, self._degrees = scenario, scenario.clock, degrees
@@ -35,12 +38,13 @@ class Paths:
         if scenario.revision.rule.replicator and not scenario.committed:
             name = "replicator-mutator ODE" if scenario.revision.mutation else "replicator ODE"
         name = "replicator map" if scenario.revision.rule.is_map else name
+        name = "equation of numbers" if scenario.changes_numbers else name
         return f"{name} if mixed (reference)" if scenario.network else name
 
     def ode_from(self, starts: Floats, variants: Sequence[Variant] = ()) -> Floats:
         """`ode` with its `variables`, from one state or from each row. See `MeanDynamic.solve`."""
-        is_map, exists = self.scenario.revision.rule.is_map, not self.why_no_dynamic
-        return self._path(starts, lambda _: is_map, exists=exists, variants=variants)
+        exists = not self.why_no_dynamic
+        return self._path(starts, self._has_no_ode, exists=exists, variants=variants)
 
     def why_unsolved(self, *curves: Floats) -> str | None:
         """Why any of these curves, which it gave, is not whole."""
@@ -55,13 +59,15 @@ class Paths:
 
     @property
     def ode(self) -> Floats:
-        """The limit of many agents and short steps."""
+        """The limit of many agents and short steps. An environment's `update` keeps the run's."""
         return self._ode[:, : self._count]
 
     @cached_property
     def stepped(self) -> Floats:
         """The limit of many agents, with the run's own steps. It differs by the step bias."""
-        if self.has_expected_path and not any(map(self._in_steps, self._each)):
+        if self.has_expected_path and all(
+            self._in_steps(dynamic) == self._has_no_ode(dynamic) for dynamic in self._each
+        ):
             return self.ode
         return self._path(self._start, self._in_steps, self.has_expected_path)[:, : self._count]
 
@@ -117,7 +123,7 @@ class Paths:
     @property
     def _start(self) -> Floats:
         scenario = self.scenario
-        return np.append(scenario.counts / scenario.size_of, scenario.environment.starts)
+        return np.append(scenario.counts / scenario.agents_per_unit, scenario.environment.starts)
 
     @property
     def _nothing(self) -> Floats:
@@ -131,9 +137,12 @@ class Paths:
     def _expected(self) -> Floats:
         return self._path(self._start, self._in_steps, self.has_expected_path, finite=True)
 
+    def _has_no_ode(self, dynamic: MeanDynamic) -> bool:
+        return self.scenario.revision.rule.is_map or bool(dynamic.why_in_steps)
+
     def _in_steps(self, dynamic: MeanDynamic) -> bool:
-        """The environment and time move in steps even where the agents take turns."""
-        return self.scenario.revising > 0 or dynamic.coupled
+        """Whether a run's steps make a difference."""
+        return self.scenario.revising > 0 or dynamic.held_in_steps
 
     def _stretches(self) -> Iterator[tuple[int, slice, Integers]]:
         """Each phase, its recorded rows, and the steps from its start to those and to its end.
@@ -193,6 +202,8 @@ class Paths:
                 self._failure = (
                     f"The equation cannot be followed from time {began:g} on: {solution.failure}"
                 )
+            if solution.status is Status.UNBOUNDED:
+                self._failure = f"The equation's curve ends where {solution.failure}."
             if np.isnan(state).all():
                 break
         return path

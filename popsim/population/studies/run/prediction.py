@@ -25,6 +25,14 @@ class Prediction(Paths):
         return self._band[0][:, : self._count]
 
     @property
+    def share_sd(self) -> Floats:
+        return self.sd
+
+    @property
+    def living_sd(self) -> Floats:
+        return self.sd[:, 0]
+
+    @property
     def variables_sd(self) -> Floats:
         """The standard deviation of one run's environment, except near an end of its range."""
         sd = self._band[0][:, self._count :]
@@ -43,6 +51,8 @@ class Prediction(Paths):
         scenario, each = self.scenario, self._each
         if self.why_no_dynamic:
             return self.why_no_dynamic
+        if scenario.changes_numbers:
+            return "There is no noise band for numbers of agents."
         if scenario.network:
             return "The curve is the limit of a mixed population: a reference, not a prediction."
         if not all(dynamic.smooth for dynamic in each):
