@@ -2,9 +2,12 @@
 
 from typing import Self
 
+import numpy as np
+
+from popsim.agents.census import take_census
 from popsim.agents.setting import Setting
 from popsim.agents.world import Environment, State, World
-from popsim.core.compiled import Floats
+from popsim.core.compiled import Floats, Integers
 from popsim.core.formulas.scope import TIME
 from popsim.games.variables import Rates, new_rates
 
@@ -14,6 +17,7 @@ class Shares(Environment):
 
     before: Floats  # the slots as the last step began, for those who ask about its games
     sizes: Floats  # by strategy: that of its population
+    offsets: Integers  # of the roles' strategies
     dt: float
     payoffs_change: bool
     payoffs_follow_shares: bool
@@ -24,9 +28,10 @@ class Shares(Environment):
         return cls(
             before=setting.process.environment.scope.new_slots(),
             sizes=setting.process.size_of.astype(float),
+            offsets=np.array(setting.game.offsets),
             dt=setting.dt,
             payoffs_change=setting.game.changing,
-            payoffs_follow_shares="share" in setting.game.program.reads,
+            payoffs_follow_shares=bool(setting.game.program.reads & {"share", "number"}),
         )
 
     def take_stock(self, world: World) -> None:
@@ -54,6 +59,9 @@ class Shares(Environment):
         """Move any variables on by a step."""
 
     def count_shares(self, world: World) -> None:
+        if not world.structure.is_fixed():
+            take_census(world.counts, self.offsets, world.slots)
+            return
         first = len(world.slots) - 2 * len(self.sizes)
         for strategy in range(len(self.sizes)):
             world.slots[first + strategy] = world.counts[strategy] / self.sizes[strategy]

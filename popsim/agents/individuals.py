@@ -102,6 +102,14 @@ class Individuals(Agents):
             value = self.mutated(attribute, world.attributes[unsigned(donor), attribute], stream)
             world.attributes[unsigned(agent), attribute] = value
 
+    def pass_on(self, world: World, child: int, parent: int, stream: Stream) -> None:
+        for attribute in range(world.attributes.shape[1]):
+            value = world.attributes[unsigned(parent), attribute]
+            if not self.declared.inherited[attribute]:
+                newborn = world.as_player(child, world.strategy_of(child))
+                value = self.declared.start_of(world, attribute, child, newborn, stream)
+            world.attributes[unsigned(child), attribute] = self.mutated(attribute, value, stream)
+
     def mutated(self, attribute: int, value: float, stream: Stream) -> float:
         """Revisions are counted down to each mutation, which spares the others a draw."""
         self.waits[attribute] -= 1
@@ -164,6 +172,8 @@ class Updating(Individuals):
             earlier[entry] = values[entry]
         self.playing[0] = True
         for agent in range(world.structure.size):
+            if not world.structure.is_alive(agent):
+                continue
             own, other = _as_it_played(world, agent, self.reads_fitness, stream), ANYONE
             if self.reads_partner:
                 partner = world.earnings.partner_of(world, agent, stream)

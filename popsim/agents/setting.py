@@ -71,6 +71,8 @@ class Setting:
     def game(self) -> PopulationGame:
         """The process's, but played by its formulas if the hubs' groups are too large to table."""
         game = self.process.game
+        if game.group_size and self.on_network and self.process.rates:
+            return game.without_table()  # groups can come to have any size
         cells = sum(game.cells(seats + 1) for seats in self.seats) if game.group_size else 0
         return game.without_table() if cells > MOST_TABLED_CELLS else game
 

@@ -86,6 +86,30 @@ class Structure(Compiled):
         """That dependent's payoff from the game with this agent, times the game's weight."""
         return payoff
 
+    def is_fixed(self) -> bool:
+        """Whether agents stay as they are placed. This and the next five are for `habitats.py`."""
+        return True
+
+    def is_alive(self, agent: int) -> bool:
+        """Whether the row has an agent."""
+        return True
+
+    def has_company(self, agent: int) -> bool:
+        """Whether enough others are alive for a game. If not, its fitness is 0."""
+        return True
+
+    def degree_of(self, agent: int) -> int:
+        """What formulas read as its degree."""
+        return self.opponents(agent)
+
+    def widest(self) -> int:
+        """The greatest degree so far, where links change. Otherwise 0."""
+        return 0
+
+    def all_sites(self) -> "Structure":
+        """The structure in which empty sites count as neighbors too."""
+        return self
+
     def peer_or_self(self, agent: int, k: int) -> int:
         """Member `k` of the agent's peers followed by the agent itself."""
         return self.peer(agent, k) if k < self.peers(agent) else agent

@@ -12,6 +12,7 @@ from popsim.agents.setting import Setting
 from popsim.agents.structures import Structure
 from popsim.core.compiled import Booleans, Compiled, Floats, Integers, unsigned
 from popsim.core.formulas.program import Player
+from popsim.core.formulas.scope import EMPTY_NEARBY
 from popsim.core.stream import Stream
 
 NOBODY = -1  # in place of an agent
@@ -26,7 +27,7 @@ class State(Compiled):
     committed: Booleans  # by agent; empty if nobody is
     slots: Floats  # what formulas read besides the agents
     clock: Integers  # one number: the steps begun
-    carried: Floats  # one number: the fraction of an asynchronous event left from earlier steps
+    carried: Floats  # one number: what a schedule carries over, such as a fraction of an event
     lost: Integers  # by strategy: the step in which its count last fell to 0
 
     def strategy_of(self, agent: int) -> int:
@@ -68,6 +69,10 @@ class Earnings(Part):
     def fitness_against(self, world: "World", agent: int, opponent: int, stream: Stream) -> float:
         """`fitness_of`, where the caller has drawn the opponent for a single sampled game."""
         return self.fitness_of(world, agent, stream)
+
+    def payoff_as(self, world: "World", own: int, strategy: int) -> float:
+        """`payoff` for any agent of strategy `own`. Only for classes in which these are alike."""
+        return 0.0
 
     def mean_fitness(self, world: "World", agent: int) -> float:
         """That of the agent's population. Only for classes that do not depend on chance."""
@@ -153,6 +158,9 @@ class Agents(Part):
         `source` is the agent itself if it copies nobody.
         """
 
+    def pass_on(self, world: "World", child: int, parent: int, stream: Stream) -> None:
+        """Give its attributes to an agent who has just been added by a birth."""
+
     def restart(self, world: "World", stream: Stream) -> None:
         """Give everyone their attributes' starts."""
 
@@ -193,23 +201,28 @@ class World(State):
 
     def as_player(self, agent: int, strategy: int) -> Player:
         """The agent as payoffs see it, if it plays `strategy`."""
-        degree = float(self.structure.opponents(agent))
+        degree = float(self.structure.degree_of(agent))
         return Player(0.0, float(strategy), degree, self.agents.attributes_in_play(self, agent))
 
     def as_reviser(self, agent: int, fitness: float) -> Player:
         """The agent as rules see it."""
-        strategy, degree = float(self.strategy_of(agent)), float(self.structure.opponents(agent))
+        strategy, degree = float(self.strategy_of(agent)), float(self.structure.degree_of(agent))
         return Player(fitness, strategy, degree, self.agents.attributes_now(self, agent))
 
     def look_nearby(self, agent: int) -> None:
-        """Put the shares among the agent's peers into the last slots."""
-        nearby, total = self.slots[len(self.slots) - len(self.counts) :], 0.0
+        """Put the shares among the agent's neighboring sites into the last slots."""
+        sites, nearby = self.structure.all_sites(), self.slots[len(self.slots) - len(self.counts) :]
+        total = empty = 0.0
         for strategy in range(len(nearby)):
             nearby[strategy] = 0.0
-        for k in range(self.structure.peers(agent)):
-            weight = self.structure.influence(agent, k)
-            nearby[self.strategy_of(self.structure.peer(agent, k))] += weight
+        for k in range(sites.peers(agent)):
+            site, weight = sites.peer(agent, k), sites.influence(agent, k)
+            if self.structure.is_alive(site):
+                nearby[self.strategy_of(site)] += weight
+            else:
+                empty += weight
             total += weight
+        self.slots[EMPTY_NEARBY] = empty / total if empty else 0.0
         if total:
             for strategy in range(len(nearby)):
                 nearby[strategy] /= total

@@ -148,7 +148,7 @@ def has_machine_code(kernel: Any, arguments: Sequence[object]) -> bool:
     return kinds in kernel.overloads or bool(key and cache.read_entry(key))
 
 
-def machine_code_for(kernel: Any, arguments: Sequence[object]) -> Callable[..., None]:
+def machine_code_for(kernel: Any, arguments: Sequence[object]) -> Callable[..., Any]:
     """The kernel for arguments of just these types, which it then no longer checks."""
     return kernel.compile(tuple(map(kernel.typeof_pyval, arguments)))
 

@@ -31,6 +31,7 @@ class Purpose(IntEnum):
     WATCHING = 4
     ATTRIBUTES = 5
     COMMITTED = 6
+    ARRIVAL = 7
 
 
 def _sequence(seed: int, replicate: int, purpose: Purpose, *place: int) -> np.random.SeedSequence:
@@ -76,6 +77,12 @@ def normal(stream: Stream) -> float:
     """Standard normal, by Box and Muller."""
     radius = math.sqrt(-2.0 * math.log(1.0 - uniform(stream)))
     return radius * math.cos(2.0 * math.pi * uniform(stream))
+
+
+@inlined
+def exponential(stream: Stream) -> float:
+    """With a mean of 1."""
+    return -math.log(1.0 - uniform(stream))
 
 
 @inlined

@@ -3,12 +3,11 @@
 Where the parent is drawn first, as under `moran` on a network, the agents are in `parents.py`.
 """
 
-from typing import Self, cast
+from typing import Self
 
 import numpy as np
 
 from popsim.agents.alias import level_heights
-from popsim.agents.earnings.everyone import ByStrategy
 from popsim.agents.setting import Setting
 from popsim.agents.world import NOBODY, World
 from popsim.core.compiled import Floats, Integers, signed, unsigned
@@ -39,6 +38,9 @@ class Births(Revising):
     def among(cls, setting: Setting, competitors: int) -> "Births":
         revision = setting.revision
         return Births(Fertility.of(revision), revision.rule.own_offspring, np.empty(competitors))
+
+    def propose(self, world: World, agent: int, stream: Stream) -> tuple[int, bool]:
+        return agent, world.structure.peers(agent) > 0
 
     def decide(self, world: World, agent: int, role_model: int, stream: Stream) -> tuple[int, int]:
         parent = self.compete(world, agent, stream)
@@ -90,7 +92,7 @@ class BirthsByStrategy(Births):
         self.left_out[:] = _OUT_OF_DATE
 
     def decide(self, world: World, agent: int, role_model: int, stream: Stream) -> tuple[int, int]:
-        earnings, weights = cast(ByStrategy, world.earnings), self.weights
+        earnings, weights = world.earnings, self.weights
         population = world.structure.population_of(agent)
         first, end = world.structure.choices(agent)
         left_out = -1 if self.own_offspring else world.strategy_of(agent)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from popsim.core.compiled import Floats
-from popsim.core.formulas.program import RATE, Program
+from popsim.core.formulas.program import RATE, Program, reads_of
 from popsim.core.formulas.scope import Formula
 
 KINDS = ("birth", "death", "move", "rewire")
@@ -28,6 +28,10 @@ class AgentRates:
     def program(self) -> Program:
         """Case `kind * strategies + strategy`."""
         return Program(tuple(rate for kind in KINDS for rate in self.formulas[kind]), RATE)
+
+    def reads(self, kind: str) -> frozenset[str]:
+        """The kinds of names that the rate of this kind of event reads."""
+        return reads_of(self.formulas[kind])
 
     @property
     def changes_numbers(self) -> bool:

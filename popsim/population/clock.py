@@ -1,7 +1,7 @@
 """From the keys under [run] to steps in model time."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -37,6 +37,10 @@ class Clock:
     def step_at(self, time: float) -> int:
         """The first step that ends at or after `time`, allowing for rounding in the division."""
         return math.ceil(time / self.dt * (1 - 1e-14))
+
+    def cut_at(self, step: int) -> "Clock":
+        """The clock of a run that ended there, or after one step if that is sooner."""
+        return replace(self, duration=self.time_of(max(step, 1)))
 
     def time_of(self, step: int) -> float:
         """A time for which `step_at` gives this step, with few digits where that is possible."""

@@ -3,15 +3,17 @@
 from collections.abc import Mapping
 from copy import deepcopy
 
+import numpy as np
 import pandas as pd
-from mesa.discrete_space import DiscreteSpace
+from mesa.discrete_space import Cell, DiscreteSpace
 
+from popsim.core.compiled import Integers
 from popsim.core.errors import ScenarioError
 from popsim.core.memory import check_memory
 from popsim.files.cells import inside
 from popsim.population.agent import PopulationAgent
 from popsim.population.changes import setup_after
-from popsim.population.engine.engine import Engine
+from popsim.population.engine.changing import ChangingEngine, new_engine
 from popsim.population.engine.memory import replicate_bytes
 from popsim.population.engine.setup import Setup
 from popsim.population.engine.switches import Switches
@@ -19,9 +21,10 @@ from popsim.population.events import dotted_changes, read_invaders
 from popsim.population.keys import EventKeys
 from popsim.population.load import load_scenario
 from popsim.population.reporters import BY_RATE, Variables, usual_reporters
+from popsim.population.roster import Roster
 from popsim.population.scenario import PopulationScenario
-from popsim.population.space import build_space
-from popsim.scenario.agent import refuse_overrides
+from popsim.population.space import NO_MOVING, Cells
+from popsim.scenario.agent import AgentView, refuse_overrides
 from popsim.scenario.document import Overrides, Source
 from popsim.scenario.model import Reporters, ScenarioModel
 from popsim.scenario.names import dotted_keys
@@ -40,7 +43,8 @@ class PopulationModel(ScenarioModel):
         replicate: Which replicate of `popsim.run` to repeat. Without `rng`, it is that of the
             scenario's own seed.
         model_reporters: Mesa's reporters. They are collected beside the time, the strategies'
-            shares, the environment's variables and the attributes' means.
+            shares, the environment's variables and the attributes' means. With `[rates]` there is
+            also `living`, and with rewiring `alike`.
         agent_reporters: Mesa's reporters for each agent.
         **kwargs: A scenario key or game parameter by its bare name, as in `size=500`,
             `rule="fermi"` or `cost=4`. `scenario` takes Mesa's own `Scenario`.
@@ -74,7 +78,10 @@ class PopulationModel(ScenarioModel):
         "environment": BY_RATE,
         **dict.fromkeys(("counts", "column_counts"), "Set agents' strategies, or call invade()."),
     }
-    _why_no_removal = "A population keeps its size. Set agent.strategy instead of removing."
+    _why_no_removal = (
+        "A population keeps its size, places and links, unless the scenario has [rates]. Add "
+        "that section, even with death = 0."
+    )
 
     def __init__(
         self,
@@ -89,11 +96,13 @@ class PopulationModel(ScenarioModel):
     ) -> None:
         super().__init__(load_scenario, source, overrides, rng, replicate, kwargs)
         check_memory({"population.size": replicate_bytes(self.spec)})
-        self.engine = Engine(Setup(self.spec, self.replicate), self.replicate)
+        self.engine = new_engine(Setup(self.spec, self.replicate), self.replicate, identities=True)
         self.invasions: list[dict[str, object]] = []
         self.switches: Switches | None = None
         self._columns = {name: column for column, name in enumerate(self.spec.attributes.names)}
-        self._space: DiscreteSpace | None = None
+        self._own_space: DiscreteSpace | None = None  # of a mixed population
+        self._cells: Cells | None = None
+        self._roster: Roster | None = None  # once agents who come and go have views
         usual = usual_reporters(self.spec)
         self.datacollector = self._new_collector(usual, model_reporters, agent_reporters)
 
@@ -101,12 +110,15 @@ class PopulationModel(ScenarioModel):
         """Play, earn and revise once, call the agents' own `step()`, then collect data."""
         self._before_step()
         self.engine.step_once()
+        self._follow_engine()
         self.step_agents()
+        if self._views and self.spec.phases[0].until:
+            self.engine.test_until()
         if self.switches:
             self.switches.note(self.engine)
         if self.engine.step % self.collect_every == 0:
             self.datacollector.collect(self)
-        if self.engine.step == self.spec.clock.steps:
+        if self.engine.step in (self.spec.clock.steps, self.engine.ended):
             self.running = False
 
     def invade(
@@ -130,6 +142,7 @@ class PopulationModel(ScenarioModel):
         event = check_keys(EventKeys, typed)
         if arriving := read_invaders(self.spec, event):
             self.engine.invade(arriving)
+            self._follow_engine()
             self.invasions.append(event.model_dump(exclude_defaults=True) | self._now())
             if self.switches:
                 self.switches.note(self.engine)
@@ -141,7 +154,7 @@ class PopulationModel(ScenarioModel):
 
         Args:
             changes: New values by dotted key or bare name: of the game's parameters or payoffs,
-                `revision.mutation` or `revision.selection`.
+                the `[rates]`, `revision.mutation` or `revision.selection`.
 
         Example:
             ```python
@@ -158,6 +171,63 @@ class PopulationModel(ScenarioModel):
                 setup = setup_after(self.spec, self.engine, [*self.invasions, event])
                 self.engine.go_on_with(setup)
                 self.invasions.append(event)
+
+    def add_agent(self, strategy: str, cell: Cell | None = None) -> PopulationAgent:
+        """Add an agent, whose attributes have their starts. Only with `[rates]`.
+
+        Args:
+            strategy: Its strategy, and so its role.
+            cell: On a lattice or network, an empty cell of `grid`. Default: a drawn one.
+
+        Example:
+            ```python
+            model = popsim.PopulationModel("logistic-growth", rng=1)
+            beetle = model.add_agent("Beetle")
+            print(beetle.unique_id, len(model.agents))
+            ```
+        """
+        engine, sites = self._changing(), None
+        code = self.spec.game.naming.number_of(strategy, "model.add_agent")
+        if cell is not None:
+            sites = np.array([self._row_of(cell, "model.add_agent")])
+            if self._views[sites[0]] is not None:
+                raise ScenarioError("model.add_agent: this cell has an agent. Give an empty one.")
+        rows = engine.add(np.array([code]), sites)
+        self._follow_engine(rows)
+        return self._views[rows[0]]
+
+    def link(self, one: PopulationAgent, other: PopulationAgent) -> None:
+        """Make two agents neighbors, if they are not yet. Only with `[rates]`.
+
+        Args:
+            one: An agent on a lattice, or on a network without weights and directions.
+            other: Another.
+
+        Example:
+            ```python
+            model = popsim.PopulationModel("rewiring-voters", rng=1)
+            model.link(model.agent(0), model.agent(1))
+            print(model.agent(1) in model.agent(0).neighbors)
+            ```
+        """
+        self._set_link(one, other, linked=True)
+
+    def unlink(self, one: PopulationAgent, other: PopulationAgent) -> None:
+        """Cut the link between two agents. Only with `[rates]`.
+
+        Args:
+            one: An agent.
+            other: One of its `neighbors`.
+
+        Example:
+            ```python
+            model = popsim.PopulationModel("rewiring-voters", rng=1)
+            voter = model.agent(0)
+            model.unlink(voter, voter.neighbors[0])
+            ```
+        """
+        if not self._set_link(one, other, linked=False):
+            raise ScenarioError(f"model.unlink: {one} and {other} have no link. Give a neighbor.")
 
     def track_switches(self) -> Switches:
         """From now on, keep each agent's last switch. This slows every step."""
@@ -191,29 +261,95 @@ class PopulationModel(ScenarioModel):
 
         A mixed population has None, and may be given a space that only your own code uses.
         """
-        if (network := self.spec.network) and (adjacency := self.engine.setup.graph):
-            agents = self._all_views()  # whose `__init__` may have asked for the grid
-            if self._space is None:
-                self._space = build_space(network, adjacency, agents, self.random)
-        return self._space
+        return self._all_cells().space if self.spec.network else self._own_space
 
     @grid.setter
     def grid(self, space: DiscreteSpace | None) -> None:
         if not hasattr(self, "engine") or self.spec.network:
             raise ScenarioError(f"model.grid cannot be set. {_OWN_SPACE}")
-        self._space = space
+        self._own_space = space
 
     def agent(self, index: int) -> PopulationAgent:
-        """The agent in this row, from 0."""
+        """The agent in this row, from 0. With `[rates]`, it is None if the row has none."""
         return self._all_views()[index]
 
-    def _count_views(self) -> int:
-        if self.spec.size > self.most_agent_views:
+    def _all_cells(self) -> Cells:
+        views = self._all_views()  # whose `__init__` may have asked for the grid
+        if self._cells is None:
+            assert self.spec.network
+            assert self.engine.setup.graph
+            self._cells = Cells(self.spec.network, self.engine.setup.graph, self.random)
+            for row, view in enumerate(views):
+                if view is not None:
+                    self._cells.put_in(row, view)
+            self._follow_links()
+        return self._cells
+
+    def _changing(self) -> ChangingEngine:
+        """The engine, for a change of who lives where. All agents have views from then on."""
+        if not isinstance(self.engine, ChangingEngine):
+            raise ScenarioError(self._why_no_removal)
+        self._all_views()
+        return self.engine
+
+    def _row_of(self, cell: object, key: str) -> int:
+        if not self.spec.network:
             raise ScenarioError(
-                f"model.agents would create {self.spec.size:,} Python objects. Use model.counts or "
+                f"{key}: a mixed population has no cells. Set population.structure."
+            )
+        return self._all_cells().row_of(cell, key)
+
+    def _move_view(self, agent: PopulationAgent, cell: Cell) -> None:
+        engine, rows = self._changing(), [agent._row, self._row_of(cell, "agent.cell")]
+        engine.swap(*rows)
+        self._follow_engine(np.array(rows))
+
+    def _remove_view(self, agent: PopulationAgent) -> None:
+        engine, row = self._changing(), agent._row
+        if agent.committed:
+            raise ScenarioError("A committed agent stays for good. Remove only the others.")
+        agent._keep_last_state()
+        self._follow_engine(np.array([row, engine.remove(row)]))
+
+    def _set_link(self, one: PopulationAgent, other: PopulationAgent, *, linked: bool) -> bool:
+        engine = self._changing()
+        ours = all(isinstance(x, PopulationAgent) and x.model is self for x in (one, other))
+        if not ours or one is other:
+            raise ScenarioError("A link joins two different agents of this model. Give those.")
+        changed = engine.set_link(one._row, other._row, linked=linked)
+        if changed and self._cells:
+            self._cells.set_link(one._row, other._row, linked=linked)
+        return changed
+
+    def _follow_engine(self, rows: Integers | None = None) -> None:
+        """Bring views and cells up to date with these rows, or with all rows and links."""
+        if self._roster:
+            if rows is None:
+                self._count_views()
+                self._follow_links()
+            self._roster.follow(self._make_views, self._cells, rows)
+
+    def _follow_links(self) -> None:
+        if self._cells and self.engine.links_change:
+            self._cells.follow_links(self.engine.links())
+
+    def _make_first_views(self) -> None:
+        if isinstance(self.engine, ChangingEngine):
+            self._roster = Roster(self.engine, self._views)
+        self._make_views(self.engine.living_rows().tolist())
+
+    def _place_view(self, row: int, view: AgentView) -> None:
+        super()._place_view(row, view)
+        if self._cells:
+            self._cells.put_in(row, view)
+
+    def _count_views(self) -> int:
+        if (count := max(self.engine.living.sum(), self.spec.sites)) > self.most_agent_views:
+            raise ScenarioError(
+                f"model.agents would create {count:,} Python objects. Use model.counts or "
                 "the array model.engine.strategy, or raise model.most_agent_views."
             )
-        return self.spec.size
+        return len(self.engine.strategy)
 
     def _count_steps(self) -> int:
         return self.spec.clock.steps
@@ -223,6 +359,7 @@ class PopulationModel(ScenarioModel):
         ways = {"strategy": "Set self.strategy in step(), or write revision.rule as a formula."}
         for name in self._columns:
             ways[name] = f"The scenario declares it: give agents.{name}.start, or set it in step()."
+        ways["cell"] = NO_MOVING
         refuse_overrides(self.agent_class, PopulationAgent, ways)
         if self.spec.network:
             refuse_overrides(type(self), PopulationModel, {"grid": _OWN_SPACE})

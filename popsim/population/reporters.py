@@ -1,5 +1,6 @@
 """What the Mesa model of a population reports without being asked."""
 
+import math
 from functools import partial
 from typing import NoReturn, Protocol
 
@@ -25,12 +26,18 @@ class Variables(dict[str, float]):
 def usual_reporters(scenario: PopulationScenario) -> list[tuple[str, str, object]]:
     """Each with its name, and another for when that is taken."""
     time = "model time" if "time" in scenario.labels else "time"
+    of_rates: list[tuple[str, str, object]] = []
+    if scenario.rates:
+        of_rates.append(("living", "living (agents)", partial(_living)))
+    if scenario.rates and "rewire" in scenario.rates.given:
+        of_rates.append(("alike", "alike (links)", partial(_alike)))
     return [
         (time, "model time", "elapsed"),
         *(
-            (label, f"{label} (share)", partial(_share, code, scenario.size_of.item(code)))
+            (label, f"{label} (share)", partial(_share, code, scenario.population_of.item(code)))
             for code, label in enumerate(scenario.labels)
         ),
+        *of_rates,
         *(
             (name, f"{name} (environment)", partial(_variable, slot))
             for slot, name in enumerate(scenario.environment.names)
@@ -47,8 +54,17 @@ class _Model(Protocol):
 
 
 # Mesa takes a partial as a reporter, and unlike a lambda it can be pickled.
-def _share(code: int, size: int, model: _Model) -> float:
-    return model.engine.count_of(code) / size
+def _share(code: int, population: int, model: _Model) -> float:
+    living = model.engine.living.item(population)
+    return model.engine.count_of(code) / living if living else math.nan
+
+
+def _living(model: _Model) -> int:
+    return model.engine.living.sum().item()
+
+
+def _alike(model: _Model) -> float:
+    return model.engine.alike()
 
 
 def _variable(slot: int, model: _Model) -> float:
@@ -56,4 +72,5 @@ def _variable(slot: int, model: _Model) -> float:
 
 
 def _mean(column: int, model: _Model) -> float:
-    return model.engine.attributes[:, column].mean().item()
+    values = model.engine.of_the_living(model.engine.attributes[:, column])
+    return values.mean().item() if len(values) else math.nan

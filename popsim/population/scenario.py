@@ -1,14 +1,14 @@
 """A checked scenario of a population run."""
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from popsim.core.compiled import Integers
+from popsim.core.compiled import Floats, Integers
 from popsim.core.errors import ScenarioError
 from popsim.core.formulas.program import Program
 from popsim.core.formulas.scope import EMPTY, FITNESS
@@ -119,6 +119,12 @@ class PopulationScenario(Scenario):
         return sum(each, ()) if any(map(any, each)) else ()
 
     @property
+    def has_payoffs(self) -> bool:
+        """False where agents with [rates] play no game."""
+        games = (phase.game for phase in self.phases)
+        return not self.rates or any(not game.fixed or game.matrix.any() for game in games)
+
+    @property
     def grows_freely(self) -> bool:
         """Whether only `run.most_living` limits the number of agents."""
         return bool(self.rates and "birth" in self.rates.given and not self.network)
@@ -189,6 +195,13 @@ class PopulationScenario(Scenario):
     @property
     def agents_per_unit(self) -> Integers:
         return self._first.agents_per_unit
+
+    def shares_of(self, counts: Integers | Floats) -> Floats:
+        """Among the living of each role, along the last axis. NaN where a role has died out."""
+        if not self.rates:
+            return counts / self.size_of
+        living = np.add.reduceat(counts, self.game.offsets[:-1], axis=-1)[..., self.population_of]
+        return np.divide(counts, living, out=np.full(counts.shape, np.nan), where=living > 0)
 
     @cached_property
     def counts(self) -> Integers:
@@ -269,6 +282,12 @@ class PopulationScenario(Scenario):
             key.startswith(("game", "revision")) for key in self.document.overridden
         )
         return unchanged and "popsim" in self.document.data and self._first.may_leave_bounds
+
+    def as_run(self, ended: Sequence[int | None] | None) -> Self:
+        """With its clock cut short if all replicates `ended` early, each at one of these steps."""
+        if not ended or None in ended:
+            return self
+        return replace(self, clock=self.clock.cut_at(max(filter(None, ended), default=0)))
 
     @property
     def remark(self) -> str:

@@ -1,12 +1,13 @@
-"""A lattice or network as Mesa's own discrete space, in which nobody moves."""
+"""A lattice or network as Mesa's own discrete space, which follows the engine."""
 
 import inspect
-from collections.abc import Sequence
+from itertools import permutations
 from random import Random
 from typing import NoReturn
 
 import mesa
 import networkx as nx
+import numpy as np
 from mesa import discrete_space as spaces
 
 from popsim.agents.adjacency import Adjacency
@@ -15,17 +16,18 @@ from popsim.population.structures.lattice import Lattice
 from popsim.population.structures.network import Network
 from popsim.scenario.agent import AgentView
 
-NO_MOVING = "Agents keep their places. To move one in effect, swap strategies and attributes."
+NO_MOVING = "Agents keep their places, unless the scenario has [rates]. Then set agent.cell."
 
 
 def _refuse_rewiring(*args: object, **kwargs: object) -> NoReturn:
     raise ScenarioError(
-        "The cells and links of model.grid are fixed. Give your own network as graph=."
+        "The cells and links of model.grid are fixed. Give your own network as graph=. With "
+        "[rates], call model.link and model.unlink."
     )
 
 
 class FixedCell(spaces.Cell):
-    """Holds one agent of the population for good. Agents of other kinds may come and go."""
+    """Holds at most one agent of the population. Agents of other kinds may come and go."""
 
     connect = disconnect = _refuse_rewiring
 
@@ -99,15 +101,64 @@ class FixedNetwork(spaces.Network):
                 spaces.Cell.connect(cell, self[node], node)
 
 
-def build_space(
-    network: Network, adjacency: Adjacency, agents: Sequence[AgentView], random: Random
-) -> spaces.DiscreteSpace:
-    """Its cells are in the order of the agents."""
-    if isinstance(network, Lattice):
-        diagonals = network.steps.all(axis=2).any()
-        space = (MooreLattice if diagonals else VonNeumannLattice)(network, random)
-    else:
-        space = FixedNetwork(network, adjacency, random)
-    for cell, agent in zip(space, agents, strict=True):
-        spaces.Cell.add_agent(cell, agent)
-    return space
+class Cells:
+    """A model's `space`, with its cells by row. Only this class changes what they hold."""
+
+    def __init__(self, network: Network, adjacency: Adjacency, random: Random) -> None:
+        if isinstance(network, Lattice):
+            diagonals = network.steps.all(axis=2).any()
+            self.space = (MooreLattice if diagonals else VonNeumannLattice)(network, random)
+        else:
+            self.space = FixedNetwork(network, adjacency, random)
+        self.by_row: list[spaces.Cell] = list(self.space)
+        self._columns = network.grid[1] if network.grid else None
+        self._adjacency: Adjacency | None = adjacency  # None once single links have been changed
+
+    def row_of(self, cell: object, key: str) -> int:
+        if isinstance(cell, FixedCell):
+            place = cell.coordinate
+            row = place[0] * self._columns + place[1] if self._columns else place
+            if row < len(self.by_row) and self.by_row[row] is cell:
+                return int(row)
+        raise ScenarioError(f"{key}: give a cell of this model's grid, not {cell!r:.60}.")
+
+    def put_in(self, row: int, agent: AgentView) -> None:
+        spaces.Cell.add_agent(self.by_row[row], agent)
+
+    def take_out(self, row: int, agent: AgentView) -> None:
+        spaces.Cell.remove_agent(self.by_row[row], agent)
+
+    def follow_links(self, adjacency: Adjacency | None) -> None:
+        """Make the cells' connections those of this undirected network."""
+        assert adjacency
+        size, new = len(self.by_row), adjacency.edges()[0].astype(np.int64)
+        if self._adjacency:
+            old = self._adjacency.edges()[0].astype(np.int64)
+        else:
+            old = np.array(self._links(), np.int64).reshape(-1, 2)
+        before, after = old @ [size, 1], new @ [size, 1]
+        for one, other in old[~np.isin(before, after, assume_unique=True)].tolist():
+            self.set_link(one, other, linked=False)
+        for one, other in new[~np.isin(after, before, assume_unique=True)].tolist():
+            self.set_link(one, other, linked=True)
+        self._adjacency = adjacency
+
+    def set_link(self, one: int, other: int, *, linked: bool) -> None:
+        self._adjacency = None
+        for cell, neighbor in permutations((self.by_row[one], self.by_row[other])):
+            if linked:  # on a lattice, the other keys are steps down and to the right
+                key = ("to", *neighbor.coordinate) if self._columns else neighbor.coordinate
+                spaces.Cell.connect(cell, neighbor, key)
+            else:
+                spaces.Cell.disconnect(cell, neighbor)
+        if isinstance(self.space, FixedNetwork):  # whose graph is frozen for everyone else
+            change = nx.Graph.add_edge if linked else nx.Graph.remove_edge
+            change(self.space.links, one, other)
+
+    def _links(self) -> list[tuple[int, int]]:
+        ends = (
+            (row, self.row_of(neighbor, "cell"))
+            for row, cell in enumerate(self.by_row)
+            for neighbor in cell.connections.values()
+        )
+        return [(one, other) for one, other in ends if one < other]

@@ -14,7 +14,7 @@ _ONLY_THE_MODEL = (
 
 
 class AgentView(mesa.Agent):
-    """`index` is the agent's place in its model, from 0."""
+    """`index` is the agent's place in its model, from 0. It is None once the agent is gone."""
 
     # What the engine decides, by name, with the way to influence it.
     _ways: ClassVar[Mapping[str, str]] = {}
@@ -29,7 +29,7 @@ class AgentView(mesa.Agent):
         """Refused: the model creates its own agents."""
         raise ScenarioError(_ONLY_THE_MODEL)
 
-    def _attach(self, model: mesa.Model, index: int) -> None:
+    def _attach(self, model: mesa.Model, index: int | None) -> None:
         """Comes before anyone's `__init__`, in which an agent can therefore look at the others."""
         object.__setattr__(self, "model", model)
         object.__setattr__(self, "index", index)

@@ -1,6 +1,6 @@
 """What popsim's Mesa models share: their arguments, their seed, and agents that are views."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial, wraps
 from numbers import Integral
 from operator import attrgetter
@@ -112,7 +112,8 @@ class ScenarioModel(mesa.Model):
         self.spec = load(source, overrides)
         self.seed, self.replicate = self.spec.seed, int(replicate or 0)
         self._registered, self._begun = 0, False
-        self._views: list[Any] = []
+        self._views: list[Any] = []  # by row, with None where there is no agent
+        self._made_as: type | None = None  # their class
         super().__init__(rng=self._seed_for_mesa())
         if experiment is not None:
             self.scenario = experiment
@@ -128,8 +129,9 @@ class ScenarioModel(mesa.Model):
             ```
         """
         if self.agent_class.step is not mesa.Agent.step:
-            for agent in self._all_views():
-                agent.step()
+            for agent in self._all_views().copy():  # a step may add and remove agents
+                if agent is not None and agent.index is not None:
+                    agent.step()
 
     def reset_rng(self, rng: object = None) -> None:
         """Start the run's random draws and `model.rng` afresh. The agents stay as they are.
@@ -169,11 +171,16 @@ class ScenarioModel(mesa.Model):
         super().register_agent(agent)
 
     def deregister_agent(self, agent: mesa.Agent) -> None:
-        if isinstance(agent, AgentView):
-            raise ScenarioError(self._why_no_removal)
-        super().deregister_agent(agent)
+        if isinstance(agent, AgentView) and agent.index is not None:
+            self._remove_view(agent)
+        else:
+            super().deregister_agent(agent)
 
     def remove_all_agents(self) -> None:
+        for agent in list(self.agents):
+            agent.remove()
+
+    def _remove_view(self, agent: Any) -> None:
         raise ScenarioError(self._why_no_removal)
 
     def _count_views(self) -> int:
@@ -204,7 +211,7 @@ class ScenarioModel(mesa.Model):
 
     def _before_step(self) -> None:
         self._begin()  # a subclass may step in its `__init__`
-        if self._views and type(self._views[0]) is not self.agent_class:
+        if self._made_as not in (None, self.agent_class):
             raise ScenarioError(
                 "agent_class was changed after the agents were made. Set it in the model's class."
             )
@@ -220,13 +227,24 @@ class ScenarioModel(mesa.Model):
     def _all_views(self) -> list[Any]:
         if not self._views:
             self._check_agent_class()
-            kind = self.agent_class
-            self._views = [kind.__new__(kind) for _ in range(self._count_views())]
-            for index, view in enumerate(self._views):
-                view._attach(self, index)
-            for index, view in enumerate(self._views):
-                view.__init__(self, index)
+            self._views, self._made_as = [None] * self._count_views(), self.agent_class
+            self._make_first_views()
         return self._views
+
+    def _make_first_views(self) -> None:
+        self._make_views(range(len(self._views)))
+
+    def _make_views(self, rows: Sequence[int]) -> None:
+        kind = self.agent_class
+        views: list[Any] = [kind.__new__(kind) for _ in rows]
+        for row, view in zip(rows, views, strict=True):
+            self._place_view(row, view)
+        for view in views:
+            view.__init__(self, view.index)
+
+    def _place_view(self, row: int, view: AgentView) -> None:
+        self._views[row] = view
+        view._attach(self, row)
 
     def _new_collector(
         self,

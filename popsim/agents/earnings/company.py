@@ -82,7 +82,7 @@ class DrawnGroup(Company):
         coplayers[:] = 0
         for seat in range(self.seats):
             # The drawn agent's rank among those left, sorted by strategy, tells its strategy.
-            rank = below(stream, world.structure.size - 1 - seat)
+            rank = below(stream, world.structure.peers(agent) - seat)
             chosen = 0
             for other in range(len(coplayers) - 1):
                 rank -= world.counts[other] - coplayers[other] - (other == own)

@@ -22,10 +22,7 @@ from popsim.games.ties import fitness, grain_for
 class ByStrategy(Earnings):
     tabulator: Tabulator
     grain: float | None
-
-    def payoff_as(self, world: World, own: int, strategy: int) -> float:
-        """The fitness that an agent of strategy `own` would have by playing `strategy`."""
-        raise NotImplementedError
+    averages: bool  # whether fitness is the mean over an agent's games, or their sum
 
     def payoff(self, world: World, agent: int, strategy: int, stream: Stream) -> float:
         return self.payoff_as(world, world.strategy_of(agent), strategy)
@@ -37,6 +34,15 @@ class ByStrategy(Earnings):
             if world.counts[strategy]:
                 total += world.counts[strategy] * self.payoff_as(world, strategy, strategy)
         return total / (world.structure.peers(agent) + 1)
+
+    def count_games(self, world: World, games: Floats, own_games: int) -> None:
+        """By strategy, where births and deaths change what a total is divided by."""
+        if self.averages and not world.structure.is_fixed():
+            for population in range(world.structure.populations()):
+                anyone = world.structure.members(population)[0]
+                first, end = world.structure.choices(anyone)
+                for strategy in range(first, end):
+                    games[strategy] = max(world.structure.games(anyone) + own_games, 1.0)
 
 
 def _divisors(setting: Setting) -> Floats:
@@ -60,6 +66,7 @@ class AgainstEveryone(ByStrategy):
         return cls(
             tabulator=setting.tabulator,
             grain=None if fixed else process.grain,
+            averages=setting.revision.fitness != "total",
             against=against,
             units=setting.shared(table_of).units if fixed else 1.0,
             totals=np.zeros_like(against[0]),
@@ -80,6 +87,7 @@ class AgainstEveryone(ByStrategy):
             self.totals[strategy] += gained[strategy] - lost[strategy]
 
     def tally(self, world: World) -> None:
+        self.count_games(world, self.games, self.self_play)
         self.totals[:] = 0
         for opponent in range(len(self.totals)):
             for strategy in range(len(self.totals)):
@@ -108,9 +116,11 @@ class InEveryProfile(ByStrategy):
     def new(cls, setting: Setting) -> Self:
         game = setting.game
         bounds = np.array(setting.process.fitness_ranges())
+        bounded = game.fixed and np.isfinite(bounds).all()
         return cls(
             tabulator=setting.tabulator,
-            grain=grain_for(bounds) if game.fixed else setting.process.grain,
+            grain=grain_for(bounds) if bounded else setting.process.grain,
+            averages=setting.revision.fitness != "total",
             payoffs=setting.own_table(),
             profiles=game.profiles,
             games=_divisors(setting),
@@ -131,6 +141,7 @@ class InEveryProfile(ByStrategy):
             self.known[unsigned(strategy)] = select(first <= strategy < end, known, np.nan)
 
     def tally(self, world: World) -> None:
+        self.count_games(world, self.games, 0)
         for strategy in range(len(self.known)):
             self.known[strategy] = np.nan
 
@@ -156,6 +167,7 @@ class InEveryGroup(ByStrategy):
         return cls(
             tabulator=setting.tabulator,
             grain=grain_for(game.matrix) if game.fixed else setting.process.grain,
+            averages=True,
             payoffs=setting.own_table(),
             groups=groups,
             means=np.zeros((count, count)),
@@ -164,13 +176,17 @@ class InEveryGroup(ByStrategy):
         )
 
     def payoff_as(self, world: World, own: int, strategy: int) -> float:
+        if not world.structure.has_company(0):
+            return 0.0
         if not self.current[own]:
             self.current[own] = True
             for other in range(len(self.others)):
                 self.others[other] = world.counts[other] - (other == own)
                 self.means[own, other] = 0.0
             for group in range(self.payoffs.shape[1]):
-                chance = self.groups.chance(group, self.others, world.structure.size - 1.0, 1.0)
+                chance = self.groups.chance(
+                    group, self.others, float(world.structure.peers(0)), 1.0
+                )
                 for played in range(len(self.others)):
                     self.means[own, played] += chance * self.payoffs[played, group]
         return fitness(self.means[own, strategy], 1.0, 1.0, self.grain)

@@ -35,6 +35,8 @@ class OnDemand(Earnings):
         raise NotImplementedError
 
     def payoff(self, world: World, agent: int, strategy: int, stream: Stream) -> float:
+        if not world.structure.has_company(agent):
+            return 0.0
         return self.payoffs.as_fitness(self.earned_with(world, agent, strategy), 1)
 
     def mean_fitness(self, world: World, agent: int) -> float:
@@ -44,7 +46,8 @@ class OnDemand(Earnings):
             first, end = world.structure.members(population)
             for member in range(first, end):
                 if world.structure.opponents(member):
-                    sums[0] += self.earned_with(world, member, world.strategy_of(member))
+                    if world.structure.has_company(member):
+                        sums[0] += self.earned_with(world, member, world.strategy_of(member))
                     sums[1] += 1.0
         return sums[0] / sums[1]
 
@@ -123,7 +126,9 @@ class InEachGroup(OnDemand):
             self.others[other] = world.counts[other] - (other == world.strategy_of(agent))
         mean, seats = 0.0, self.groups.members.shape[1]
         for group in range(len(self.coplayers)):
-            chance = self.groups.chance(group, self.others, world.structure.size - 1.0, 1.0)
+            chance = self.groups.chance(
+                group, self.others, float(world.structure.peers(agent)), 1.0
+            )
             if chance:
                 members = self.coplayers[group]
                 mean += chance * self.payoffs.in_group(world, agent, strategy, members, -1, seats)

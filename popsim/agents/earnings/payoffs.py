@@ -102,5 +102,7 @@ def table_of(setting: Setting) -> FromTable:
         grain = grain_for(setting.game.matrix * (strongest if revision.fitness == "total" else 1))
     else:
         most_opponents = setting.degrees[-1] if setting.on_network else setting.size
+        if process.rates:
+            most_opponents = process.rates.most_living
         cells, units = in_whole_units(table, most_opponents + 1)
     return FromTable(units=units, grain=grain, cells=cells, first_column=first_column)

@@ -45,6 +45,8 @@ class Sampled(Earnings):
         self.key[0] = bits(stream)
 
     def payoff(self, world: World, agent: int, strategy: int, stream: Stream) -> float:
+        if not world.structure.has_company(agent):
+            return 0.0
         private = local_stream(private_state(self.key[0], agent))
         total: float = 0  # stays whole with a table in whole units
         for _ in range(self.games):

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
-from popsim.core.formulas.syntax import Apply, Constant, Tree
+from popsim.core.formulas.syntax import Apply, Constant, Tree, leaves
 
 COMPARISONS = ("<", "<=", ">", ">=", "==", "!=")
 
@@ -32,6 +32,27 @@ def operations(tree: Tree) -> Iterator[Apply]:
         yield tree
         for operand in tree.operands:
             yield from operations(operand)
+
+
+def is_linear(tree: Tree, is_variable: Callable[[Tree], bool]) -> bool:
+    """Whether it is a constant plus multiples of these names, whatever values the others have."""
+    if not isinstance(tree, Apply):
+        return True
+    operator, operands = tree
+    varying = [k for k, each in enumerate(operands) if any(map(is_variable, _names_in(each)))]
+    fits = {
+        **dict.fromkeys(("+", "-", "negative"), True),
+        "*": len(varying) == 1,
+        "/": 1 not in varying,
+        "if": 0 not in varying,
+    }
+    if varying and not fits.get(operator):
+        return False
+    return all(is_linear(operands[k], is_variable) for k in varying)
+
+
+def _names_in(tree: Tree) -> Iterator[Tree]:
+    return (leaf for leaf in leaves(tree) if not isinstance(leaf, Constant))
 
 
 class Switch(NamedTuple):

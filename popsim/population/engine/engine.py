@@ -7,6 +7,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from popsim.agents.adjacency import Adjacency
+from popsim.agents.census import Until
 from popsim.agents.world import State, World
 from popsim.core.compiled import Booleans, Floats, Integers
 from popsim.core.errors import ScenarioError
@@ -39,11 +41,10 @@ class LastStep(NamedTuple):
     partner: Integers | None
 
 
-class _Games(NamedTuple):
+class Games(NamedTuple):
     """What it takes to play the last step's games again."""
 
-    setup: Setup
-    phase: int
+    parts: Parts
     seed: int
     state: State
     draws: list[NDArray] | None  # who met whom, as far as the step drew it; None for a new round
@@ -57,12 +58,13 @@ class _Records(NamedTuple):
     variables: Floats
 
 
-class _Running(NamedTuple):
+class Running(NamedTuple):
     """What the kernel keeps between steps. It is made afresh after any change from outside."""
 
     schedule: Schedule
     family: Revising
     world: World
+    until: Until | None
 
 
 class Engine:
@@ -76,6 +78,9 @@ class Engine:
         self.seed, self.replicate = setup.scenario.seed, replicate
         self.step = 0
         self.phase = 0
+        sizes = [population.size for population in self.scenario.populations]
+        self.living = read_only(np.array(sizes))  # by population
+        self.ended: int | None = None  # the step at which `run.until` or a limit ended the run
         self._state = starting_state(self.scenario, setup.graph, replicate)
         self._stream = new_stream(self.seed, replicate, Purpose.STEPS)
         self._invasions = 0
@@ -84,13 +89,18 @@ class Engine:
             counts=np.empty((1, len(self._state.counts)), np.int64),
             variables=np.empty((1, 0)),
         )
-        self._running: _Running | None = None
+        self._running: Running | None = None
+        self._tallied = False  # whether the kernel has seen that
         self._holds_attributes = False  # whether that keeps anything derived from attributes
         self._repeats = 0  # of a single step with the very same arguments
-        self._kernel: Callable[..., None] | None = None  # the machine code for those
-        self._before: _Games | None = None
+        self._kernel: Callable[..., int] | None = None  # the machine code for those
+        self._before: Games | None = None
         self._last_step: LastStep | None = None
+        self._start()
+
+    def _start(self) -> None:
         self._begin_due_phases()
+        self.test_until()
 
     @property
     def strategy(self) -> Integers:
@@ -127,10 +137,42 @@ class Engine:
         """By strategy: the step since which nobody has played it, or -1 if someone does."""
         return np.where(self._state.counts, -1, self._state.lost)
 
+    def living_rows(self) -> Integers:
+        """The rows that have an agent."""
+        return np.arange(len(self._state.strategy))
+
+    def of_the_living(self, by_row: NDArray) -> NDArray:
+        """The part of such an array that belongs to agents."""
+        return np.asarray(by_row)
+
+    def alike(self) -> float:
+        """With [rates], the share of the links between agents that join equal strategies."""
+        return np.nan
+
+    @property
+    def links_change(self) -> bool:
+        return False
+
+    def links(self) -> Adjacency | None:
+        """The network as it stands."""
+        return self.setup.graph
+
+    def neighbors_of(self, agent: int) -> list[int]:
+        """The rows of the agents whose links reach this one."""
+        if not (graph := self.setup.graph):
+            return []
+        return graph.neighbors[graph.starts.item(agent) : graph.starts.item(agent + 1)].tolist()
+
+    def test_until(self) -> None:
+        """End the run if `run.until` holds. Steps do this themselves."""
+        if self.ended is None and (until := self._until()) and until.is_reached(self._state):
+            self.ended = self.step
+
     def advance(self, stops: Integers, variables: Floats | None = None) -> Integers:
         """Step on, and return the counts at each of the rising step numbers `stops`.
 
-        The rows of `variables` get the environment at each.
+        The rows of `variables` get the environment at each. Once the run has `ended`, they all
+        repeat its last state.
         """
         counts = np.empty((len(stops), len(self._state.counts)), np.int64)
         variables = np.empty((len(stops), 0)) if variables is None else variables
@@ -139,14 +181,16 @@ class Engine:
             earlier = int(np.searchsorted(stops, event))
             rows = slice(done, earlier + 1)
             until_event = np.append(stops[done:earlier], event)
-            self._run(_Records(until_event, counts[rows], variables[rows]))
-            self._begin_due_phases()
+            self._run_unless_ended(_Records(until_event, counts[rows], variables[rows]))
             done = earlier
-        self._run(_Records(stops[done:], counts[done:], variables[done:]))
+            if self.ended is not None:
+                break
+            self._begin_due_phases()
+        self._run_unless_ended(_Records(stops[done:], counts[done:], variables[done:]))
         return counts
 
     def step_once(self) -> None:
-        """What `advance` does for one step, without making any array."""
+        """What `advance` does for one step, without making any array. It can go past the end."""
         self._one_step.stops[0] = self.step + 1
         self._run(self._one_step)
         self._begin_due_phases()
@@ -261,17 +305,21 @@ class Engine:
             self._last_step = LastStep(world.strategy, fitness, world.earnings.partners(world))
         return self._last_step
 
+    def row_played(self, agent: int) -> int | None:
+        """The agent's row in `last_step`. None if it has come since."""
+        return agent
+
     def current_fitness(self, agents: Integers = _EVERYONE) -> Floats:
         """What each agent, or each of these, would earn in a new round."""
         kept = self._running.world.earnings.kept_fitness() if self._running else None
         if kept is not None:
             return kept[agents] if len(agents) else kept
         state = self._state._replace(slots=self._state.slots.copy())
-        games = _Games(self.setup, self.phase, self.seed, state, draws=None)
+        games = Games(self.parts, self.seed, state, draws=None)
         return self._play(games, agents)[1]
 
-    def _play(self, games: _Games, agents: Integers) -> tuple[World, Floats]:
-        world = games.setup.parts(games.phase).new_world(games.state)
+    def _play(self, games: Games, agents: Integers) -> tuple[World, Floats]:
+        world = games.parts.new_world(games.state)
         if games.draws is not None:
             for blank, drawn in zip(world.earnings.draws(), games.draws, strict=True):
                 blank[:] = drawn
@@ -280,7 +328,7 @@ class Engine:
         fitness_of_agents(world, stream, agents, fitness, new_round=games.draws is None)
         return world, fitness
 
-    def _last_games(self) -> _Games:
+    def _last_games(self) -> Games:
         now = self._state
         state = now._replace(
             strategy=now.strategy.copy(), attributes=now.attributes.copy(), slots=now.slots.copy()
@@ -290,7 +338,7 @@ class Engine:
             self._running.schedule.undo(self._running.world, state)
             draws = self._running.world.earnings.draws()
         counts = np.bincount(state.strategy, minlength=len(now.counts))
-        return _Games(self.setup, self.phase, self.seed, state._replace(counts=counts), draws)
+        return Games(self.parts, self.seed, state._replace(counts=counts), draws)
 
     def _interrupt(self) -> None:
         """Keep what watchers need of the last step, and drop what a change would outdate."""
@@ -299,7 +347,7 @@ class Engine:
             if self._state.clock[0] < self.step:
                 # Steps that could change nothing were skipped. What follows needs their draws made.
                 records = self._one_step._replace(stops=np.array([self.step]))
-                self._call_kernel(self._running, records, fresh=False, absorbing=False)
+                self._call_kernel(self._running, records, absorbing=False)
             self._running = None
             # Formulas may come to read the time, which a model without any does not keep.
             self._state.slots[TIME] = self.step * self.scenario.clock.dt
@@ -311,36 +359,63 @@ class Engine:
             self.phase += 1
             if phases[self.phase].invaders:
                 self.invade(phases[self.phase].invaders)
+            self.test_until()
 
-    def _run(self, records: _Records) -> None:
-        if (end := records.stops.item(-1)) == self.step:
-            records.counts[:] = self.counts
-            records.variables[:] = self.variables[: records.variables.shape[1]]
-            return
+    def _run_unless_ended(self, records: _Records) -> None:
+        filled = 0
+        if self.ended is None and records.stops.item(-1) > self.step:
+            filled = self._run(records)
+        records.counts[filled:] = self.counts
+        records.variables[filled:] = self.variables[: records.variables.shape[1]]
+
+    def _run(self, records: _Records) -> int:
+        """Returns how many rows it has filled, which falls short if the run ends."""
         self._before = self._last_step = None
-        fresh = self._running is None
-        self._running = self._running or self._start_running()
         is_last = self.phase + 1 == len(self.setup.phases)
         absorbing = is_last and self.setup.phases[self.phase].absorbing
-        self._call_kernel(self._running, records, fresh=fresh, absorbing=absorbing)
-        self.step = end
+        filled, rest = 0, records
+        while True:
+            running = self._running = self._running or self._start_running()
+            filled += self._call_kernel(running, rest, absorbing=absorbing)
+            if filled == len(records.stops):
+                self.step = records.stops.item(-1)
+                return filled
+            if not (running.schedule.is_waiting() and self._go_on_after_waiting(running)):
+                self.step = self._state.clock.item(0)
+                self.ended = self.step if self.ended is None else self.ended
+                return filled
+            rest = _Records(
+                records.stops[filled:], records.counts[filled:], records.variables[filled:]
+            )
 
-    def _start_running(self) -> _Running:
+    def _go_on_after_waiting(self, running: Running) -> bool:
+        """Give a schedule what it waits for. Returns False if the run must end."""
+        raise NotImplementedError
+
+    def _until(self) -> Until | None:
+        phase = self.setup.phases[self.phase]
+        if not phase.until:
+            return None
+        return Until.of(phase.until, phase.game, len(self.variables), self.scenario.clock.dt)
+
+    def _start_running(self) -> Running:
         parts = self.parts
         self._holds_attributes = bool(
             parts.game.personal
             or parts.revision.rule.program
             or any(attribute.inherited for attribute in parts.process.attributes)
+            or parts.process.rates
         )
-        return _Running(
+        self._tallied = False
+        return Running(
             schedule=parts.schedule.new(parts),
             family=parts.family.new(parts),
             world=parts.new_world(self._state),
+            until=self._until(),
         )
 
-    def _call_kernel(
-        self, running: _Running, records: _Records, *, fresh: bool, absorbing: bool
-    ) -> None:
+    def _call_kernel(self, running: Running, records: _Records, *, absorbing: bool) -> int:
+        fresh, self._tallied = not self._tallied, True
         arguments = (*running, self._stream, fresh, absorbing, *records)
         if fresh or records is not self._one_step:
             self._repeats, self._kernel = 0, None
@@ -348,7 +423,7 @@ class Engine:
             self._repeats += 1
         elif self._kernel is None:
             self._kernel = machine_code_for(advance, arguments)
-        (self._kernel or advance)(*arguments)
+        return (self._kernel or advance)(*arguments)
 
     def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"_kernel": None}

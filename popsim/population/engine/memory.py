@@ -18,4 +18,8 @@ def replicate_bytes(scenario: PopulationScenario) -> float:
         for each in (network, scenario.imitation):
             if each and each.bytes_per_neighbor:
                 per_agent += (each.bytes_per_neighbor + tables) * each.mean_degree
-    return per_agent * scenario.size
+    if scenario.rates and "rewire" in scenario.rates.given and network:
+        per_agent += 56 + 40 * network.mean_degree  # lists with room, and laying them out anew
+    if scenario.rates:  # spare rows, identities, and a copy for watchers
+        per_agent = (per_agent + 16) * (1 if network else 3)
+    return per_agent * scenario.sites

@@ -9,17 +9,22 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Generic, TypeVar
 
+from popsim.agents.digraph import Digraph
 from popsim.agents.earnings import everyone, matching, neighbors, on_demand, sampled, seating
 from popsim.agents.environment import Shares, Variables
+from popsim.agents.habitats import Sites
 from popsim.agents.individuals import Individuals, Updating
 from popsim.agents.setting import Setting
 from popsim.agents.structures import WellMixed
 from popsim.agents.world import Agents, Earnings, Environment, Part, State, World
 from popsim.families import births, choice, fittest, pairwise, parents, trial
 from popsim.families.base.agents import Revising
+from popsim.population.engine.competing import Thinning
 from popsim.population.engine.lanes import lattice_codes, ranks, tabled
+from popsim.population.engine.lanes.counted_events import CountedEvents
 from popsim.population.engine.lanes.lattice_events import LatticeEvents
 from popsim.population.engine.lanes.mixed_events import MixedEvents
+from popsim.population.engine.lanes.pair_events import PairEvents, table_of_pairs
 from popsim.population.engine.schedules import (
     Asynchronous,
     Schedule,
@@ -88,7 +93,7 @@ def _partners_strategy_is_enough(s: Parts) -> bool:
 
 
 def _summed_on_demand(s: Parts) -> bool:
-    return s.game.personal or (s.on_network and not s.game.fixed)
+    return s.game.personal or (s.on_network and bool(s.process.rates or not s.game.fixed))
 
 
 def _rule_fits_a_table(s: Parts) -> bool:
@@ -144,6 +149,20 @@ def _events_in_a_mixed_population(s: Parts) -> bool:
     )
 
 
+def _rates_follow_from_counts(s: Parts) -> bool:
+    if s.on_network or not s.process.rates:
+        return False
+    reads = s.process.rates.program.reads
+    if "own.fitness" in reads and not issubclass(s.earnings, everyone.ByStrategy):
+        return False
+    return "own.attribute" not in reads and "time" not in s.process.reads
+
+
+def _rates_follow_from_pairs(s: Parts) -> bool:
+    plain_links = isinstance(s.structure, Sites) and not isinstance(s.structure.layout, Digraph)
+    return plain_links and table_of_pairs(s) is not None
+
+
 _SUMS: list[Row[Earnings]] = [
     Row(on_demand.AgainstTheField, lambda s: _summed_on_demand(s) and s.game.field),
     Row(on_demand.AgainstEachOpponent, lambda s: _summed_on_demand(s) and s.game.has_opponent),
@@ -188,7 +207,7 @@ AGENTS: list[Row[Agents]] = [
 
 ENVIRONMENTS: list[Row[Environment]] = [
     Row(Variables, lambda s: s.process.environment and s.process.environment.names),
-    Row(Shares, lambda s: s.process.reads_slots),
+    Row(Shares, lambda s: s.process.reads_slots or s.process.rates),
     Row(Environment),
 ]
 
@@ -235,6 +254,9 @@ FAMILIES: dict[Family, list[Row[Revising]]] = {
 }
 
 SCHEDULES: list[Row[Schedule]] = [
+    Row(CountedEvents, _rates_follow_from_counts, lane=True),
+    Row(PairEvents, _rates_follow_from_pairs, lane=True),
+    Row(Thinning, lambda s: s.process.rates),
     Row(LatticeEvents, _events_on_a_lattice, lane=True),
     Row(MixedEvents, _events_in_a_mixed_population, lane=True),
     Row(Asynchronous, lambda s: s.revision.in_turns),

@@ -2,7 +2,10 @@
 
 from typing import Self
 
+import numpy as np
+
 from popsim.agents.batch import Batch
+from popsim.agents.census import Until
 from popsim.agents.setting import Setting
 from popsim.agents.world import NOBODY, Part, State, World
 from popsim.core.compiled import Floats, Integers, inlined, kernel, signed, unsigned
@@ -35,6 +38,13 @@ class Schedule(Part):
 
     def step(self, family: Revising, world: World, stream: Stream) -> None:
         raise NotImplementedError
+
+    def is_waiting(self) -> bool:
+        """Whether the last call of `step` broke off. It goes on once Python has seen to it."""
+        return False
+
+    def _renew(self, setting: Setting, world: World) -> None:
+        """For Python: let a schedule go on that is waiting although there is room."""
 
     def undo(self, world: World, state: State) -> None:
         """For Python: take a copy of the state back to when the last step's games were played.
@@ -129,6 +139,17 @@ class Asynchronous(Schedule):
     def event(self, family: Revising, world: World, stream: Stream) -> None:
         world.earnings.new_round(world, stream)
         agent, role_model, may_switch = family.pick(world, stream)
+        self.revise_one(family, world, agent, role_model, may_switch, stream)
+
+    def revise_one(
+        self,
+        family: Revising,
+        world: World,
+        agent: int,
+        role_model: int,
+        may_switch: bool,
+        stream: Stream,
+    ) -> None:
         if self.mutation and agent != NOBODY and uniform(stream) < self.mutation:
             chosen, source = mutant_strategy(world, agent, stream), NOBODY
         elif may_switch:
@@ -153,16 +174,18 @@ def advance(
     schedule: Schedule,
     family: Revising,
     world: World,
+    until: Until | None,
     saved_stream: Stream,
     fresh: bool,
     absorbing: bool,
     stops: Integers,
     counts: Integers,
     variables: Floats,
-) -> None:
+) -> int:
     """Step on, and note the counts and the environment's variables at each of `stops`.
 
-    If one strategy in each population is `absorbing`, the clock stops there.
+    If one strategy in each population is `absorbing`, the clock stops there. Returns how many
+    rows it has filled, which falls short if the schedule is waiting or `until` is reached.
     """
     stream = local_stream(saved_stream[0])
     if fresh:
@@ -172,11 +195,15 @@ def advance(
     for row in range(len(stops)):
         while world.clock[0] < stops[row] and not (absorbing and _all_alike(world)):
             schedule.step(family, world, stream)
+            if schedule.is_waiting() or (until is not None and until.is_reached(world)):
+                saved_stream[0] = stream[0]
+                return row
         for strategy in range(len(world.counts)):
             counts[row, strategy] = world.counts[strategy]
         for variable in range(variables.shape[1]):
             variables[row, variable] = world.slots[VARIABLES + variable]
     saved_stream[0] = stream[0]
+    return len(stops)
 
 
 @inlined
@@ -192,10 +219,12 @@ def _all_alike(world: World) -> bool:
 def fitness_of_agents(
     world: World, stream: Stream, agents: Integers, fitness: Floats, new_round: bool
 ) -> None:
-    """Of these agents, or of all if there are none."""
+    """Of these agents, or of all if there are none. It is NaN for a row without an agent."""
     world.environment.take_stock(world)
     world.earnings.tally(world)
     if new_round:
         world.earnings.new_round(world, stream)
     for k in range(len(fitness)):
-        fitness[k] = world.earnings.fitness_of(world, agents[k] if len(agents) else k, stream)
+        agent, fitness[k] = agents[k] if len(agents) else k, np.nan
+        if world.structure.is_alive(agent):
+            fitness[k] = world.earnings.fitness_of(world, agent, stream)

@@ -44,7 +44,7 @@ class Setup:
 
     def _build_networks(self, network: Network, replicate: int) -> None:
         scenario, second = self.scenario, self.scenario.imitation
-        size, count = scenario.size, len(scenario.strategies)
+        size, count = scenario.sites, len(scenario.strategies)
         graph = network.adjacency(scenario.seed, replicate)
         if len(graph.neighbors) < 2**31:
             graph = graph._replace(starts=graph.starts.astype(np.int32))

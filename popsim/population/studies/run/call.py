@@ -5,6 +5,9 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+import pandas as pd
+
+from popsim.core.compiled import Floats
 from popsim.population.load import load_scenario
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.run import tables
@@ -32,14 +35,16 @@ class AgentsBesideTheory(Result):
         Columns: `replicate`, `step`, `time`, `population` (the role), `strategy`,
         `count`, `share`, `ode` (the equation's share in a mixed population) and `ode_sd` (the
         predicted standard deviation of one run). A cell is empty where theory gives nothing.
-        On a network that has a pair approximation, also `pair`.
+        On a network that has a pair approximation, also `pair`. With births or deaths, a share is
+        among the living, and the numbers have `ode_count`, `expected_count` and `ode_count_sd`.
         """
     )
     comparison = Table(
         """The mean of the runs beside theory, with a row for each recorded step and strategy.
 
         Columns: `step`, `time`, `population`, `strategy`, `mean`, `ode`, `expected` (the path at
-        the run's own size and step, around which runs scatter), `ode_sd` and any `pair`.
+        the run's own size and step, around which runs scatter), `ode_sd` and any `pair`. With
+        births or deaths, also `mean_count`, `ode_count`, `expected_count` and `ode_count_sd`.
         """
     )
 
@@ -49,7 +54,9 @@ class PopulationResult(AgentsBesideTheory):
 
     `plot` draws "comparison", "fitness" and "portrait"; with an environment "environment" and
     "phase_plane"; with attributes "attributes"; and on a network "snapshots", and "snapshots_NAME"
-    for an attribute. With one strategy, "snapshots" shows the first attribute. `summary` has:
+    for an attribute. With one strategy, "snapshots" shows the first attribute. With births or
+    deaths, "comparison" shows numbers, and "shares" their shares. With `[rates]` on a network,
+    "alike" shows the links that join equal strategies. `summary` has:
 
     - `final`, `ode_final`: the last shares of the agents and of the equation, by strategy. Those of
       a matrix's column are under `column_final` and `column_ode_final`.
@@ -59,6 +66,11 @@ class PopulationResult(AgentsBesideTheory):
       over the replicates. `singular_points`: those of one inherited trait.
     - `network`, `imitation`: the `nodes`, `links`, `weighted`, `directed` and `notes` on what was
       dropped; None without such a network. `pair_final`, `pair_gap`: of any pair approximation.
+    - `living`, `ode_living`, `alike`: with `[rates]`, the last values of `census`, as means over the
+      replicates. `all_dead_in` is the number of replicates in which nobody is left. With births or
+      deaths, `final_count` and `ode_final_count` are by strategy, and the gaps below are in agents.
+    - `ended`: by replicate, the step at which `run.until` or `run.most_living` ended it, or None.
+      The tables have no later rows for it, and theory is tested up to the first such step.
     - `model`, `stopped`: a class's name, and by replicate the step at which it stopped, or None.
     - `max_gap`, `rms_gap`: the distance between the mean of the runs and the equation.
     - `noise`, `predicted_noise`, `step_bias`, `size_shift`: the sources of that gap.
@@ -70,13 +82,22 @@ class PopulationResult(AgentsBesideTheory):
 
     kind = "population"
 
+    census = Table(
+        """The living, with a row for each replicate and recorded step. Only with `[rates]`.
+
+        Columns: `replicate`, `step`, `time`, `living`, as for counts `ode_living`,
+        `expected_living` and `ode_living_sd`, and on a lattice or network `alike`: the share of the
+        links between agents that join equal strategies.
+        """
+    )
     fitness = Table(
         """Mean fitness, with a row for each replicate, recorded step and population.
 
         Columns: `replicate`, `step`, `time`, `population`, `mean_fitness` and `ode` (the same along
         the equation's path). It is the expected fitness where the counts tell that, and otherwise
         what the agents would earn in a new round. If asking all would slow the run, the summary's
-        `fitness_sample` says how many were drawn.
+        `fitness_sample` says how many were drawn. A model with `[rates]` and no payoffs has no such
+        table.
         """
     )
     extinction = Table(
@@ -113,7 +134,8 @@ class PopulationResult(AgentsBesideTheory):
 
         Columns: `replicate`, `step`, `time`, `population`, `agent`, `strategy` (after the step),
         `played` (in it), `partner`, `fitness`, each attribute (after the step), and `committed` if
-        anyone is.
+        anyone is. With `[rates]`, `agent` is a number that stays with it for life, and `node` is its
+        site on a lattice or network.
         """
     )
     snapshots = Arrays(
@@ -121,7 +143,8 @@ class PopulationResult(AgentsBesideTheory):
 
         Arrays: `step` and `still` (whether the figure shows it) by frame, `strategy` by frame and
         agent, and any `attributes` by frame, agent and attribute. A network also has `edges`, and
-        `weights` and `nodes` if it has weights and names.
+        `weights` and `nodes` if it has weights and names. An empty site has the number of
+        strategies as its `strategy`. Where links change, `edges` is by frame too.
         """
     )
     model_vars = Table(
@@ -137,6 +160,26 @@ class PopulationResult(AgentsBesideTheory):
         """
     )
 
+    @property
+    def as_run(self) -> PopulationScenario:
+        """`scenario`, with a clock that stops at the last end if all replicates `ended` early."""
+        return self.scenario.as_run(self.summary.get("ended"))
+
+    def by_run(self, table: pd.DataFrame, column: str) -> Floats:
+        """A column as an array by replicate, record, and strategy, variable or attribute.
+
+        Args:
+            table: One of this result's tables with a row for each of those.
+            column: The name of a column of numbers. The array has NaN after a replicate's end.
+
+        Example:
+            ```python
+            result = popsim.run("hawk-dove", {"size": 500, "replicates": 3})
+            print(result.by_run(result.trajectory, "share").shape)
+            ```
+        """
+        return tables.by_ended_run(self.as_run, table, column)
+
     def figures(self) -> Figures:
         from popsim.population.studies.run import figures as plots
 
@@ -150,7 +193,8 @@ class PopulationResult(AgentsBesideTheory):
             figures["environment"] = partial(plots.environment_figure, self)
             if has_shares:
                 figures["phase_plane"] = partial(plots.phase_plane_figure, self)
-        figures["fitness"] = partial(plots.fitness_figure, self)
+        if scenario.has_payoffs:
+            figures["fitness"] = partial(plots.fitness_figure, self)
         if scenario.network:
             for ending, attribute in self._colorings().items():
                 figures[f"snapshots{ending}"] = partial(self._snapshots, attribute)
@@ -188,7 +232,7 @@ class PopulationResult(AgentsBesideTheory):
         }
 
     def report(self) -> str:
-        return run_report(self.scenario, self.summary)
+        return run_report(self.as_run, self.summary)
 
 
 def run_population(source: Source, model: "ModelClass | None" = None) -> PopulationResult:
@@ -208,18 +252,21 @@ def _result(recording: Recording) -> PopulationResult:
         "summary": comparison.summary,
         "trajectory": partial(tables.trajectory_table, comparison),
         "comparison": partial(tables.comparison_table, comparison),
-        "fitness": partial(tables.fitness_table, comparison),
         "extinction": partial(tables.extinction_table, recording),
     }
+    if scenario.has_payoffs:
+        parts["fitness"] = partial(tables.fitness_table, comparison)
+    if scenario.rates:
+        parts["census"] = partial(tables.census_table, comparison)
     if scenario.environment.names:
         parts["environment"] = partial(tables.environment_table, comparison)
     if attributes := recording.attributes:
-        parts["attributes"] = partial(tables.attributes_table, scenario, attributes)
+        parts["attributes"] = partial(tables.attributes_table, recording, attributes)
         parts["distributions"] = lambda: attributes.arrays
     if recording.agents:
-        parts["agents"] = partial(tables.agents_table, recording)
-    if recording.snapshots:
-        parts["snapshots"] = lambda: recording.snapshots
+        parts["agents"] = partial(tables.agents_table, recording.as_run, recording.agents)
+    if frames := recording.frames:
+        parts["snapshots"] = lambda: frames.arrays
     for name, by_replicate in recording.collected.items():
         parts[name] = partial(reporters_table, by_replicate)
     return PopulationResult(scenario.run_by(model.__name__) if model else scenario, parts)

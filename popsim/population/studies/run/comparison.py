@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from popsim.core.compiled import Floats, Integers
+from popsim.core.compiled import Booleans, Floats, Integers
 from popsim.population.scenario import PopulationScenario
 from popsim.population.structures.network import Complete
 from popsim.population.studies.run.band import half_width
@@ -35,18 +35,34 @@ class Comparison:
     """A recording beside its prediction."""
 
     def __init__(self, recording: Recording) -> None:
-        self.recording, self.scenario = recording, recording.scenario
+        self.recording, self.scenario = recording, recording.as_run
         self.theory = Prediction(self.scenario, recording.degrees)
 
     @cached_property
     def mean(self) -> Floats:
-        return self.recording.counts.mean(axis=0) / self.scenario.size_of
+        """In theory's units: shares, or numbers where those change. NaN once any run has ended."""
+        mean = self.recording.counts.mean(axis=0) / self.scenario.agents_per_unit
+        return np.where(self._all_going[:, None], mean, np.nan)
+
+    @cached_property
+    def mean_shares(self) -> Floats:
+        """Over the runs in which the strategy's role is alive."""
+        if not self.scenario.rates:
+            return self.mean
+        mean = _mean_of_known(self.scenario.shares_of(self.recording.counts))
+        return np.where(self._all_going[:, None], mean, np.nan)
+
+    @cached_property
+    def _all_going(self) -> Booleans:
+        """By recorded step: whether every run has reached it."""
+        ends = [step for step in self.recording.ended if step is not None]
+        return self.recording.steps <= min(ends, default=self.recording.steps[-1])
 
     @cached_property
     def _squared_errors(self) -> Floats:
         """Of single runs against the expected path, averaged over the replicates."""
-        spread = self.recording.counts.var(axis=0) / self.scenario.size_of**2
-        return spread + (self.mean - self.theory.expected) ** 2
+        spread = self.recording.counts.var(axis=0) / self.scenario.agents_per_unit**2
+        return (spread + (self.mean - self.theory.expected) ** 2)[self._all_going]
 
     @cached_property
     def pair(self) -> Floats | None:
@@ -62,13 +78,14 @@ class Comparison:
         summary: dict[str, object] = {"seed": scenario.seed, "replicates": scenario.replicates}
         summary |= self._by_strategy() | self._state()
         summary |= {"network": recording.network, "imitation": _imitation_network(scenario)}
-        solved = max(int(np.isfinite(theory.ode[:, 0]).sum()), 1)
+        summary |= self._of_the_living()
+        solved = max(int(np.isfinite(theory.ode[self._all_going, 0]).sum()), 1)
         gap = (self.mean - theory.ode)[:solved]
         figures = {
             "max_gap": np.abs(gap).max(),
             "rms_gap": np.sqrt(np.mean(gap**2)),
-            "noise": np.sqrt(self._squared_errors[1:].mean()),
-            "predicted_noise": np.sqrt(np.mean(theory.sd[1:] ** 2)),
+            "noise": _root_of_mean(self._squared_errors[1:]),
+            "predicted_noise": _root_of_mean(theory.sd[self._all_going][1:] ** 2),
             "step_bias": np.abs(theory.stepped - theory.ode)[:solved].max(),
             "size_shift": np.abs(theory.expected - theory.stepped).max(),
         }
@@ -76,7 +93,7 @@ class Comparison:
             figures["pair_gap"] = np.nanmax(np.abs(self.mean - self.pair))
         summary |= {key: finite_or_none(value) for key, value in figures.items()}
         summary["ess"] = self._ess()
-        summary |= _judge(self.recording.counts, theory)
+        summary |= _judge(self.recording.counts, theory, self._all_going)
         if recording.mean_fitness is not None:
             summary["fitness_sample"] = fitness_sample(scenario)
         if recording.model:
@@ -85,7 +102,16 @@ class Comparison:
 
     def _by_strategy(self) -> dict[str, object]:
         times, runs = _mean_extinction(self.recording)
-        columns = {"final": self.mean[-1], "ode_final": self.theory.ode[-1], "extinction": times}
+        scenario, last = self.scenario, self.recording.counts[:, -1]
+        final = last.mean(axis=0) / scenario.size_of
+        if scenario.rates:
+            final = _mean_of_known(scenario.shares_of(last))
+        ode = self.theory.ode[-1]
+        if scenario.changes_numbers:
+            ode = scenario.shares_of(ode)
+        columns = {"final": final, "ode_final": ode, "extinction": times}
+        if scenario.changes_numbers:
+            columns |= {"final_count": last.mean(axis=0), "ode_final_count": self.theory.ode[-1]}
         if self.pair is not None:
             columns["pair_final"] = self.pair[-1]
         summary: dict[str, object] = {}
@@ -93,11 +119,33 @@ class Comparison:
             summary |= self.scenario.by_strategy(key, map(finite_or_none, values))
         return summary | self.scenario.by_strategy("extinct_in", runs.tolist())
 
+    @property
+    def ode_living(self) -> Floats:
+        if self.scenario.changes_numbers:
+            return self.theory.ode.sum(axis=1)
+        return np.full(len(self.recording.steps), float(self.scenario.size))
+
+    def _of_the_living(self) -> dict[str, object]:
+        scenario, recording = self.scenario, self.recording
+        summary: dict[str, object] = {}
+        if scenario.phases[0].until or scenario.grows_freely:
+            summary["ended"] = recording.ended
+        if scenario.rates:
+            living = recording.counts[:, -1].sum(axis=1)
+            alike = (
+                np.nan if recording.alike is None else _mean_of_known(recording.alike[:, -1:])[0]
+            )
+            summary["living"] = float(living.mean())
+            summary["ode_living"] = finite_or_none(self.ode_living[-1])
+            summary["alike"] = finite_or_none(alike)
+            summary["all_dead_in"] = int(np.count_nonzero(living == 0))
+        return summary
+
     def _state(self) -> dict[str, object]:
         """The environment and the attributes at the end, as means over the replicates."""
         variables, attributes = self.scenario.environment.names, self.scenario.attributes.names
         kept = self.recording.attributes
-        means, sds = kept.statistics[:, -1, :, :2].mean(axis=0).T if kept else ((), ())
+        means, sds = _mean_of_known(kept.statistics[:, -1, :, :2]).T if kept else ((), ())
         return {
             "environment": _named(variables, self.recording.variables[:, -1].mean(axis=0)),
             "ode_environment": _named(variables, self.theory.variables[-1]),
@@ -107,7 +155,7 @@ class Comparison:
         }
 
     def _singular_points(self) -> Sequence[Mapping[str, object]]:
-        if not self.scenario.attributes:
+        if not self.scenario.attributes or self.scenario.rates:
             return []
         from popsim.population.studies.analysis.traits import singular_traits
 
@@ -127,11 +175,40 @@ class Comparison:
                 f"It stopped running in {len(stops):,} of {scenario.replicates:,} runs, first at "
                 f"time {scenario.clock.time_of(min(stops)):g}. Later records repeat the last state."
             )
+        return notes + self._notes_on_ends()
+
+    def _notes_on_ends(self) -> list[str]:
+        scenario, recording = self.scenario, self.recording
+        limit = scenario.keys.run.most_living if scenario.grows_freely else math.inf
+        ends: dict[bool, list[int]] = {True: [], False: []}  # by whether it was at that limit
+        for step, counts in zip(recording.ended, recording.counts[:, -1], strict=True):
+            if step is not None:
+                ends[bool(counts.sum() >= limit)].append(step)
+
+        def when(steps: list[int]) -> str:
+            first, last = scenario.clock.time_of(min(steps)), scenario.clock.time_of(max(steps))
+            times = (
+                f"at time {first:g}" if first == last else f"between times {first:g} and {last:g}"
+            )
+            if scenario.replicates == 1:
+                return f"The run ended {times}"
+            return f"Of {scenario.replicates:,} runs, {len(steps):,} ended {times}"
+
+        notes = []
+        if ends[False]:
+            notes.append(f"{when(ends[False])}, when run.until held: {scenario.keys.run.until}.")
+        if ends[True]:
+            notes.append(
+                f"{when(ends[True])}, at the limit of {limit:,} agents. To go on, raise "
+                "run.most_living, or add deaths that grow with `living`."
+            )
         return notes
 
     def _ess(self) -> list[list[str]] | None:
         """Of the game that is played last. None where there is no such notion, or no quick list."""
         game = self.scenario.last_game.two_player
+        if self.scenario.changes_numbers or not self.scenario.has_payoffs:
+            return None
         found = cheap_ess(game) if game else None
         return None if found is None else list(map(exact_texts, found))
 
@@ -144,18 +221,30 @@ def _mean_extinction(recording: Recording) -> tuple[Floats, Integers]:
     return np.where(runs, times.sum(axis=0) / runs.clip(1), np.nan), runs
 
 
+def _mean_of_known(values: Floats) -> Floats:
+    """Over the first axis, leaving out NaN. `np.nanmean` would warn where all are."""
+    known = ~np.isnan(values)
+    total, count = np.where(known, values, 0.0).sum(axis=0), known.sum(axis=0)
+    return np.where(count, total / count.clip(1), np.nan)
+
+
+def _root_of_mean(squares: Floats) -> float:
+    return math.sqrt(squares.mean()) if squares.size else math.nan
+
+
 def _named(names: Sequence[str], numbers: Iterable[float]) -> dict[str, float | None]:
     return dict(zip(names, map(finite_or_none, numbers), strict=True))
 
 
-def _judge(counts: Integers, theory: Prediction) -> dict[str, float | bool | None]:
-    """`counts` is by replicate, recorded step and strategy.
+def _judge(counts: Integers, theory: Prediction, rows: Booleans) -> dict[str, float | bool | None]:
+    """`counts` is by replicate, recorded step and strategy. Only these `rows` of steps count.
 
     `as_expected` is False if a test rejects theory. It is None if none does although most of the
     data lies outside the band, as it can for a few runs that each stay on one side.
     """
-    sd, expected = theory.sd, theory.expected
-    clock, size = theory.clock, theory.scenario.size_of
+    sd, expected = np.where(rows[:, None], theory.sd, np.nan), theory.expected
+    clock, size = theory.clock, theory.scenario.agents_per_unit
+    rest = 1.0 if theory.scenario.changes_numbers else 1 - expected  # numbers have no ceiling
     judged = sd > 0  # leaves out the start and absent strategies, which cannot miss
     if not judged.any():
         return {"in_band": None, "band_until": None, "as_expected": None}
@@ -165,7 +254,7 @@ def _judge(counts: Integers, theory: Prediction) -> dict[str, float | bool | Non
 
     errors = _MOST_STANDARD_ERRORS / math.sqrt(len(counts))
     away = np.abs(counts.mean(axis=0) / size - expected)
-    centered = (away <= errors * sd + _curvature(expected, sd, size))[judged].all()
+    centered = (away <= errors * sd + _curvature(expected * rest, sd, size))[judged].all()
     # At worst a run is outside the band all the time or never, as if each were one draw.
     covered = in_band >= _LEAST_COVERAGE - errors * math.sqrt(0.05 * 0.95)
     as_expected = None
@@ -178,14 +267,14 @@ def _judge(counts: Integers, theory: Prediction) -> dict[str, float | bool | Non
     return {"in_band": in_band, "band_until": until, "as_expected": as_expected}
 
 
-def _curvature(expected: Floats, sd: Floats, size: Integers) -> Floats:
+def _curvature(logistic: Floats, sd: Floats, size: Integers) -> Floats:
     """How far the mean of curved paths may lie from the path of the mean, however many they are.
 
-    For logistic growth that bias is at most the variance over `x(1 - x)`. It passes from one
-    strategy to another, and around a center it never fades, so the greatest so far is taken. One
-    agent is added for rounding, and all is doubled for other curves.
+    For logistic growth that bias is at most the variance over `x(1 - x)`, which is `logistic`. It
+    passes from one strategy to another, and around a center it never fades, so the greatest so far
+    is taken. One agent is added for rounding, and all is doubled for other curves.
     """
-    bias = np.nan_to_num(sd**2 / np.maximum(expected * (1 - expected), 1 / size))
+    bias = np.nan_to_num(sd**2 / np.maximum(logistic, 1 / size))
     return 2 * (np.maximum.accumulate(bias.max(axis=1))[:, None] + 1 / size)
 
 

@@ -1,6 +1,7 @@
 """What a run keeps of its agents' attributes: their statistics, and their distribution."""
 
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -17,24 +18,28 @@ _MOST_COLUMNS = 401  # of the histogram over time: about two pixels each
 
 
 class Sample:
-    """The agents whose attributes are sorted: all, or the same random ones at every record."""
+    """The agents whose attributes are sorted: all, or the same random rows at every record."""
 
     def __init__(self, scenario: PopulationScenario, most: int = MOST_SORTED) -> None:
-        self.size = min(scenario.size, most)
-        self._agents: slice | Integers = slice(None)
-        if scenario.size > most:
-            generator = new_generator(scenario.seed, 0, Purpose.WATCHING)
-            self._agents = np.sort(generator.choice(scenario.size, most, replace=False))
+        self.size = min(scenario.size, most)  # at the start
+        self._seed, self._most = scenario.seed, most
 
     def sorted(self, attributes: Floats) -> Floats:
-        """A rising row for each attribute."""
-        rising = attributes[self._agents].T.copy()
+        """A rising row for each attribute. `attributes` has a row for each living agent."""
+        if len(attributes) > self._most:
+            attributes = attributes[_drawn_agents(self._seed, len(attributes), self._most)]
+        rising = attributes.T.copy()
         rising.sort()
         return rising
 
-    def ranks(self, count: int) -> Integers:
-        """The middles of `count` equal parts of a sorted row."""
-        return ((np.arange(count) + 0.5) * self.size / count).astype(int)
+    def ranks(self, count: int, among: int | None = None) -> Integers:
+        """The middles of `count` equal parts of a sorted row, if that is of another length."""
+        return ((np.arange(count) + 0.5) * (among or self.size) / count).astype(int)
+
+
+@lru_cache(maxsize=2)
+def _drawn_agents(seed: int, agents: int, count: int) -> Integers:
+    return np.sort(new_generator(seed, 0, Purpose.WATCHING).choice(agents, count, replace=False))
 
 
 class Distributions:
@@ -47,16 +52,13 @@ class Distributions:
         records, count = scenario.clock.records, len(scenario.attributes)
         self.statistics = np.full((scenario.replicates, records, count, len(STATISTICS)), np.nan)
         self._sample = None if moments_only else Sample(scenario)
-        self._ranks: Integers = np.empty(0, np.int64)
-        if self._sample:
-            self._ranks = self._sample.ranks(min(scenario.size, _MOST_RANKS))
-            places = _LEVELS * (self._sample.size - 1)
-            self._below, self._beyond = places.astype(int), places % 1
+        most = scenario.rates.most_living if scenario.rates else scenario.size
+        self._ranks = 0 if moments_only else min(most, _MOST_RANKS)
         rows = np.linspace(0, records - 1, min(records, _MOST_COLUMNS)).round().astype(int)
         self._column_of = {row: column for column, row in enumerate(rows.tolist())}
         self.arrays: dict[str, np.ndarray] = {
             "step": scenario.clock.recorded_steps[rows],
-            "values": np.empty((len(rows), count, len(self._ranks))),
+            "values": np.full((len(rows), count, self._ranks), np.nan),
         }
 
     @property
@@ -69,7 +71,17 @@ class Distributions:
         taken = self.arrays["step"] <= steps[-1]
         self.arrays = {name: array[taken] for name, array in self.arrays.items()}
 
+    def end_at(self, row: int, step: int) -> None:
+        """The first replicate has ended at this step, and was noted in this row."""
+        taken = self.arrays["step"] < step
+        taken[min(np.count_nonzero(taken), len(taken) - 1)] = row in self._column_of
+        self.arrays = {name: array[taken] for name, array in self.arrays.items()}
+        self.arrays["step"] = self.arrays["step"].clip(max=step)
+
     def note(self, replicate: int, row: int, attributes: Floats) -> None:
+        """Of the living. Without any, the statistics stay NaN."""
+        if not len(attributes):
+            return
         found, moments = self.statistics[replicate, row], np.empty((attributes.shape[1], 4))
         _moments(attributes, moments)
         found[:, _OF_EVERYONE] = moments
@@ -77,10 +89,12 @@ class Distributions:
             return
         rising = self._sample.sorted(attributes)
         # As np.quantile does, which would take longer than the sorting.
-        low, high = rising[:, self._below], rising[:, self._below + 1]
-        found[:, _QUANTILES] = low + self._beyond * (high - low)
+        places = _LEVELS * (rising.shape[1] - 1)
+        low, high = rising[:, np.floor(places).astype(int)], rising[:, np.ceil(places).astype(int)]
+        found[:, _QUANTILES] = low + places % 1 * (high - low)
         if not replicate and row in self._column_of:
-            self.arrays["values"][self._column_of[row]] = rising[:, self._ranks]
+            ranks = self._sample.ranks(self._ranks, among=rising.shape[1])
+            self.arrays["values"][self._column_of[row]] = rising[:, ranks]
 
 
 @kernel

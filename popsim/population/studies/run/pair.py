@@ -16,7 +16,7 @@ def pair_path(scenario: PopulationScenario) -> Floats | None:
     """
     clock, recorded = scenario.clock, scenario.clock.recorded_steps
     phases = [phase for phase in scenario.phases if phase.step <= clock.steps]
-    if not scenario.network or not scenario.revision.rule.runnable:
+    if scenario.rates or not scenario.network or not scenario.revision.rule.runnable:
         return None
     processes = [scenario.process(number) for number in range(len(phases))]
     if not all(map(has_pair_approximation, processes)):

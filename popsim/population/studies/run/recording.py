@@ -11,12 +11,14 @@ from popsim.core.compiled import Floats, Integers
 from popsim.core.memory import check_memory
 from popsim.core.pace import Pace
 from popsim.core.workers import Progress, all_cores, run_task, run_tasks
+from popsim.population.engine.changing import new_engine
 from popsim.population.engine.engine import Engine
 from popsim.population.engine.memory import replicate_bytes
 from popsim.population.engine.setup import Setup
 from popsim.population.scenario import PopulationScenario
+from popsim.population.studies.run.agent_rows import AgentRows, bytes_per_agent
 from popsim.population.studies.run.distributions import Distributions
-from popsim.population.studies.run.frames import Frames, frame_bytes, frames_until
+from popsim.population.studies.run.frames import Frames, frame_bytes
 from popsim.population.studies.run.mean_fitness import (
     counts_tell_fitness,
     fitness_sample,
@@ -27,7 +29,6 @@ from popsim.results.interruption import largest_part
 from popsim.scenario.document import read_document
 
 _BYTES_PER_TABLE_ROW = 160  # with the copy made while saving
-_BYTES_PER_CELL = 24  # of a further column, likewise
 _FIRST_CALL = 1e5  # revisions: milliseconds, even for the slowest rule
 _STAGE = 1e6  # revisions: enough to outweigh the cost of a call from Python
 _EFFORT_OF_A_STEP = 2  # in revisions, even if nobody revises
@@ -38,13 +39,13 @@ def workers_for(scenario: PopulationScenario) -> int:
     run, records = scenario.keys.run, scenario.replicates * scenario.clock.records
     each, attributes = replicate_bytes(scenario), len(scenario.attributes)
     rows = len(scenario.strategies) + len(scenario.environment.names) + 2 * attributes
-    per_agent = _BYTES_PER_TABLE_ROW + _BYTES_PER_CELL * attributes if run.record_agents else 0
+    per_agent = bytes_per_agent(scenario) if run.record_agents else 0
     left = check_memory(
         {
             "population.size": each + frame_bytes(scenario),
             "run.replicates, or raise run.record_every": records * rows * _BYTES_PER_TABLE_ROW,
             "the rows of run.record_agents: use fewer agents, replicates or recorded steps": (
-                records * scenario.size * per_agent
+                records * scenario.sites * per_agent
             ),
         }
     )
@@ -76,17 +77,18 @@ class Recording:
             Distributions(scenario, moments_only=counts_only) if scenario.attributes else None
         )
         self.mean_fitness: Floats | None = None
-        if not counts_only and (model or not counts_tell_fitness(scenario)):
+        if (
+            not counts_only
+            and scenario.has_payoffs
+            and (model or not counts_tell_fitness(scenario))
+        ):
             self.mean_fitness = np.empty((*shape, len(scenario.populations)))
-        self.agents: dict[str, np.ndarray] = {}
-        if scenario.keys.run.record_agents:
-            blanks = {"strategy": -1, "played": -1, "partner": -1, "fitness": np.nan}
-            blanks |= dict.fromkeys(scenario.attributes.names, np.nan)
-            if scenario.committed:
-                blanks["committed"] = False
-            self.agents = {key: np.full((*shape, scenario.size), v) for key, v in blanks.items()}
+        self.agents = AgentRows(scenario) if scenario.keys.run.record_agents else None
+        self.alike = np.empty(shape) if scenario.rates and scenario.network else None
+        # By replicate, the step at which `run.until` or a limit ended it. Its later rows repeat.
+        self.ended: list[int | None] = [None] * scenario.replicates
         # Of the first replicate's network:
-        self.snapshots: dict[str, np.ndarray] = {}
+        self.frames: Frames | None = None
         self.degrees: tuple[float, float] | None = None
         self.network: dict[str, Any] | None = None
         # Of a model, by replicate:
@@ -100,7 +102,9 @@ class Recording:
         self._models: dict[int, SteppedModel] = {}  # those whose data is yet to be taken
 
         # A stage is some records that are made in one go. A run can be cut short after any stage.
-        self._reads_agents = self.mean_fitness is not None or bool(self.attributes or self.agents)
+        read = self.mean_fitness, self.attributes, self.agents, self.alike
+        pictured = scenario.network and not counts_only
+        self._reads_agents = bool(pictured) or any(each is not None for each in read)
         per_record = self._effort_per_step * scenario.clock.record_every
         length = 1 if self._reads_agents else math.ceil(_STAGE / per_record)
         self._stages = [slice(row, row + length) for row in range(0, len(self.steps), length)]
@@ -117,6 +121,7 @@ class Recording:
             self._shared = run_task(lambda: Setup(self.scenario), self._progress)
         run_tasks(self._record, self.scenario.replicates, self._workers, self._progress)
         self._shared = None
+        self._cut_at_last_end()
         return self
 
     def cut_short(self) -> str | None:
@@ -129,18 +134,38 @@ class Recording:
         whole = self.scenario
         replicates, step = largest_part(self._reached)
         self.scenario = _shortened(whole, replicates, step)
-        self.steps = self.scenario.clock.recorded_steps
+        self.ended = [None if end is None or end > step else end for end in self.ended[:replicates]]
+        self._keep_part(replicates, step)
+        self._cut_at_last_end()
+        return (
+            f"{replicates:,} of {whole.replicates:,} replicates, up to time "
+            f"{self.scenario.clock.duration:g} of {whole.clock.duration:g}"
+        )
+
+    @property
+    def as_run(self) -> PopulationScenario:
+        return self.scenario.as_run(self.ended)
+
+    def _cut_at_last_end(self) -> None:
+        if None not in self.ended:
+            self._keep_part(len(self.ended), self.as_run.clock.steps)
+
+    def _keep_part(self, replicates: int, step: int) -> None:
+        self.steps = self.scenario.clock.cut_at(step).recorded_steps
         kept = np.s_[:replicates, : len(self.steps)]
         self.counts, self.variables = self.counts[kept], self.variables[kept]
         stages = sum(stage.start < len(self.steps) for stage in self._stages)
         self._extinctions = self._extinctions[:replicates, :stages]
-        self.agents = {key: table[kept] for key, table in self.agents.items()}
+        if self.alike is not None:
+            self.alike = self.alike[kept]
+        if self.agents:
+            self.agents.cut_short(replicates, step)
         if self.mean_fitness is not None:
             self.mean_fitness = self.mean_fitness[kept]
         if self.attributes:
             self.attributes.cut_short(replicates, self.steps)
-        if self.snapshots:
-            self.snapshots = frames_until(self.snapshots, step)
+        if self.frames:
+            self.frames.cut_short(step)
         self.stopped = [
             None if stop is None or stop >= step else stop for stop in self.stopped[:replicates]
         ]
@@ -148,10 +173,6 @@ class Recording:
             name: {k: tables[k].query(f"step <= {step}") for k in range(replicates)}
             for name, tables in self.collected.items()
         }
-        return (
-            f"{replicates:,} of {whole.replicates:,} replicates, up to time "
-            f"{self.scenario.clock.duration:g} of {whole.clock.duration:g}"
-        )
 
     def _record(self, replicate: int) -> None:
         scenario, frames = self.scenario, None
@@ -163,7 +184,7 @@ class Recording:
         if scenario.network and not (replicate or self._counts_only):
             frames, setup = Frames(scenario, engine_of(run)), engine_of(run).setup
             assert setup.graph
-            self.snapshots, self.degrees = frames.arrays, setup.degree_range
+            self.frames, self.degrees = frames, setup.degree_range
             self.network = scenario.network.describe(setup.graph)
         counts, variables = self.counts[replicate], self.variables[replicate]
         for stage, rows in enumerate(self._stages):
@@ -171,9 +192,23 @@ class Recording:
             if self._reads_agents:
                 self._read_agents(engine_of(run), replicate, rows.start, frames)
             self._extinctions[replicate, stage] = run.extinction
+            self.ended[replicate] = engine_of(run).ended
+            if self.ended[replicate] is not None:
+                self._repeat_last_record(replicate, stage)
+                self._reached[replicate] = self.steps[-1]
+                break
             self._reached[replicate] = run.step
         if self.model:
             self._take_data(replicate)
+
+    def _repeat_last_record(self, replicate: int, stage: int) -> None:
+        """Fill the later stages of a replicate that has ended."""
+        last = min(self._stages[stage].stop, len(self.steps)) - 1
+        statistics = self.attributes.statistics if self.attributes else None
+        for records in (self.counts, self.variables, self.mean_fitness, self.alike, statistics):
+            if records is not None:
+                records[replicate, last:] = records[replicate, last]
+        self._extinctions[replicate, stage:] = self._extinctions[replicate, stage]
 
     def _take_data(self, replicate: int) -> None:
         model = self._models.pop(replicate)
@@ -189,17 +224,16 @@ class Recording:
                 engine, fitness_sample(self.scenario)
             )
         if self.attributes:
-            self.attributes.note(replicate, row, np.asarray(engine.attributes))
+            self.attributes.note(replicate, row, engine.of_the_living(engine.attributes))
+            if engine.ended is not None and not replicate:
+                self.attributes.end_at(row, engine.ended)
+        if self.alike is not None:
+            self.alike[replicate, row] = engine.alike()
         if frames:
             frames.note(row, engine)
         if self.agents:
-            last = engine.last_step()
-            found = {"strategy": engine.strategy, "committed": engine.committed}
-            found |= last._asdict() if last else {}
-            found |= zip(self.scenario.attributes.names, engine.attributes.T, strict=True)
-            for key, table in self.agents.items():
-                if found.get(key) is not None:
-                    table[replicate, row] = found[key]
+            step = self.steps[row] if engine.ended is None else engine.ended
+            self.agents.note(replicate, int(step), engine)
 
 
 def _shortened(scenario: PopulationScenario, replicates: int, steps: int) -> PopulationScenario:
@@ -222,7 +256,8 @@ def start_run(
 ) -> Engine | SteppedModel:
     if model:
         return SteppedModel(model, scenario, replicate)
-    return Engine(shared or Setup(scenario, replicate), replicate)
+    setup = shared or Setup(scenario, replicate)
+    return new_engine(setup, replicate, identities=scenario.keys.run.record_agents)
 
 
 def engine_of(run: Engine | SteppedModel) -> Engine:
@@ -251,5 +286,5 @@ def advance_to_stops(
 
 def effort(scenario: PopulationScenario) -> float:
     """About how many revisions a scenario takes."""
-    per_step = scenario.size * scenario.revision.fastest * scenario.clock.dt + _EFFORT_OF_A_STEP
+    per_step = scenario.sites * scenario.revision.fastest * scenario.clock.dt + _EFFORT_OF_A_STEP
     return per_step * scenario.clock.steps * scenario.replicates

@@ -17,12 +17,14 @@ _MOST_STRATEGIES_LISTED = 10
 
 def only_traits(scenario: PopulationScenario) -> bool:
     """Whether the shares are 1 throughout, while something else changes."""
-    alike = len(scenario.strategies) == len(scenario.populations)
+    alike = len(scenario.strategies) == len(scenario.populations) and not scenario.changes_numbers
     return alike and bool(scenario.attributes or scenario.environment.names)
 
 
 def run_report(scenario: PopulationScenario, summary: Mapping[str, Any]) -> str:
-    end = scenario.clock.times(scenario.clock.recorded_steps)[-1]
+    end = f"at time {scenario.clock.times(scenario.clock.recorded_steps)[-1]:g}"
+    if len(set(summary.get("ended", ()))) > 1:
+        end = "at each run's end"
     heading = [scenario.title, f"{scenario.describe()}, seed {summary['seed']}"]
     shares, gap = [], []
     if not only_traits(scenario):
@@ -37,21 +39,30 @@ def run_report(scenario: PopulationScenario, summary: Mapping[str, Any]) -> str:
     return "\n\n".join("\n".join(lines) for lines in blocks if lines)
 
 
-def _shares(scenario: PopulationScenario, summary: Mapping[str, Any], end: float) -> list[str]:
+def _shares(scenario: PopulationScenario, summary: Mapping[str, Any], end: str) -> list[str]:
     def by_strategy(key: str) -> list[float]:
         return scenario.in_summary(key, summary)
 
-    agents = by_strategy("final")
+    what, ending, style = "Share", "", ".4f"
+    if scenario.changes_numbers:
+        what, ending, style = "Number", "_count", ",.1f"
+    agents = by_strategy(f"final{ending}")
     columns = {"agents": agents}
-    for heading, key in (("pair approximation", "pair_final"), (summary["theory"], "ode_final")):
+    for heading, key in (
+        ("pair approximation", "pair_final"),
+        (summary["theory"], f"ode_final{ending}"),
+    ):
         if any(share is not None for share in by_strategy(key)):
             columns[heading] = by_strategy(key)
-    commonest_first = sorted(range(len(agents)), key=lambda k: -agents[k])
+    commonest_first = sorted(range(len(agents)), key=lambda k: -(agents[k] or 0))
     listed = sorted(commonest_first[:_MOST_STRATEGIES_LISTED])
-    rows = [[f"Share at time {end:g}", *columns]]
-    rows += [[scenario.labels[k], *(_text(x[k], ".4f") for x in columns.values())] for k in listed]
+    rows = [[f"{what} {end}", *columns]]
+    rows += [[scenario.labels[k], *(_text(x[k], style) for x in columns.values())] for k in listed]
     if len(agents) > len(listed):
         rows.append([f"and {len(agents) - len(listed)} rarer", *("" for _ in columns)])
+    if scenario.changes_numbers and len(agents) > 1:
+        totals = [summary["living"], summary["ode_living"]][: len(columns)]
+        rows.append(["living", *(_text(total, style) for total in totals)])
     lines = aligned(rows)
     times, runs = by_strategy("extinction"), by_strategy("extinct_in")
     for k in listed:
@@ -60,6 +71,11 @@ def _shares(scenario: PopulationScenario, summary: Mapping[str, Any], end: float
             if scenario.replicates > 1:
                 when = f"in {runs[k]:,} of {scenario.replicates:,} runs, on average {when}"
             lines.append(f"{scenario.labels[k]} died out {when}.")
+    if (dead := summary.get("all_dead_in")) and len(agents) > 1:
+        where = f" in {dead:,} of {scenario.replicates:,} runs" if scenario.replicates > 1 else ""
+        lines.append(f"Nobody is left{where}.")
+    if summary.get("alike") is not None and len(agents) > 1:
+        lines.append(f"Of the links between agents, {summary['alike']:.1%} join equal strategies.")
     if summary["ess"] is not None:
         ess = ess_text(summary["ess"], scenario.strategies)
         if scenario.last_game != scenario.game:
@@ -70,20 +86,20 @@ def _shares(scenario: PopulationScenario, summary: Mapping[str, Any], end: float
     return lines
 
 
-def _environment(summary: Mapping[str, Any], end: float) -> list[str]:
+def _environment(summary: Mapping[str, Any], end: str) -> list[str]:
     if not summary.get("environment"):
         return []
     columns = {"agents": summary["environment"]}
     if any(x is not None for x in summary["ode_environment"].values()):
         columns[summary["theory"]] = summary["ode_environment"]
-    return _by_name(f"Environment at time {end:g}", columns)
+    return _by_name(f"Environment {end}", columns)
 
 
-def _attributes(summary: Mapping[str, Any], end: float) -> list[str]:
+def _attributes(summary: Mapping[str, Any], end: str) -> list[str]:
     if not summary.get("attributes"):
         return []
     columns = {"mean": summary["attributes"], "sd": summary["attributes_sd"]}
-    lines = _by_name(f"Attribute at time {end:g}", columns)
+    lines = _by_name(f"Attribute {end}", columns)
     if points := summary["singular_points"]:
         listed = ", ".join(f"{point['trait']:.4g} ({point['kind']})" for point in points)
         lines.append(f"Singular points, from adaptive dynamics: {listed}")
@@ -100,24 +116,31 @@ def _text(number: float | None, style: str) -> str:
     return "-" if number is None else format(number, style).rstrip(".")
 
 
+def _rough(number: float | None) -> str:
+    """In two digits, but without an exponent for numbers of agents."""
+    return _text(number, ",.0f" if number and number >= 10 else ".2g")
+
+
 def _gap(scenario: PopulationScenario, summary: Mapping[str, Any]) -> list[str]:
     if summary["max_gap"] is None:
         return []
     which = "the mean" if scenario.replicates > 1 else "the run"
     curve = "a mixed population's curve" if scenario.network else "the equation"
+    if scenario.changes_numbers:
+        curve += ", in agents"
     lines = [
-        f"Gap between {which} and {curve}: at most {summary['max_gap']:.2g}, "
-        f"rms {summary['rms_gap']:.2g}"
+        f"Gap between {which} and {curve}: at most {_rough(summary['max_gap'])}, "
+        f"rms {_rough(summary['rms_gap'])}"
     ]
     if (gap := summary.get("pair_gap")) is not None:
         lines.insert(0, f"Gap between {which} and the pair approximation: at most {gap:.2g}")
     if summary["noise"] is not None:
         predicted = summary["predicted_noise"]
-        versus = "" if predicted is None else f", predicted {predicted:.2g}"
+        versus = "" if predicted is None else f", predicted {_rough(predicted)}"
         lines += [
-            f"  noise of one run    rms {summary['noise']:.2g}{versus}",
-            f"  step bias           at most {summary['step_bias']:.2g}",
-            f"  finite-size shift   at most {summary['size_shift']:.2g}",
+            f"  noise of one run    rms {_rough(summary['noise'])}{versus}",
+            f"  step bias           at most {_rough(summary['step_bias'])}",
+            f"  finite-size shift   at most {_rough(summary['size_shift'])}",
         ]
     return lines + _verdict(scenario, summary)
 

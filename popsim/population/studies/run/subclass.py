@@ -74,14 +74,14 @@ class SteppedModel:
     def advance(self, stops: Integers, variables: Floats) -> Integers:
         counts = np.empty((len(stops), len(self.engine.counts)), np.int64)
         for row, stop in enumerate(stops.tolist()):
-            while self.step < stop and self._model.running:
+            while self.step < stop and self._model.running and self.engine.ended is None:
                 self._model.step()
                 self.step += 1
                 # By its own count of steps, since it may step the engine at another pace.
                 lost = np.where(self.extinction < 0, self.step, self.extinction)
                 self.extinction = np.where(self.engine.counts, -1, lost)
                 self._note_collection()
-            if self.step < stop and self.stopped is None:
+            if self.step < stop and self.stopped is None and self.engine.ended is None:
                 self.stopped = self.step
             self.step = stop
             counts[row], variables[row] = self.engine.counts, self.engine.variables

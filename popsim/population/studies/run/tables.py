@@ -7,6 +7,7 @@ import pandas as pd
 
 from popsim.core.compiled import Floats, Integers
 from popsim.population.scenario import PopulationScenario
+from popsim.population.studies.run.agent_rows import AgentRows
 from popsim.population.studies.run.comparison import Comparison
 from popsim.population.studies.run.distributions import STATISTICS, Distributions
 from popsim.population.studies.run.prediction import Prediction
@@ -15,7 +16,8 @@ from popsim.results.tables import Column, tidy
 
 
 def trajectory_table(comparison: Comparison) -> pd.DataFrame:
-    return trajectory_of(comparison.recording.counts, comparison.theory, **_pair(comparison))
+    table = trajectory_of(comparison.recording.counts, comparison.theory, **_pair(comparison))
+    return _up_to_ends(table, comparison.recording)
 
 
 def trajectory_of(counts: Integers, theory: Prediction, **curves: Floats) -> pd.DataFrame:
@@ -26,9 +28,10 @@ def trajectory_of(counts: Integers, theory: Prediction, **curves: Floats) -> pd.
         **_when(scenario),
         **_which_strategy(scenario),
         count=counts,
-        share=counts / scenario.size_of,
-        ode=theory.ode,
-        ode_sd=theory.sd,
+        share=scenario.shares_of(counts),
+        ode=_as_shares(theory, theory.ode),
+        ode_sd=theory.share_sd,
+        **_numbers(theory),
         **curves,
     )
 
@@ -40,12 +43,42 @@ def comparison_table(comparison: Comparison) -> pd.DataFrame:
         1,
         **_when(scenario),
         **_which_strategy(scenario),
-        mean=comparison.mean,
-        ode=theory.ode,
-        expected=theory.expected,
-        ode_sd=theory.sd,
+        mean=comparison.mean_shares,
+        ode=_as_shares(theory, theory.ode),
+        expected=_as_shares(theory, theory.expected),
+        ode_sd=theory.share_sd,
+        **_numbers(theory, mean_count=comparison.mean),
         **_pair(comparison),
     ).drop(columns="replicate")
+
+
+def census_table(comparison: Comparison) -> pd.DataFrame:
+    scenario, theory, recording = comparison.scenario, comparison.theory, comparison.recording
+    expected, sd = comparison.ode_living, np.zeros(len(recording.steps))
+    if scenario.changes_numbers:
+        expected, sd = theory.expected.sum(axis=1), theory.living_sd
+    table = _by_replicate(
+        scenario.replicates,
+        **_when(scenario),
+        living=recording.counts.sum(axis=2, keepdims=True),
+        ode_living=comparison.ode_living[:, None],
+        expected_living=expected[:, None],
+        ode_living_sd=sd[:, None],
+        alike=np.nan if recording.alike is None else recording.alike[..., None],
+    )
+    return _up_to_ends(table, recording)
+
+
+def _as_shares(theory: Prediction, curve: Floats) -> Floats:
+    return theory.scenario.shares_of(curve) if theory.scenario.changes_numbers else curve
+
+
+def _numbers(theory: Prediction, **first: Floats) -> dict[str, Floats]:
+    """The columns of a model whose theory follows numbers."""
+    if not theory.scenario.changes_numbers:
+        return {}
+    curves = {"ode_count": theory.ode, "expected_count": theory.expected, "ode_count_sd": theory.sd}
+    return first | curves
 
 
 def _pair(comparison: Comparison) -> dict[str, Floats]:
@@ -54,7 +87,7 @@ def _pair(comparison: Comparison) -> dict[str, Floats]:
 
 def environment_table(comparison: Comparison) -> pd.DataFrame:
     scenario, theory = comparison.scenario, comparison.theory
-    return _by_replicate(
+    table = _by_replicate(
         scenario.replicates,
         **_when(scenario),
         variable=_each(scenario.environment.names),
@@ -63,15 +96,18 @@ def environment_table(comparison: Comparison) -> pd.DataFrame:
         expected=theory.variables_expected,
         ode_sd=theory.variables_sd,
     )
+    return _up_to_ends(table, comparison.recording)
 
 
-def attributes_table(scenario: PopulationScenario, attributes: Distributions) -> pd.DataFrame:
-    return _by_replicate(
+def attributes_table(recording: Recording, attributes: Distributions) -> pd.DataFrame:
+    scenario = recording.as_run
+    table = _by_replicate(
         scenario.replicates,
         **_when(scenario),
         attribute=_each(scenario.attributes.names),
         **dict(zip(STATISTICS, np.moveaxis(attributes.statistics, -1, 0), strict=True)),
     )
+    return _up_to_ends(table, recording)
 
 
 def extinction_table(recording: Recording) -> pd.DataFrame:
@@ -85,34 +121,56 @@ def fitness_table(comparison: Comparison) -> pd.DataFrame:
     scenario, theory, recording = comparison.scenario, comparison.theory, comparison.recording
     fitness = recording.mean_fitness
     if fitness is None:
-        shares = recording.counts / scenario.size_of
-        fitness = theory.mean_fitness(shares, finite=True, variables=recording.variables)
+        states = recording.counts / scenario.agents_per_unit
+        fitness = theory.mean_fitness(states, finite=True, variables=recording.variables)
     labels = [population.label for population in scenario.populations]
-    return _by_replicate(
+    table = _by_replicate(
         len(fitness),
         **_when(scenario),
         population=_each(labels),
         mean_fitness=fitness,
         ode=theory.mean_fitness(theory.ode, finite=False),
     )
+    return _up_to_ends(table, recording)
 
 
-def agents_table(recording: Recording) -> pd.DataFrame:
-    scenario, agents = recording.scenario, recording.agents
-    network = scenario.network
-    rows = np.arange(scenario.size)
+def agents_table(scenario: PopulationScenario, agents: AgentRows) -> pd.DataFrame:
+    columns, network = agents.columns(), scenario.network
     labels = [population.label for population in scenario.populations]
-    table = _by_replicate(
-        scenario.replicates,
-        **_when(scenario),
-        population=(labels, scenario.population_of[agents["strategy"]]),
-        agent=(network.labels, rows) if network and network.own else rows,
-        strategy=(scenario.strategies, agents["strategy"]),
-        played=(scenario.strategies, agents["played"]),
-        **{name: column for name, column in agents.items() if name not in ("strategy", "played")},
+    rows, identities, strategies = (columns.pop(key) for key in ("index", "agent", "strategy"))
+    places: Column = (network.labels, rows) if network and network.own else rows
+    who: dict[str, Column] = {"agent": identities if scenario.rates else places}
+    if scenario.rates and network:
+        who["node"] = places
+    table = tidy(
+        {
+            "replicate": columns.pop("replicate"),
+            "step": columns["step"],
+            "time": scenario.clock.times(columns.pop("step")),
+            "population": (labels, scenario.population_of[strategies]),
+            **who,
+            "strategy": (scenario.strategies, strategies),
+            "played": (scenario.strategies, columns.pop("played")),
+            **columns,
+        }
     )
     table["partner"] = _blank_if_negative(table["partner"])
     return table
+
+
+def _up_to_ends(table: pd.DataFrame, recording: Recording) -> pd.DataFrame:
+    """A replicate that ended has its last row at that step, and theory only if that is recorded."""
+    steps = recording.steps
+    if all(end is None for end in recording.ended):
+        return table
+    ends = np.array([steps[-1] if end is None else end for end in recording.ended])
+    table = table[table["step"] <= steps[steps.searchsorted(ends)][table["replicate"]]].copy()
+    own_ends = ends[table["replicate"]]
+    between = (table["step"] > own_ends).to_numpy()
+    table.loc[between, "step"] = own_ends[between]
+    table.loc[between, "time"] = recording.as_run.clock.times(own_ends[between])
+    table.loc[between, table.columns.str.startswith(("ode", "expected", "pair"))] = np.nan
+    return table.reset_index(drop=True)
 
 
 def _blank_if_negative(column: pd.Series) -> pd.Series:
@@ -141,3 +199,12 @@ def _by_replicate(replicates: int, /, **columns: Column) -> pd.DataFrame:
 def by_run(scenario: PopulationScenario, column: pd.Series) -> Floats:
     """A table's column by replicate, recorded step, and strategy, population or variable."""
     return column.to_numpy().reshape(scenario.replicates, scenario.clock.records, -1)
+
+
+def by_ended_run(scenario: PopulationScenario, table: pd.DataFrame, column: str) -> Floats:
+    """`by_run` for a table whose replicates may end early. Their later records are NaN."""
+    rows = scenario.clock.recorded_steps.searchsorted(table["step"])
+    width = np.count_nonzero((table["replicate"] == 0) & (table["step"] == 0))
+    values = np.full((scenario.replicates, scenario.clock.records, width), np.nan)
+    values[table["replicate"], rows, np.arange(len(table)) % width] = table[column]
+    return values
