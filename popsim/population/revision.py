@@ -150,6 +150,8 @@ def _if_without_effect(key: str, revision: Revision, on_network: bool) -> Scenar
     rule, remedy = revision.rule, "Remove it."
     if not revision.revises and key not in ("rule", *_OF_FITNESS):
         fault, remedy = "has no effect, as nobody revises.", "Set revision.rule, or remove it."
+        if key == "mutation":
+            remedy += " Mutation at birth is rates.mutation."
     elif key in _OF_SOME_RULES and not rule.uses(key):
         fault = f"has no effect on the rule {rule.name}."
         if key == "beta" and rule.uses("selection"):

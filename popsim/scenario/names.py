@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Mapping
+from types import UnionType
 from typing import Any, Protocol
 
 from popsim.core.errors import ScenarioError, suggest
 from popsim.scenario.paths import table_at
-from popsim.scenario.schema import GameKeys, ReplicatesKeys, ScenarioKeys, Section
+from popsim.scenario.schema import GameKeys, ReplicatesKeys, ScenarioKeys, Section, section_in
 
 PLAYER = re.compile(r"row|column|player\d+")
 
@@ -57,10 +58,15 @@ def _declared() -> dict[str, str]:
     for kind in _kinds():
         sections += [(name, field.annotation) for name, field in kind.model_fields.items()]
     sections += [("run", keys) for keys in ReplicatesKeys.__subclasses__()]
-    # An optional section, such as a second population, only repeats the names of another.
-    return {"discount": "game.discount"} | {
+    homes = {"discount": "game.discount"} | {
         key: f"{name}.{key}"
         for name, keys in sections
         if isinstance(keys, type) and issubclass(keys, Section)
         for key in keys.declared()
     }
+    # An optional section, such as a second population, may repeat the names of another.
+    for name, keys in sections:
+        if isinstance(keys, UnionType) and (section := section_in(keys)):
+            for key in section.declared():
+                homes.setdefault(key, f"{name}.{key}")
+    return homes

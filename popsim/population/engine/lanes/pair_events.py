@@ -113,9 +113,11 @@ class PairEvents(Competing):
             self.draw_pairs(count, habitat.size, stream)
             if states_only:
                 self.change_states(habitat, count)
-            elif (done := self.change_agents(world, count, stream)) < count:
-                world.carried[0] = left - done
-                return False
+            else:
+                done = self.change_agents(world, count, stream)
+                if done < count:
+                    world.carried[0] = left - done
+                    return False
             left -= count
         if states_only:
             self.count_hits(world)
@@ -147,16 +149,17 @@ class PairEvents(Competing):
             self.hits[entry] += 1
 
     def count_hits(self, world: World) -> None:
-        habitat, table, entry = cast(Sites, world.structure), self.table, 0
-        for _ in range(len(table.cuts) + 1):
-            for own in range(table.width):
-                for other in range(table.width):
-                    if hits := signed(self.hits[entry]):
+        table, width = self.table, self.table.width
+        for kind in range(len(table.cuts) + 1):
+            for own in range(width):
+                for other in range(width):
+                    entry = unsigned((kind * width + own) * width + other)
+                    hits = signed(self.hits[entry])
+                    if hits:
                         _count_switches(world, own, signed(table.new_own[entry]), hits)
                         _count_switches(world, other, signed(table.new_other[entry]), hits)
                         self.hits[entry] = 0
-                    entry += 1
-        habitat.forget_neighbors()
+        cast(Sites, world.structure).forget_neighbors()
 
     def change_agents(self, world: World, count: int, stream: Stream) -> int:
         """Returns how many events it carried out before the room ran out."""

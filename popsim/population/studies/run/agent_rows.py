@@ -29,7 +29,7 @@ class AgentRows:
         if scenario.grows_freely:  # so that nothing told beforehand how many they would be
             needed = self._count * bytes_per_agent(scenario)
             check_memory({"run.duration, or leave out run.record_agents": needed})
-        columns = {"index": rows, "agent": rows, "strategy": engine.strategy[rows]}
+        columns: Columns = {"index": rows, "agent": rows, "strategy": engine.strategy[rows]}
         played = rows
         if isinstance(engine, ChangingEngine):
             columns["agent"] = engine.identity[rows]

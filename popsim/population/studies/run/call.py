@@ -66,8 +66,8 @@ class PopulationResult(AgentsBesideTheory):
       over the replicates. `singular_points`: those of one inherited trait.
     - `network`, `imitation`: the `nodes`, `links`, `weighted`, `directed` and `notes` on what was
       dropped; None without such a network. `pair_final`, `pair_gap`: of any pair approximation.
-    - `living`, `ode_living`, `alike`: with `[rates]`, the last values of `census`, as means over the
-      replicates. `all_dead_in` is the number of replicates in which nobody is left. With births or
+    - `living`, `ode_living`, `alike`: with `[rates]`, the last values of `census`, as means over
+      the replicates. `all_dead_in` counts the replicates in which nobody is left. With births or
       deaths, `final_count` and `ode_final_count` are by strategy, and the gaps below are in agents.
     - `ended`: by replicate, the step at which `run.until` or `run.most_living` ended it, or None.
       The tables have no later rows for it, and theory is tested up to the first such step.
@@ -134,8 +134,8 @@ class PopulationResult(AgentsBesideTheory):
 
         Columns: `replicate`, `step`, `time`, `population`, `agent`, `strategy` (after the step),
         `played` (in it), `partner`, `fitness`, each attribute (after the step), and `committed` if
-        anyone is. With `[rates]`, `agent` is a number that stays with it for life, and `node` is its
-        site on a lattice or network.
+        anyone is. With `[rates]`, `agent` is a number that stays with it for life, and `node` is
+        its site on a lattice or network.
         """
     )
     snapshots = Arrays(

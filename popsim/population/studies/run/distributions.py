@@ -74,7 +74,8 @@ class Distributions:
     def end_at(self, row: int, step: int) -> None:
         """The first replicate has ended at this step, and was noted in this row."""
         taken = self.arrays["step"] < step
-        taken[min(np.count_nonzero(taken), len(taken) - 1)] = row in self._column_of
+        if row in self._column_of:
+            taken[self._column_of[row]] = True
         self.arrays = {name: array[taken] for name, array in self.arrays.items()}
         self.arrays["step"] = self.arrays["step"].clip(max=step)
 
