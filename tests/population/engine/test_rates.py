@@ -174,9 +174,7 @@ def test_sites_follow_their_master_equation(graph, schedule):
     samples = list(map(sites_of, runs))
     assert p_value(samples, law(among_sites=True)) > SIGNIFICANCE
     assert p_value(samples, law(among_sites=False)) < SIGNIFICANCE
-    assert all(
-        engine.counts.tolist() == [x.count(0), x.count(1)] for engine, x in zip(runs, samples)
-    )
+    assert [x.counts.tolist() for x in runs] == [[x.count(0), x.count(1)] for x in samples]
 
 
 def test_fitness_on_a_network_is_among_the_living_neighbors():
