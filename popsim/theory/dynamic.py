@@ -47,6 +47,7 @@ class Status(Enum):
     FORMULA_FAILED = auto()  # at a state that agents need never reach
     STALLED = auto()  # the covariance cannot be carried past a place where the drift all but jumps
     UNBOUNDED = auto()  # the agents outgrow `run.most_living`
+    NEGATIVE_RATE = auto()  # of birth or death, on the path itself
 
 
 class Solution(NamedTuple):
@@ -55,7 +56,7 @@ class Solution(NamedTuple):
     status: Status  # of several starts, that of the last one that is not complete
     states: Floats
     covariances: Floats  # of the states; all NaN unless the start had one
-    failure: str = ""  # a formula's message, or why the numbers end
+    failure: str = ""  # a formula's message, or a clause on where the numbers end
 
 
 class MeanDynamic:
@@ -290,8 +291,7 @@ class MeanDynamic:
         if len(negative):
             row, kind, strategy = negative[0]
             formula = self.formulas.vital.cases[kind * self.count + strategy]
-            message = f"{formula.key} = {formula.text!r} is negative at time {times[row]:g}."
-            return row, Status.FORMULA_FAILED, f"{message} Keep it at 0 or more, as with max."
+            return row, Status.NEGATIVE_RATE, f"{formula.key} = {formula.text!r} turns negative"
         return end, Status.UNBOUNDED, f"the agents outnumber run.most_living = {self.most_living:,}"
 
     def _explicit_paths(
@@ -376,19 +376,27 @@ class MeanDynamic:
         dt: float | None,
         most_steps: int,
     ) -> tuple[Floats, Floats]:
-        assert dt or not self.coupled
-        in_logs = self._in_logs and not dt
+        assert dt or not self.held_in_steps
+        equations, in_logs = self._equations, self._in_logs and not dt
         # The drift here and along each entry, the gross flows, and products of matrices.
-        work = self.terms * (self.size + 2) + self._equations.terms.rule + self.size**3
-        solver = Solver(self._equations.noise(in_logs, dt or 0.0), work, self.revision.fastest)
+        work = self.terms * (self.size + 2) + equations.terms.rule + self.size**3
+        variance_unit = _BAND_VARIANCE_UNIT / int(self.process.agents_per_unit.max()) ** 2
+        units = np.repeat([_BAND_SHARE_UNIT, variance_unit], [equations.width, self.size**2])
+        accuracy, pace = Accuracy(_BAND_TOLERANCE, units), self.pace(start, began)
+        noise: Equation = equations.noise(self._drift(in_logs))
         if dt:
+            stepping: Equation = equations.noise(equations.drift(dt=dt))
+            if self.process.rates:
+                stepping = self._in_steps(noise, stepping, dt, accuracy, pace)
+                work *= EVALUATIONS
             state = np.append(self._as_rows(start, began), covariance)
-            found = solver.iterate(state, np.rint(times / dt), most_steps)
+            found = Solver(stepping, work, pace).iterate(state, np.rint(times / dt), most_steps)
         else:
-            units = _BAND_SHARE_UNIT, _BAND_VARIANCE_UNIT / max(self.process.sizes) ** 2
-            accuracy = Accuracy(_BAND_TOLERANCE, np.repeat(units, [self.size, self.size**2]))
-            state = np.append(self._state(start, began), covariance)
-            found = solver.solve(state, times, accuracy, most_steps=most_steps)
+            state, safe_step = (
+                np.append(self._state(start, began), covariance),
+                self._safe_step(in_logs),
+            )
+            found = Solver(noise, work, pace).solve(state, times, accuracy, safe_step, most_steps)
         covariances = found[:, -(self.size**2) :].reshape(-1, self.size, self.size)
         return self._from_solver(found, in_logs), covariances
 
@@ -399,11 +407,10 @@ class MeanDynamic:
     def _drift(self, in_logs: bool) -> Drift:
         """To be followed in time. `in_logs` is for where only present strategies can spread."""
         if in_logs not in self._drifts:
-            # A network's agents stay below it, but a solver's trials need not.
-            most = (
-                max(self.process.rates.most_living, self.process.size) if self.process.rates else 1
-            )
-            self._drifts[in_logs] = self._equations.drift(in_logs, ceiling=_CEILING * most)
+            ceiling = math.inf
+            if rates := self.process.rates:  # even where no path gets there, a solver's trials can
+                ceiling = _CEILING * max(rates.most_living, self.process.size)
+            self._drifts[in_logs] = self._equations.drift(in_logs, ceiling=ceiling)
         return self._drifts[in_logs]
 
     def _solver(self, in_logs: bool, pace: float, variant: Variant | None = None) -> Solver:

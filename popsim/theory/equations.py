@@ -25,7 +25,7 @@ from popsim.theory.census import CensusOfNumbers, new_census
 from popsim.theory.drift import Drift, Revisers
 from popsim.theory.environment import MeanEnvironment, mean_environment
 from popsim.theory.formulas import MixedFormulas
-from popsim.theory.noise import Noise
+from popsim.theory.noise import Noise, NumbersNoise
 from popsim.theory.numbers import NumbersDrift, VitalRates, finds_a_peer, vital_rates
 from popsim.theory.solver import deferred
 from popsim.theory.terms import count_terms
@@ -118,17 +118,19 @@ class Equations:
             ceiling=float(ceiling),
         )
 
-    def noise(self, in_logs: bool, dt: float) -> Noise:
-        return Noise(
-            drift=self.drift(in_logs, dt),
+    def noise(self, drift: Drift) -> Noise:
+        process = self.process
+        noise = Noise(
+            drift=drift,
             flows=self._flow_law,
-            one_agent=1.0 / np.array(self.process.sizes),
+            one_agent=1.0 / process.agents_per_unit[list(process.game.offsets[:-1])],
             extents=np.column_stack([self.scales, self.limits[:, 1]]),
             vectors=np.zeros((3, self.width)),
             jacobian=np.zeros((self.size, self.size)),
             product=np.zeros((self.size, self.size)),
             change=np.zeros(self.size**2),
         )
+        return NumbersNoise(**noise._asdict()) if process.changes_numbers else noise
 
     def shares(self, states: Floats) -> Floats:
         """By strategy, along the last axis. They are 0 in a population without agents."""

@@ -1,15 +1,18 @@
 """The linear noise approximation: how runs of finitely many agents scatter around the drift.
 
-The covariance `S` of the shares and variables follows `dS/dt = J S + S Jᵀ + Q`. Here `J` is the
-drift's Jacobian, and `Q` the noise of agents who switch by chance.
+The covariance `S` of the state follows `dS/dt = J S + S Jᵀ + Q`. Here `J` is the drift's Jacobian,
+and `Q` the noise of agents who switch, are born or die by chance.
 """
 
 from popsim.core.compiled import Floats
 from popsim.core.deferred import power
 from popsim.families.base.mean import MeanLaw, Population
+from popsim.games.agent_rates import BIRTH, DEATH
 from popsim.theory.drift import Drift, Equation
+from popsim.theory.numbers import NumbersDrift
 
 _NUDGE = 1e-7  # for the Jacobian by differences: about the square root of a float's precision
+_SMALL_SHARE = 1e-3  # a rarer strategy's number is nudged as if it had this share
 
 
 class Noise(Equation):
@@ -19,7 +22,7 @@ class Noise(Equation):
 
     drift: Drift
     flows: MeanLaw  # the gross ones, which the drift's own law may have netted out
-    one_agent: Floats  # by population: as a share of it
+    one_agent: Floats  # by population: in the state's units
     extents: Floats  # by variable: its typical size, and its greatest value
     vectors: Floats  # scratch: three rows of the length of the drift's state
     jacobian: Floats
@@ -33,18 +36,24 @@ class Noise(Equation):
 
     def advance(self, state: Floats) -> None:
         """This is exact for agents who revise together and independently."""
+        for revising in (True, False):  # a loop, so that what it calls is compiled only once
+            self.half_step(state, revising)
+
+    def move_environment(self, state: Floats) -> None:
+        self.half_step(state, revising=False)
+
+    def half_step(self, state: Floats, revising: bool) -> None:
         first, drift = len(self.drift.x), self.drift
         mean, covariance = state[:first], state[first:]
-        for revising in (True, False):  # a loop, so that what it calls is compiled only once
-            if revising or len(self.extents):
-                drift.read_agents(mean)
-                self.covariance_change(drift.x, covariance, self.change, revising)
-                for entry in range(len(covariance)):
-                    covariance[entry] += drift.dt * self.change[entry]
-            if revising:
-                drift.revise_shares(mean)
-            else:
-                drift.environment.move(mean)
+        if revising or len(self.extents):
+            drift.read_agents(mean)
+            self.covariance_change(drift.x, covariance, self.change, revising)
+            for entry in range(len(covariance)):
+                covariance[entry] += drift.dt * self.change[entry]
+        if revising:
+            drift.revise_shares(mean)
+        else:
+            drift.environment.move(mean)
 
     def covariance_change(self, x: Floats, covariance: Floats, out: Floats, revising: bool) -> None:
         """Per unit of time, while agents are `revising`, or else while the environment moves."""
@@ -62,14 +71,21 @@ class Noise(Equation):
                     out[i * size + j] += self.drift.dt * product[i, k] * jacobian[j, k]
         if revising:
             self.add_noise(x, out)
-        # A share's variance near 1 is far past any band. The high power leaves small ones as they
+        # A variance of this size is far past any band. The high power leaves small ones as they
         # are, and keeps large ones from overflowing.
         spread = 0.0
         for i in range(size - len(self.extents)):
             spread += covariance[i * size + i]
-        damping = 1.0 + power(spread, 8)
+        damping = 1.0 + power(spread / self.huge_variance(x), 8)
         for entry in range(len(out)):
             out[entry] /= damping
+
+    def huge_variance(self, x: Floats) -> float:
+        return 1.0
+
+    def scale_of(self, x: Floats, strategy: int) -> float:
+        """A size that is typical of its entry of the state."""
+        return 1.0
 
     def linearize(self, x: Floats, revising: bool) -> None:
         nudged, here, there = self.vectors[0], self.vectors[1], self.vectors[2]
@@ -80,6 +96,8 @@ class Noise(Equation):
                 nudge *= max(abs(x[j]), self.extents[variable, 0])
                 if x[j] + nudge > self.extents[variable, 1]:
                     nudge = -nudge
+            elif j >= 0:
+                nudge *= self.scale_of(x, j)
             for i in range(len(x)):
                 nudged[i] = x[i] + nudge if i == j else x[i]
             self.drift.normalize(nudged)
@@ -100,16 +118,21 @@ class Noise(Equation):
             out[i] = (out[i] - x[i]) / self.drift.dt
 
     def add_noise(self, x: Floats, out: Floats) -> None:
+        self.drift.environment.observe(x)
+        self.add_revisions(x, x, out)
+
+    def add_revisions(self, x: Floats, shares: Floats, out: Floats) -> None:
+        """Once the state `x`, which has these shares, has been observed."""
         environment = self.drift.environment
-        environment.observe(x)
         environment.update_payoffs(self.flows.fitness)
-        self.flows.fitness.update(x)
+        self.flows.fitness.update(shares)
         for number in range(len(self.one_agent)):
             population = self.drift.revisers.population(number)
-            self.flows.fill_rates(x, environment.slots, population)
+            self.flows.fill_rates(shares, environment.slots, population)
             for i in range(population.first, population.end):
-                agents = max(x[i] - self.drift.revisers.committed[i], 0.0)
-                self.add_switches(x, population, i, agents * self.one_agent[number], out)
+                agents = x[i] - self.drift.revisers.committed[i]
+                if agents > 0.0:
+                    self.add_switches(shares, population, i, agents * self.one_agent[number], out)
 
     def add_switches(
         self, x: Floats, population: Population, i: int, weight: float, out: Floats
@@ -137,3 +160,26 @@ class Noise(Equation):
         for j in range(first, end):
             for k in range(first, end):
                 out[j * size + k] -= self.drift.dt * weight * moves[j] * moves[k]
+
+
+class NumbersNoise(Noise):
+    drift: NumbersDrift
+
+    def huge_variance(self, x: Floats) -> float:
+        return power(100.0 * (1.0 + self.drift.all_living(x)), 2)
+
+    def scale_of(self, x: Floats, strategy: int) -> float:
+        return max(x[strategy], _SMALL_SHARE * self.drift.all_living(x), 1e-100)
+
+    def add_noise(self, x: Floats, out: Floats) -> None:
+        """A birth or a death changes one number by 1, and so adds its rate to that variance."""
+        drift, size = self.drift, len(self.jacobian)
+        drift.observe_rates(x)
+        rates, mutation = drift.vital.per_agent, drift.vital.mutation
+        for i in range(drift.census.strategies):
+            out[i * size + i] += x[i] * (rates[BIRTH, i] + rates[DEATH, i])
+        for i in range(len(mutation)):
+            for j in range(len(mutation)):
+                out[j * size + j] += x[i] * rates[BIRTH, i] * mutation[i, j]
+        if drift.revises:
+            self.add_revisions(x, drift.census.shares, out)

@@ -58,15 +58,18 @@ class NumbersDrift(Drift):
 
     def derivative(self, state: Floats, out: Floats) -> None:
         self.read_agents(state)
-        living = 0.0
-        for i in range(self.census.strategies):
-            living += self.x[i]
-        speed = min(2.0 - living / self.ceiling, 1.0)
+        speed = min(2.0 - self.all_living(self.x) / self.ceiling, 1.0)
         if speed > 0.0:
             self.velocity(self.x, out, per_share=self.in_logs)
             self.environment.rates_at(state, out)
         for i in range(len(self.x)):
             out[i] = speed * out[i] if speed > 0.0 else 0.0
+
+    def all_living(self, x: Floats) -> float:
+        living = 0.0
+        for i in range(self.census.strategies):
+            living += x[i]
+        return living
 
     def read_agents(self, state: Floats) -> None:
         """Put the state into `x`, with numbers."""

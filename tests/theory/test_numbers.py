@@ -127,8 +127,9 @@ def test_unbounded_growth_ends_the_path(birth, last, dt):
 def test_a_negative_rate_ends_the_path_but_a_rate_that_reaches_zero_does_not():
     times = np.arange(100.0)
     solution = one_kind({"death": "2.5 - time"}).solve(np.array([10.0]), times[:6])
-    assert solution.status is Status.FORMULA_FAILED
-    assert "rates.death = '2.5 - time' is negative at time 3" in solution.failure
+    assert solution.status is Status.NEGATIVE_RATE
+    assert "rates.death = '2.5 - time'" in solution.failure
+    assert np.isfinite(solution.states[:, 0]).tolist() == [True] * 3 + [False] * 3
     solution = one_kind({"birth": "1 - living/50"}).solve(np.array([10.0]), times)
     assert solution.states[-1] == pytest.approx([50], rel=1e-10)
 

@@ -202,7 +202,7 @@ class Paths:
                 self._failure = (
                     f"The equation cannot be followed from time {began:g} on: {solution.failure}"
                 )
-            if solution.status is Status.UNBOUNDED:
+            if solution.status in (Status.UNBOUNDED, Status.NEGATIVE_RATE):
                 self._failure = f"The equation's curve ends where {solution.failure}."
             if np.isnan(state).all():
                 break
