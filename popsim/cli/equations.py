@@ -15,5 +15,5 @@ def equations_command(
         float, Option(metavar="S", help="How long to seek rest points beside the pure states.")
     ] = 30,
 ) -> None:
-    """Derive the replicator equation, its Jacobian and its rest points, as text and LaTeX."""
+    """Derive the equations, their Jacobian and their rest points, as text and LaTeX."""
     output.save(lambda: popsim.equations(source, overrides, seconds=seconds))

@@ -13,10 +13,11 @@ from popsim.theory.symbolic.system import Face, System
 class Derivation(NamedTuple):
     symbols: dict[str, Symbol]
     values: dict[Symbol, Expr]  # by parameter: the scenario's own
-    roles: list[list[Symbol]]  # the shares of each
+    roles: list[list[Symbol]]  # the shares of each, or its numbers
     drift: dict[Symbol, Expr]
     jacobian: list[list[Expr]]
     points: list[Point]
+    state_is: str = "shares"  # or "numbers"
 
     @classmethod
     def of(cls, system: System, symbols: dict[str, Symbol], points: list[Point]) -> Self:
@@ -32,6 +33,7 @@ class Derivation(NamedTuple):
                 for rate in drift.values()
             ],
             points=points,
+            state_is=system.state_is,
         )
 
     def name_of(self, symbol: Symbol) -> str:

@@ -19,6 +19,8 @@ from popsim.theory.symbolic.spectrum import (
 )
 from popsim.theory.symbolic.system import Face, System
 
+_NO_DERIVATIVE = sympy.S.One, sympy.nan
+
 
 class Linearization:
     """At a `state` on a face. The `ties` are expressions that are known to be 0."""
@@ -30,11 +32,20 @@ class Linearization:
         self._pushes = system.pushes(face, state)
         # Only mutation lets an absent strategy give rise to another. Without it, the Jacobian need
         # only be worked out within the face.
-        present = system.roles if system.mutation else face.present
-        self._drift = system.drift(Face(present, {each: state[each] for each in self._pushes}))
-        self._factors = [*self._of_invaders(present, ties), *self._within_face(ties)]
+        present = face.present
+        if system.mutates:
+            roles = zip(system.roles, present, strict=True)
+            present = tuple(role if alive else () for role, alive in roles)
+        self._face = Face(present, {each: state[each] for each in self._pushes})
+        self._drift = system.drift(self._face)
+        self._jumps = system.jumps_at_extinction(self._face)
+        if self._jumps:
+            self._factors = [_NO_DERIVATIVE] * (len(state) - len(self._pushes))
+            self._switches = [sympy.S.Zero]
+        else:
+            self._factors = [*self._of_invaders(ties), *self._within_face(ties)]
+            self._switches = self._distances_from_switches()
         self._conditions = list(chain(*map(hurwitz, self._factors)))
-        self._switches = self._distances_from_switches()
 
     def eigenvalues(self) -> list[Expr]:
         """NaN where there is no derivative."""
@@ -52,6 +63,10 @@ class Linearization:
     def unstable_here(self) -> Boolean:
         """Whether some real part is positive at the scenario's values. On a continuum, where."""
         values = self._system.values
+        if self._jumps:  # it is still unstable if one strategy alone grows away from it
+            rates = [put(rate, self._state) for rate in self._system.lone_growth(self._face)]
+            growing = [sympy.Gt(rate, 0, evaluate=False) for rate in rates if not undefined(rate)]
+            return sympy.Or(*(with_values(each, values) for each in growing))
         smooth = with_values(self.smooth_if(), values)
         numbers = [put(coefficient, values) for coefficient in chain(*self._factors)]
         if not any(number.free_symbols for number in numbers):
@@ -61,20 +76,21 @@ class Linearization:
         ]
         return smooth & sympy.Or(*(with_values(each, values) for each in negative))
 
-    def _of_invaders(
-        self, present_by_role: Sequence[Sequence[Symbol]], ties: Sequence[Expr]
-    ) -> list[Monic]:
-        """An absent strategy's eigenvalue is what it would earn more than those present."""
-        system, factors = self._system, []
-        for role, present in zip(system.roles, present_by_role, strict=True):
-            for share in role:
-                if share not in present:
-                    loss = system.fitness[present[0]] - system.fitness[share]
-                    loss = put(system.speeds[share] * loss, self._state)
-                    factors.append((sympy.S.One, _tidy_under(ties, loss)))
+    def _of_invaders(self, ties: Sequence[Expr]) -> list[Monic]:
+        factors: list[Monic] = []
+        for block in self._system.invasions(self._face):
+            if len(block) == 1:
+                factors.append((sympy.S.One, _tidy_under(ties, put(-block[0], self._state))))
+            else:
+                factors += self._factors_of(list(block), block.rows, ties)
         return factors
 
     def _within_face(self, ties: Sequence[Expr]) -> list[Monic]:
+        slopes = [derivative(rate, by) for rate in self._drift.values() for by in self._drift]
+        return self._factors_of(slopes, len(self._drift), ties)
+
+    def _factors_of(self, slopes: list[Expr], size: int, ties: Sequence[Expr]) -> list[Monic]:
+        """Those of the characteristic polynomial of a matrix with these entries, at the state."""
         # Formulas swell if their roots are multiplied out. So meanwhile each root is a symbol `s`,
         # with a tie such as `s**2 - a`.
         names = {root: sympy.Dummy() for root in roots_in(sympy.Tuple(*self._state.values()))}
@@ -82,11 +98,9 @@ class Linearization:
         ties = [*ties, *(s**root.exp.q - root.base**root.exp.p for root, s in names.items())]
         state = {symbol: value.xreplace(names) for symbol, value in self._state.items()}
 
-        drift, size = self._drift, len(self._drift)
-        slopes = [derivative(rate, by) for rate in drift.values() for by in drift]
         slopes = [_tidy_under(ties, put(slope, state)) for slope in slopes]
         if any(map(undefined, slopes)):
-            return [(sympy.S.One, sympy.nan)] * size
+            return [_NO_DERIVATIVE] * size
         return [
             tuple(tidy(put(_tidy_under(ties, each), meanings)) for each in factor)
             for factor in characteristic_factors(Matrix(size, size, slopes))
@@ -94,13 +108,14 @@ class Linearization:
 
     def _distances_from_switches(self) -> list[Expr]:
         """If one of these is 0, the state lies on a jump or kink, where no linearization holds."""
-        formulas = sympy.Tuple(*self._system.fitness.values(), *self._system.rates.values())
+        formulas = sympy.Tuple(*self._system.formulas)
         gaps = [each.lhs - each.rhs for each in formulas.atoms(Relational)]
         gaps += [step.args[0] - step for step in formulas.atoms(sympy.floor)]
         # A kink matters only where a derivative is taken.
         for kink in sympy.Tuple(*self._drift.values()).atoms(sympy.Max, sympy.Min):
             gaps += [first - second for first, second in combinations(kink.args, 2)]
-        return [put(gap, self._state) for gap in gaps if gap.has(*self._state)]
+        moving = [gap for gap in gaps if gap.free_symbols - self._system.values.keys()]
+        return [put(self._system.on(self._face, gap), self._state) for gap in moving]
 
 
 def _tidy_under(ties: Sequence[Expr], expression: Expr) -> Expr:

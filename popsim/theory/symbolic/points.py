@@ -13,10 +13,9 @@ from popsim.theory.symbolic.algebra import TooLongError, factors_of, put, tidy, 
 from popsim.theory.symbolic.conditions import all_positive, compare, is_empty, with_values
 from popsim.theory.symbolic.linearization import Linearization
 from popsim.theory.symbolic.solving import Solution, Solver
-from popsim.theory.symbolic.system import Face, System
+from popsim.theory.symbolic.system import Bound, Face, System
 
 Verdict = Literal["absent", "stable", "unstable", "undecided"]
-Bound = tuple[Expr, Symbol, Expr]  # a coordinate between its limits, which may be infinite
 
 
 class Point(NamedTuple):
@@ -51,8 +50,8 @@ def rest_points(system: System, face: Face) -> Found:
     equations = system.at_rest(face)
     if any(map(undefined, equations)):
         return Found([], "a formula has no value there")
-    margins = [put(each, coordinates) for bound in _bounds(system, face) for each in _gaps(bound)]
-    ranges = {each: system.ranges.get(each, (sympy.S.Zero, sympy.S.One)) for each in unknowns}
+    margins = [put(each, coordinates) for bound in system.bounds(face) for each in _gaps(bound)]
+    ranges = {each: system.ranges.get(each, (sympy.S.Zero, system.greatest)) for each in unknowns}
     points: list[Point] = []
     obstacle = ""
     for piece, condition in _pieces(equations, unknowns):
@@ -93,21 +92,6 @@ def _pieces(equations: list[Expr], unknowns: list[Symbol]) -> Iterator[tuple[lis
     yield equations, sympy.true
 
 
-def _bounds(system: System, face: Face) -> list[Bound]:
-    """What keeps a state within the face."""
-    zero, one = sympy.S.Zero, sympy.S.One
-    bounds = []
-    for present in face.present:
-        if len(present) == 2:
-            bounds.append((zero, present[0], one))
-        elif len(present) > 2:
-            bounds += [(zero, share, sympy.oo) for share in present]
-    for variable, (low, high) in system.ranges.items():
-        if variable not in face.ends:
-            bounds.append((low, variable, high))
-    return bounds
-
-
 def _gaps(bound: Bound) -> list[Expr]:
     """What must be positive for it to hold."""
     low, value, high = bound
@@ -136,8 +120,9 @@ def _as_point(
 
     real = And(*map(_not_negative, solution.radicands))
     ties = [compare(tie, sympy.Eq) for tie in solution.ties]
-    provided = And(real, with_values(piece, state), *ties, *map(_not_negative, pushes.values()))
-    gaps = {bound: [put(gap, state) for gap in _gaps(bound)] for bound in _bounds(system, face)}
+    leeway = [*pushes.values(), *(put(room, state) for room in system.room())]
+    provided = And(real, with_values(piece, state), *ties, *map(_not_negative, leeway))
+    gaps = {bound: [put(gap, state) for gap in _gaps(bound)] for bound in system.bounds(face)}
     margins = list(chain(*gaps.values()))
     divisors = [put(divisor, state) for divisor in divisors if divisor.has(*state)]
     for value in state.values():

@@ -31,9 +31,11 @@ def equations(
 ) -> EquationsResult:
     """Derive the replicator equation, its Jacobian and its rest points, in the parameters' names.
 
+    With births or deaths, the equations are those of each strategy's number.
+
     Args:
-        source: A scenario or game, as for `popsim.run`. Its rule must have the replicator equation
-            as its mean dynamic.
+        source: A scenario or game, as for `popsim.run`. Its rule, if any, must have the replicator
+            equation as its mean dynamic.
         overrides: New values by key, as for `popsim.run`.
         seconds: How long to seek rest points other than the pure states. With 0, none is sought.
 
@@ -61,7 +63,7 @@ def equations(
     system = read_system(scenario, names)
     notes = _notes(scenario, names, system)
     symbols, faces, complete = dict(names.symbols), [], False
-    if any(each.has(names.time) for each in (*system.fitness.values(), *system.rates.values())):
+    if any(each.has(names.time) for each in system.formulas):
         symbols[names.time.name] = names.time
         notes.append("The equations change with time, so rest points are not sought.")
     elif (count := system.count_faces()) > MOST_FACES:
@@ -80,19 +82,34 @@ def equations(
         if each.obstacle
     ]
     points = [point for each in found for point in each.points]
+    if any(
+        system.jumps_at_extinction(face)
+        for face, each in zip(faces, found, strict=True)
+        if each.points
+    ):
+        notes.append(
+            "The rates have no single limit as a population dies out, as happens if they read its "
+            "shares. So there are no eigenvalues where it is extinct. Such a point is called not "
+            "stable only if some strategy, alone and rare, grows."
+        )
     remarks = {"unsolved": unsolved, "complete": complete and not unsolved, "notes": notes}
     return EquationsResult.of(scenario, Derivation.of(system, symbols, points), remarks)
 
 
 def _check_dynamic(scenario: PopulationScenario) -> None:
     rule = scenario.revision.rule
-    if not rule.replicator:
+    if not (scenario.revision.revises or scenario.changes_numbers):
+        raise ScenarioError(
+            "revision.rule: nobody revises, is born or dies, so the shares never change.",
+            remedy="Set a rule, rates.birth or rates.death.",
+        )
+    if scenario.revision.revises and not rule.replicator:
         others = ", ".join(name for name, each in RULES.items() if each.replicator)
         raise ScenarioError(
             f"revision.rule: the mean dynamic of {rule.name} is not the replicator equation.",
             remedy=f"Set rule to one of {others}. {_IN_NUMBERS}",
         )
-    if scenario.network:
+    if scenario.network and not scenario.rates:
         raise ScenarioError(
             "population.structure: the replicator equation is for a mixed population.",
             remedy="Set structure = 'mixed'.",
@@ -104,12 +121,18 @@ def _check_dynamic(scenario: PopulationScenario) -> None:
             "replicator equation.",
             remedy=f"Remove it. {_IN_NUMBERS}",
         )
+    if updated := scenario.environment.updated:
+        raise ScenarioError(
+            f"environment.{scenario.environment.names[updated[0]]}.update makes it jump after each "
+            "step, so there is no differential equation.",
+            remedy="Give it a rate, make it a parameter, or use popsim solve.",
+        )
     if reason := MixedFormulas(scenario.process()).why_no_dynamic:
         raise ScenarioError(
-            f"game: there is no equation for the shares, because {reason}.",
+            f"game: there is no equation, because {reason}.",
             remedy="Use popsim run.",
         )
-    if not scenario.revision.beta:
+    if scenario.revision.beta == 0 and not scenario.changes_numbers:
         raise ScenarioError(
             "revision.beta is 0, so payoffs have no effect and alpha*beta cannot be 1.",
             remedy="Remove it.",
@@ -119,9 +142,13 @@ def _check_dynamic(scenario: PopulationScenario) -> None:
 def _check_size(scenario: PopulationScenario) -> None:
     game, variables = scenario.game, scenario.keys.environment.values()
     payoffs = sum(len(role) * len(game.columns_of(role)) for role in game.numbers)
-    corners = math.prod(map(len, game.roles)) * 2 ** sum(bool(each.range) for each in variables)
+    corners = 2 ** sum(bool(each.range) for each in variables)
+    coordinates = len(game.strategies) + len(variables)
+    if not scenario.changes_numbers:  # with numbers, only extinction needs no solving
+        corners *= math.prod(map(len, game.roles))
+        coordinates -= len(game.roles)
     for count, most, what in (
-        (len(game.strategies) - len(game.roles) + len(variables), MOST_EQUATIONS, "equations"),
+        (coordinates, MOST_EQUATIONS, "equations"),
         (payoffs, MOST_PAYOFFS, "payoffs in its table"),
         (corners, MOST_PURE_STATES, "pure states"),
     ):
@@ -134,32 +161,55 @@ def _check_size(scenario: PopulationScenario) -> None:
 
 def _notes(scenario: PopulationScenario, names: Names, system: System) -> list[str]:
     revision, notes = scenario.revision, []
-    assert revision.beta
     if names.held:
         numbers = scenario.environment.scope.parameters
         notes.append(
             "The form of the equations depends on these parameters, so they keep their values: "
             f"{', '.join(f'{name} = {numbers[name]}' for name in names.held)}."
         )
-    if system.mutation and system.beta.is_number:
+    at_unit_speed = scenario.payoffs_are_rates or not scenario.changes_numbers
+    if system.mutation and system.beta.is_number and at_unit_speed:
         notes.append(
             f"Agents mutate as they revise, at the rate 1/beta. Here beta stays {system.beta}, "
             "whatever the parameters. To have it by name, set revision.beta to a parameter."
         )
     if not revision.compares_means:
         notes.append("Fitness is a total, so the number of an agent's games is a factor in it.")
-    speed = revision.alpha * revision.beta
-    if scenario.phases[0].has_own_pace and not math.isclose(speed, 1):
+    if revision.revises:
+        notes += _about_speed(scenario, system)
+    if scenario.network:
         notes.append(
-            f"The scenario has alpha*beta = {speed:.6g}, so its shares move that many times as "
-            "fast as here, beside the same environment and time. That can change what is stable."
+            f"These equations are for agents who are well mixed over the {scenario.sites:,} sites. "
+            "Who neighbors whom is left out, as are moves and new links, so a run can differ."
         )
+    if scenario.phases[0].until:
+        notes.append("run.until is left out: the equations go on where a run would end.")
     if len(scenario.phases) > 1:
         notes.append("The events are left out: this is for the game and rule before any event.")
     return notes
 
 
+def _about_speed(scenario: PopulationScenario, system: System) -> list[str]:
+    revision = scenario.process().revision
+    assert revision.beta is not None
+    speed = revision.alpha * revision.beta
+    if scenario.changes_numbers:
+        note = f"Revision enters at the scenario's own speed, alpha*beta = {speed:.6g}."
+        if not scenario.payoffs_are_rates and scenario.keys.revision.beta is None:
+            note += (
+                f" Here beta stays {system.beta}, whatever the parameters. To have it by name, set "
+                "revision.beta to a parameter."
+            )
+        return [note]
+    if scenario.phases[0].has_own_pace and not math.isclose(speed, 1):
+        return [
+            f"The scenario has alpha*beta = {speed:.6g}, so its shares move that many times as "
+            "fast as here. Beside an environment or time, that can change what is stable."
+        ]
+    return []
+
+
 def _describe(face: Face, name_of: dict[Symbol, str]) -> str:
-    parts = [" + ".join(name_of[share] for share in present) for present in face.present]
+    parts = [" + ".join(name_of[each] for each in present) or "nobody" for present in face.present]
     parts += [f"{variable} = {end}" for variable, end in face.ends.items()]
     return ", ".join(parts)

@@ -131,8 +131,9 @@ class _CellWriter(_LatexWriter):
 def latex_of(derivation: Derivation, summary: Mapping[str, Any]) -> str:
     writer = _LatexWriter()
     drift = {rf"\frac{{d{writer.formula(x)}}}{{dt}}": rate for x, rate in derivation.drift.items()}
+    called = "replicator equations" if derivation.state_is == "shares" else "equations"
     blocks = [
-        legend(derivation, writer) + " The replicator equations are",
+        f"{legend(derivation, writer)} The {called} are",
         _displayed(drift),
         "The Jacobian is",
         _jacobian(derivation.jacobian),

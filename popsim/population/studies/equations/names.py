@@ -4,11 +4,13 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 
-from sympy import Expr, Integer, Symbol
+from sympy import Add, Dummy, Expr, Integer, Symbol
 
 from popsim.core.formulas.definitions import limit_sizes, names_in
 from popsim.core.formulas.scope import (
     GROUP_SIZE,
+    LIVING,
+    ONE_AGENT,
     SHARED,
     TIME,
     VARIABLES,
@@ -46,36 +48,59 @@ class Names:
         named = {name: Symbol(name) for name in (*game.parameters, *usual.variables)}
         self.time = Symbol(_unused("time", named))
         labels = [usual.known_as(name)[k] for k, name in enumerate(usual.strategies)]
-        self.shares = _shares(labels, scenario.game.numbers, taken=named)
-        keys = [f"share.{label}" if label in named else label for label in labels]
-        self.symbols = named | dict(zip(keys, self.shares, strict=True))
+        # By strategy. The `coordinates` are those of the two in which the equations are written.
+        if scenario.changes_numbers:
+            self.coordinates = self.numbers = _numbers(labels, taken=named)
+            self.shares = [Dummy() for _ in labels]
+        else:
+            self.coordinates = self.shares = _shares(labels, scenario.game.numbers, taken=named)
+            self.numbers = [int(n) * x for n, x in zip(scenario.size_of, self.shares, strict=True)]
+        owner = "number" if scenario.changes_numbers else "share"
+        keys = [f"{owner}.{label}" if label in named else label for label in labels]
+        self.symbols = named | dict(zip(keys, self.coordinates, strict=True))
+
+        self.living = Add(*self.numbers) if scenario.changes_numbers else Integer(scenario.size)
+        self.sites = Integer(scenario.sites) if scenario.network else None
+        # The chance that a neighboring site has an agent.
+        self.occupied = self.living / self.sites if self.sites else Integer(1)
 
     def number(self, typed: object, key: str) -> Expr:
         """What the user wrote under a key."""
         return self.formula(self.scope.read(typed, key, SHARED))
 
     def formula(
-        self, formula: Formula, own: int = 0, other: int = 0, counts: Collection[int] = ()
+        self,
+        formula: Formula,
+        own: int = 0,
+        other: int = 0,
+        counts: Collection[int] = (),
+        fitness: Expr | None = None,
     ) -> Expr:
         """For an agent of strategy `own`, who meets `other` or is in a group with these counts."""
         slots = {TIME: self.time, GROUP_SIZE: Integer(sum(counts))}
-        variables = map(Symbol, self.scope.variables)
-        slots |= enumerate([*variables, *self.shares, *map(Integer, counts)], VARIABLES)
+        slots |= {ONE_AGENT: Integer(0), LIVING: self.living}
+        slots |= enumerate(map(Symbol, self.scope.variables), VARIABLES)
+        slots |= enumerate([*self.shares, *self.numbers], self.scope.shares)
+        slots |= enumerate(map(Integer, counts), self.scope.local)
         sources: Mapping[str, Mapping[int, Expr]] = {
             "slots": slots,
             "strategy": {0: Integer(own), 1: Integer(other)},
+            "fitness": {0: fitness},
         }
         return translate(formula, lambda name: sources[name.source][name.position])
 
 
 def _shaping(scenario: PopulationScenario, definitions: Mapping[str, object]) -> set[str]:
-    """The names that a group's size or threshold reads, and all in a repeated game."""
+    """Those in a group's size or threshold or in a network's keys, and all in a repeated game."""
     game = scenario.keys.game
     if game.repeated:
         return set(game.parameters)
     typed = [at(scenario.document.data, ("game", key)) for key in ("group_size", "threshold")]
     if game.table and not game.roles:
         typed += [count for row in game.table for count in row[: len(row) // 2]]
+    if scenario.network:
+        keys = ("size", "shape", "degree", "empty")
+        typed += [at(scenario.document.data, ("population", key)) for key in keys]
     typed.append("size")  # as a variable, it would be taken for the size of a group
     return {name for each in typed for name in names_in(each, definitions=definitions)}
 
@@ -92,6 +117,17 @@ def _shares(labels: list[str], roles: list[range], taken: Collection[str]) -> li
             if enough and len(role) == 2 and strategy == role.start:
                 name = letter
             names.append(_unused(name, [*taken, *names]))
+    return [Symbol(name) for name in names]
+
+
+def _numbers(labels: list[str], taken: Collection[str]) -> list[Symbol]:
+    """`n_Rock`, or just `n` for a single strategy."""
+    names: list[str] = []
+    for label in labels:
+        name = "_".join(["n", *re.findall(r"\w+", label)])
+        if len(labels) == 1 and "n" not in taken:
+            name = "n"
+        names.append(_unused(name, [*taken, *names]))
     return [Symbol(name) for name in names]
 
 

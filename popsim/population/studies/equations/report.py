@@ -14,6 +14,10 @@ from popsim.theory.symbolic.points import Point
 
 _MOST_FACES_NAMED = 30  # for each reason. The summary has all
 _WIDTH = 100
+_HEADINGS = {
+    "shares": "The replicator equation, for alpha*beta = 1",
+    "numbers": "The equations of the numbers",
+}
 _MEANING = (
     "Stable means that every eigenvalue has a negative real part. If the largest is 0, "
     "linearization does not decide."
@@ -45,17 +49,17 @@ def summary_of(derivation: Derivation) -> dict[str, object]:
 
 
 def legend(derivation: Derivation, writer: Writer) -> str:
-    """What each share's symbol stands for."""
+    """What the symbol of each share or number stands for."""
     roles = []
-    for *free, last in derivation.roles:
-        shares = [*zip(free, free, strict=True), (last, 1 - Add(*free))]
+    for role in derivation.roles:
+        values = role if derivation.state_is == "numbers" else [*role[:-1], 1 - Add(*role[:-1])]
         roles.append(
             ", ".join(
-                f"{writer.words(derivation.name_of(share))} {writer.short(value)}"
-                for share, value in shares
+                f"{writer.words(derivation.name_of(symbol))} {writer.short(value)}"
+                for symbol, value in zip(role, values, strict=True)
             )
         )
-    return f"Shares: {'; '.join(roles)}."
+    return f"{derivation.state_is.capitalize()}: {'; '.join(roles)}."
 
 
 def remarks(derivation: Derivation, summary: Mapping[str, Any]) -> list[str]:
@@ -79,7 +83,7 @@ def remarks(derivation: Derivation, summary: Mapping[str, Any]) -> list[str]:
 
 def report_of(title: str, derivation: Derivation, summary: Mapping[str, Any]) -> str:
     coordinates = [symbol.name for symbol in derivation.drift]
-    lines = [title, "", "The replicator equation, for alpha*beta = 1"]
+    lines = [title, "", _HEADINGS[derivation.state_is]]
     for coordinate, rate in zip(coordinates, summary["drift"].values(), strict=True):
         lines.append(f"  d{coordinate}/dt = {rate}")
     lines += [f"  {legend(derivation, Writer())}", "", "Jacobian"]

@@ -81,7 +81,7 @@ class EquationsResult(Result):
 
     @property
     def symbols(self) -> dict[str, Symbol]:
-        """By name, the symbol of each parameter, variable and strategy's share."""
+        """By name, the symbol of each parameter, variable and strategy's share or number."""
         return dict(self._derivation.symbols)
 
     @property
@@ -93,7 +93,9 @@ class EquationsResult(Result):
     def drift(self) -> dict[str, Expr]:
         """By strategy or variable, its derivative, for `alpha*beta = 1`.
 
-        Each role's last strategy has none, and its share is replaced by 1 less the others.
+        Each role's last strategy has none, and its share is replaced by 1 less the others. With
+        births or deaths, every strategy has the derivative of its number, at the scenario's own
+        `alpha*beta`.
         """
         return self._derivation.by_name(self._derivation.drift)
 
