@@ -54,17 +54,19 @@ def _pattern(estimate: Estimate) -> tuple[float | None, float]:
 
 
 def _further_terms(estimate: Estimate) -> Floats:
-    """By step, entry and term: changes that depend on the shares and the time in other ways.
+    """By step, entry and term: changes that depend on the state and the time in other ways.
 
     They follow the fitted curves. Observed shares would hold the very errors that are tested.
     """
     model, series = estimate.model, estimate.series
     values = estimate.paths(estimate.starts(), series.number, series.times)[series.before]
-    shares = values / (values @ model.together)
+    shares = values / (values.max(axis=0) if model.by_density else values @ model.together)
     sizes = values if model.growth else np.sqrt(shares * (1 - shares))
     elapsed = np.broadcast_to(series.times[series.before, None] - series.times.mean(), shares.shape)
     others = np.broadcast_to(shares[:, None], (*shares.shape, model.count))
     terms = np.dstack([others, shares**2, shares**3, elapsed])
+    if model.by_density:  # shares add up to a constant, and sizes do not
+        terms = np.dstack([terms, np.ones_like(shares)])
     terms = np.nan_to_num(terms * (sizes * series.spans[:, None])[..., None])
     return terms[:, model.kept[estimate.noise.seen]]
 

@@ -14,13 +14,16 @@ from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.fit.data.columns import ColumnKeys, Names, listed
 from popsim.population.studies.fit.data.observations import Observations, read_observations
 from popsim.population.studies.fit.data.totals import ROUNDED
+from popsim.population.studies.fit.data.wide import add_up
 from popsim.population.studies.fit.estimate import Estimate
+from popsim.population.studies.fit.growth import Growth
+from popsim.population.studies.fit.guess import rescaled_guess
 from popsim.population.studies.fit.model import Model
-from popsim.population.studies.fit.parameters import Parameters
+from popsim.population.studies.fit.parameters import Parameters, check_dynamic, checked_names
 from popsim.population.studies.fit.replicator import ConstantSelection, Matrix
 from popsim.population.studies.fit.result import FitResult
 from popsim.population.studies.fit.series import Series
-from popsim.population.studies.fit.summary import summarize
+from popsim.population.studies.fit.summary import starts_by_series, summarize
 from popsim.population.studies.fit.tables import curve_starts, curves_table, fitted_table
 from popsim.scenario.document import Overrides, Source
 
@@ -54,7 +57,8 @@ def fit(
         data: A text table, a workbook or a DataFrame. It has a column for each strategy, or tidy
             rows like a run's `trajectory`, or a row for each subject and time.
         scenario: A scenario, as for `popsim.run`, whose mean dynamic is fitted. Without one, it is
-            the replicator equation, and the result is a matrix with a zero diagonal.
+            the replicator equation, and the result is a matrix with a zero diagonal. If its agents
+            are born or die, the data are their numbers, and one strategy is enough.
         free: The scenario's parameters to fit. The search starts at their values there.
         time: The column of times or dates, if its heading is not `time`, `day`, `date` or the
             like. Dates become days since the first.
@@ -94,7 +98,10 @@ def fit(
         )
     if scenario is not None and (growth or constant):
         key = "growth" if growth else "constant"
-        raise ScenarioError(f"{key} has its own equation, and takes no scenario. Remove one.")
+        raise ScenarioError(
+            f"{key} has its own equation, and takes no scenario. Remove one. A scenario with "
+            "births or deaths is always fitted to absolute sizes."
+        )
     if growth and constant:
         raise ScenarioError("growth fits a whole matrix, and constant fits none. Remove one.")
     if not isinstance(where, Mapping | None):
@@ -114,10 +121,36 @@ def fit(
         model = ConstantSelection(observations) if constant else Matrix(observations, growth=growth)
     else:
         loaded = load_scenario(scenario, overrides)
-        model = Parameters(loaded, listed(free))
-        observations = read_observations(data, keys, file_keys, loaded.labels)
-        observations = _in_order(_with_last_shares(observations, loaded), loaded.labels)
+        check_dynamic(loaded)
+        names, absolute = checked_names(loaded, listed(free)), loaded.changes_numbers
+        observations = read_observations(data, keys, file_keys, loaded.labels, absolute=absolute)
+        if absolute:
+            observations = _as_numbers(observations, loaded)
+            model = Growth(loaded, names, observations)
+        else:
+            observations = _in_order(_with_last_shares(observations, loaded), loaded.labels)
+            model = Parameters(loaded, names)
     return _result(observations, model)
+
+
+def _as_numbers(observations: Observations, scenario: PopulationScenario) -> Observations:
+    """With a column for each of the scenario's strategies. Shares are refused."""
+    needs = "Agents with rates.birth or rates.death are fitted to the number of every strategy"
+    remedy = (
+        "Give those numbers, or beside shares a column of the whole population's, as total "
+        "(--total). To fit shares alone, use no scenario, or one without [rates]."
+    )
+    if len(observations.strategies) < len(scenario.labels):
+        found = ", ".join(observations.strategies)
+        raise ScenarioError(f"data: they have only {found}. {needs}. {remedy}")
+    if len(observations.strategies) == 1:  # its heading may be that of the measure, such as OD
+        observations = replace(observations, strategies=scenario.labels)
+    observations = _in_order(observations, scenario.labels)
+    if all(add_up(pd.DataFrame(observations.values[:, role])) for role in scenario.game.numbers):
+        raise ScenarioError(
+            f"data: the values always have the same sum, so they show no growth. {needs}. {remedy}"
+        )
+    return observations
 
 
 def _with_last_shares(observations: Observations, scenario: PopulationScenario) -> Observations:
@@ -167,14 +200,17 @@ def _result(observations: Observations, model: Model) -> FitResult:
             f"{len(series.times) * _MOST_WORK / given / (unknown + model.count**2):,.0f}."
         )
     with np.errstate(all="ignore"):  # the search tries parameters that overflow, and turns back
+        if isinstance(model, Growth):
+            model.begin_at(rescaled_guess(model, series))
         estimate = Estimate(model, series)
         summary = summarize(observations, estimate)
         starts = curve_starts(estimate)
     start = starts[0, : model.count]
+    if model.by_density:
+        summary["starts"] = starts_by_series(observations, model.unit * starts[:, : model.count])
     parts = {
         "summary": lambda: summary,
         "table": lambda: fitted_table(observations, estimate, starts),
         "curves": lambda: curves_table(observations, estimate, starts),
     }
-    shares = start / (start @ model.together)
-    return FitResult(model.scenario(estimate.parameters, shares, observations.duration), parts)
+    return FitResult(model.scenario(estimate.parameters, start, observations.duration), parts)

@@ -14,6 +14,7 @@ from scipy.optimize import least_squares
 
 from popsim.core.compiled import Floats, Integers
 from popsim.core.errors import ScenarioError
+from popsim.population.studies.fit.guess import first_states
 from popsim.population.studies.fit.model import Model
 from popsim.population.studies.fit.noise import Measurement, Noise
 from popsim.population.studies.fit.series import Series
@@ -33,7 +34,6 @@ _MOST_NOISE_STEPS = 30
 _SOLVER_ERROR = 1e-3  # of a typical miss: unseen in an average over a million of them
 _FINEST_ERROR = 1e-9
 _EXACT = 1e-7  # smaller misses are those of the solver
-_FIRST_STEPS = 8  # for a rough first course of the unseen variables
 _MOST_STEPS = 128  # between two observations: any faster change is over before it is seen
 # Data are mostly noise if they are plentiful, in all and by series, and yet forecasts explain
 # almost nothing and miss shares widely.
@@ -42,7 +42,12 @@ _LEAST_EXPLAINED, _WIDE_MISS = 0.03, 0.1
 _ENOUGH_CHANGES = 300  # to tell all kinds of noise apart
 # What each form of measurement must gain in log likelihood. With less for its three further
 # weights, the intervals of a single series are too narrow: see benchmarks/fit.py.
-_PENALTIES = {Measurement.CENSUS: 0, Measurement.SAMPLE: 0, Measurement.ANY: 4}
+_PENALTIES = {
+    Measurement.CENSUS: 0,
+    Measurement.SAMPLE: 0,
+    Measurement.OVERDISPERSED: 1,
+    Measurement.ANY: 4,
+}
 
 
 class Estimate:
@@ -54,7 +59,7 @@ class Estimate:
         self._nudge = _NUDGE if model.smooth else _WIDE_NUDGE
         self.steps = 1 if model.smooth else _MOST_STEPS  # of the solver, between two observations
         # By row: the state given the observations so far, and its forecast from the earlier ones.
-        self.states = self._first_states()
+        self.states = first_states(model, series, model.guess)
         self.expected = self.states.copy()
         self.expected[series.after] = model.confined(self._refine())
         self.measurement = Measurement.ANY
@@ -143,6 +148,8 @@ class Estimate:
             forms.append(Measurement.CENSUS)
         if self.series.counted:
             forms.append(Measurement.SAMPLE)
+        if self.model.by_density:
+            forms.append(Measurement.OVERDISPERSED)
         noises = {form: self._noise(form) for form in forms if form is not self.measurement}
         noises[self.measurement] = self.noise
 
@@ -152,18 +159,6 @@ class Estimate:
 
         best = min(noises, key=cost)
         return best, noises[best].weights
-
-    def _first_states(self) -> Floats:
-        """The observations, and the course that unseen variables would take beside them."""
-        model, series = self.model, self.series
-        unseen = np.tile(model.unseen_start(model.guess), (len(series.values), 1))
-        states, rows = np.hstack([series.values, unseen]), series.firsts
-        while unseen.size and len(rows := np.setdiff1d(rows, series.lasts)):
-            times, spans = series.times[rows], series.times[rows + 1] - series.times[rows]
-            ends = model.flow(model.guess, states[rows], times, spans, _FIRST_STEPS)
-            rows = rows + 1
-            states[rows, model.count :] = ends[:, model.count :]
-        return states
 
     def _ends(self, parameters: Floats, nudge: Floats | None = None) -> Floats:
         """Where each step leads from its filtered state."""
@@ -202,7 +197,8 @@ class Estimate:
         model, series = self.model, self.series
         self.states[series.firsts, model.count :] = model.unseen_start(self.parameters)
         starts, self._here = self.states[series.before], self._refine()
-        nudges = self._nudge * series.magnitude[series.before] * np.ones_like(starts)
+        nudges = np.full_like(starts, self._nudge)
+        nudges[:, : model.count] *= series.magnitude[series.before]
         at_top = (starts + nudges)[:, model.count :] > model.limits[:, 1]
         nudges[:, model.count :] *= np.where(at_top, -1, 1)
         by_entry = [

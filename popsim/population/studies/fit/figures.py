@@ -12,12 +12,16 @@ from popsim.population.studies.fit.result import FitResult
 
 _MOST_PANELS = 6  # side by side; further strategies are in the table
 _CLEAR_SERIES = 6  # more are drawn fainter
+_DECADES = 1_000
 
 
 @styled
 def draw_fit(result: FitResult) -> Figure:
     summary, table, curves = result.summary, result.table, result.curves
     names, growth = summary["strategies"], summary["growth"]
+    # Numbers that level off or die out are clearer on a plain axis, unless they span decades.
+    observed = table["observed"]
+    in_logs = growth and ("starts" not in summary or 0 < _DECADES * observed.min() < observed.max())
     shown = 1 if len(names) == 2 and not growth else min(len(names), _MOST_PANELS)
     title = f"Fit to {summary['data']}"
     if summary["poor_fit"]:
@@ -26,13 +30,18 @@ def draw_fit(result: FitResult) -> Figure:
         title += f" (the first {shown} of {len(names)} strategies)"
     figure = new_figure(max(3.4 * shown, 6.8), 5.4, title)
     panels = figure.subplots(
-        2, shown, sharex=True, sharey="row", squeeze=False, height_ratios=[5, 2]
+        2,
+        shown,
+        sharex=True,
+        sharey="row" if in_logs or not growth else "none",
+        squeeze=False,
+        height_ratios=[5, 2],
     )
     alpha = min(1, (_CLEAR_SERIES / summary["series"]) ** 0.4)
     for k, color in enumerate(strategy_colors(len(names))[:shown]):
         top, bottom = panels[:, k]
         rows, curve = table.iloc[k :: len(names)], curves.iloc[k :: len(names)]
-        if growth:
+        if in_logs:
             rows = rows.assign(residual=100 * rows["residual"] / rows["fitted"])
         top.plot(rows["time"], rows["observed"], "o", color=color, ms=3 * alpha, alpha=alpha)
         for axes, lines, ink, width in (
@@ -42,11 +51,11 @@ def draw_fit(result: FitResult) -> Figure:
         ):
             axes.add_collection(LineCollection(lines, colors=ink, linewidths=width, alpha=alpha))
             axes.autoscale_view()
-        top.set(title=literal(names[k]), yscale="log" if growth else "linear")
+        top.set(title=literal(names[k]), yscale="log" if in_logs else "linear")
         bottom.axhline(0, color=INK, lw=0.8)
         bottom.set_xlabel(literal(summary["time"]))
-    panels[0, 0].set_ylabel("Size" if growth else "Share")
-    panels[1, 0].set_ylabel("Residual, % of fitted" if growth else "Observed − fitted")
+    panels[0, 0].set_ylabel("Number" if "starts" in summary else "Size" if growth else "Share")
+    panels[1, 0].set_ylabel("Residual, % of fitted" if in_logs else "Observed − fitted")
     marks = [Line2D([], [], color=FAINT, marker="o", ms=3, lw=0.4), Line2D([], [], color=INK, lw=1)]
     figure.legend(marks, ["observed", "fitted"], loc="outside lower center", ncols=2)
     return figure

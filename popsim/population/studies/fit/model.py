@@ -23,6 +23,8 @@ class Model(ABC):
     scale: Floats  # a sizable change in each
     population_of: Integers  # each strategy's population
     growth = False  # whether states are absolute sizes
+    by_density = False  # whether the rates can follow those sizes, and not just their shares
+    unit = 1.0  # the size that a state has as 1
     limits: Floats = np.zeros((0, 2))  # by unseen variable
     smooth = True
     bounded = True  # whether some values of the parameters may be invalid
@@ -39,11 +41,15 @@ class Model(ABC):
 
     @abstractmethod
     def scenario(self, parameters: Floats, start: Floats, duration: float) -> PopulationScenario:
-        """One that follows the fitted equation from the shares `start`."""
+        """One that follows the fitted equation from the shares or sizes `start`."""
 
     @abstractmethod
     def findings(self, values: Values, intervals: Intervals) -> dict[str, object]:
         """The summary's entries, from the estimates by name."""
+
+    def remarks(self, parameters: Floats, states: Floats, times: Floats) -> list[str]:
+        """For the report, on the fitted parameters and states."""
+        return []
 
     def unseen_start(self, parameters: Floats) -> Floats:
         return np.zeros(0)

@@ -33,6 +33,7 @@ class Measurement(Enum):
 
     ANY = auto()  # a counting error, a fixed one and a proportional one, in a fitted mix
     SAMPLE = auto()  # just those of counting a random sample of the given size
+    OVERDISPERSED = auto()  # a proportional one, beside those of any counting
     CENSUS = auto()  # none
 
 
@@ -75,7 +76,14 @@ class Noise:
 
         counting = self._of_state(expected, expected[:, :count] / series.sizes)
         errors = []
-        if measurement is Measurement.SAMPLE or series.sampled:
+        overdispersed = measurement is Measurement.OVERDISPERSED
+        if overdispersed:
+            errors = self._proportional(expected)
+        if (
+            measurement is Measurement.SAMPLE
+            or series.sampled
+            or (overdispersed and series.counted)
+        ):
             known += counting
         if measurement is Measurement.ANY:
             fixed = self._of_state(expected, np.ones_like(series.values))
@@ -206,8 +214,11 @@ class Noise:
     def _proportional(self, states: Floats) -> list[Floats]:
         """By a factor for each strategy, and by one for all, which shares do not show."""
         values = states[:, : self._model.count]
-        for_all = [values[:, :, None] * values[:, None]] if self._model.growth else []
-        return [self._of_state(states, values**2), *for_all]
+        for_each = self._of_state(states, values**2)
+        if not self._model.growth or self._model.count == 1:
+            return [for_each]
+        sizes = np.pad(values, [(0, 0), (0, len(self._model.limits))])
+        return [for_each, sizes[:, :, None] * sizes[:, None]]
 
     def _own(self, states: Floats) -> list[Floats]:
         """Demographic noise, and for absolute sizes that of the conditions of growth."""

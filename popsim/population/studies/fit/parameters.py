@@ -25,21 +25,27 @@ _LONG_STEP = 0.1  # of 1/alpha: if so many agents revise at once, the steps shap
 
 
 class Parameters(Model):
-    def __init__(self, scenario: PopulationScenario, free: list[str]) -> None:
-        _check_dynamic(scenario)
-        self._scenario, self.names = scenario, _checked_names(scenario, free)
-        self.guess = np.array([float(scenario.document.parameters[name]) for name in self.names])
-        self.scale = np.where(self.guess, np.abs(self.guess), 1.0)
-        self.population_of, self.beta = scenario.population_of, scenario.revision.beta
+    def __init__(self, scenario: PopulationScenario, names: list[str]) -> None:
+        self._scenario, self.names = scenario, names
+        self.begin_at(np.array([float(scenario.document.parameters[name]) for name in names]))
+        self.population_of, self.beta = scenario.population_of, scenario.process().revision.beta
         self.limits = np.reshape(scenario.environment.limits, (-1, 2))
         self.smooth = MeanDynamic(scenario.process()).smooth
         self.step = scenario.clock.dt if scenario.revising >= _LONG_STEP else None
         self.absorbing = scenario.revision.rule.imitative and not scenario.revision.mutation
         # Holds a point and its neighbors along each parameter, which are asked for repeatedly.
-        self._dynamic = lru_cache(2 * len(free) + 2)(self._new_dynamic)
+        self._dynamic = lru_cache(2 * len(names) + 2)(self._new_dynamic)
+
+    def begin_at(self, guess: Floats) -> None:
+        self.guess, self.scale = guess, np.where(guess, np.abs(guess), 1.0)
 
     def velocity(self, parameters: Floats) -> Velocity:
         return self._dynamic(*parameters).velocity
+
+    def remarks(self, parameters: Floats, states: Floats, times: Floats) -> list[str]:
+        if not self._scenario.phases[0].until:
+            return []
+        return ["run.until plays no part in the fit. The saved scenario keeps it."]
 
     def unseen_start(self, parameters: Floats) -> Floats:
         return np.asarray(self._dynamic(*parameters).starts, float)
@@ -51,6 +57,12 @@ class Parameters(Model):
 
     def scenario(self, parameters: Floats, start: Floats, duration: float) -> PopulationScenario:
         changes = self._changes(*rounded(parameters)) | {"run.duration": duration}
+        changes |= self._start(start)
+        return load_scenario(self._scenario, changes | self._clock(changes))
+
+    def _start(self, start: Floats) -> dict[str, object]:
+        """The overrides that give the scenario this start."""
+        start = start / (start @ self.together)
         starts: list[dict[str, object]] = []
         for side, population in enumerate(self._scenario.populations):
             names, size = population.strategies, population.size
@@ -58,8 +70,7 @@ class Parameters(Model):
             others = (start[self.population_of == side] * size - [*fixed.values()]).clip(0)
             counts = whole_agents(names, others, size - sum(fixed.values()))
             starts.append({"counts": {name: counts[name] + fixed[name] for name in names}})
-        changes |= start_overrides(self._scenario.populations, self._scenario.document.data, starts)
-        return load_scenario(self._scenario, changes | self._clock(changes))
+        return start_overrides(self._scenario.populations, self._scenario.document.data, starts)
 
     def findings(self, values: Values, intervals: Intervals) -> dict[str, object]:
         return {"parameters": values, "intervals": intervals, "beta": self.beta}
@@ -102,8 +113,8 @@ class Parameters(Model):
         }
 
 
-def _check_dynamic(scenario: PopulationScenario) -> None:
-    if scenario.network:
+def check_dynamic(scenario: PopulationScenario) -> None:
+    if scenario.network and not scenario.changes_numbers:
         raise ScenarioError(
             "population.structure: a fit needs a mean dynamic, and a network has none. Use 'mixed'."
         )
@@ -112,11 +123,17 @@ def _check_dynamic(scenario: PopulationScenario) -> None:
             "events: a fit follows one equation throughout. Remove the events, and write a change "
             "of payoffs as a formula of time, or start a new series at an invasion."
         )
+    if updated := scenario.environment.updated:
+        raise ScenarioError(
+            f"environment.{scenario.environment.names[updated[0]]}.update: a fit cannot follow an "
+            "unseen variable that jumps. Give it a rate, or write its known course as a formula of "
+            "time."
+        )
     if reason := MeanDynamic(scenario.process()).why_unavailable:
         raise ScenarioError(f"{reason} A fit needs one, so simplify the scenario.")
 
 
-def _checked_names(scenario: PopulationScenario, free: list[str]) -> list[str]:
+def checked_names(scenario: PopulationScenario, free: list[str]) -> list[str]:
     declared = scenario.keys.game.parameters
     names = [name.removeprefix("game.parameters.") for name in free]
     how = "To fit any other number, write it as a formula of a parameter in game.parameters."

@@ -56,6 +56,7 @@ class Replicator(Model):
         strategies, payoffs = self._observations.strategies, rounded(self.payoffs(parameters))
         # With alpha*beta = 1 the clock is the data's. A power of 2 keeps that product exact.
         alpha = 2.0 ** np.ceil(np.log2(max(np.ptp(payoffs), 1 / duration)))
+        start = start / start.sum()
         start = np.where(start > 0, start.clip(_RAREST), 0)
         data = {
             "title": f"Fit to {self._observations.name}",
@@ -97,7 +98,7 @@ class Matrix(Replicator):
                 "growth needs absolute sizes, but these values always have the same total. "
                 "Remove growth."
             )
-        self.growth = growth
+        self.growth, self.unit = growth, observations.typical_total if growth else 1.0
         self.cells = np.ones((len(strategies), len(strategies)), bool)  # those that are free
         if not growth:
             np.fill_diagonal(self.cells, False)

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 Summary = dict[str, Any]
 
 _WORTH_NAMING = 0.01  # the chance of a kind of game
+_MOST_STARTS = 6  # in the report. The summary has all
 
 
 class FitResult(Result):
@@ -25,7 +26,8 @@ class FitResult(Result):
     has the chance of each kind of game that those shares show, and `kind` names one that reaches
     95%. A poor fit has None for these five. `poor_fit` and `why_poor` follow from `explained` and
     `pattern_p`. `noise` has the standard deviations `measurement`, and `demographic` over one
-    interval. There are also `strategies`, `growth`, `data`, `time`, `series`, `observations` and
+    interval. With births or deaths, `starts` has each series' first numbers by strategy.
+    There are also `strategies`, `growth`, `data`, `time`, `series`, `observations` and
     `notes`.
     """
 
@@ -33,7 +35,7 @@ class FitResult(Result):
     scenario: PopulationScenario
 
     table = Table(
-        """The data beside the model, as shares, or with `growth` as sizes.
+        """The data beside the model, as shares, or as sizes with `growth`, births or deaths.
 
         Columns: `series`, `time`, `strategy`, `observed`, `fitted` (the curve from the series'
         fitted start), `residual` (observed minus fitted) and `forecast` (from the observations
@@ -58,6 +60,8 @@ class FitResult(Result):
             *_estimates(summary),
             "",
         ]
+        if "starts" in summary:
+            lines += [*_starts(summary), ""]
         if summary["inseparable"]:
             lines.append(
                 f"The data cannot determine: {', '.join(summary['inseparable'])}. "
@@ -70,9 +74,9 @@ class FitResult(Result):
             lines += _seen(summary)
         if summary.get("constant_p") is not None:
             lines.append(_constant_selection(summary))
-        noise = summary["noise"]
+        noise, whole = summary["noise"], " of the total" if summary["growth"] else ""
         lines.append(
-            f"Noise (sd, as a share): {noise['measurement']:.2g} in a measurement, "
+            f"Noise (sd, as a share{whole}): {noise['measurement']:.2g} in a measurement, "
             f"{noise['demographic']:.2g} in the population from one to the next."
         )
         return "\n".join([*lines, _verdict(summary), *summary["notes"]])
@@ -94,6 +98,14 @@ def _estimates(summary: Summary) -> list[str]:
         heading, values = f"Parameters{held}", summary["parameters"]
     rows = [[name, _with_interval(value, intervals[name])] for name, value in values.items()]
     return [f"{heading} (95% intervals)", *aligned(rows)]
+
+
+def _starts(summary: Summary) -> list[str]:
+    rows = [["series", *summary["strategies"]]]
+    for label, start in list(summary["starts"].items())[:_MOST_STARTS]:
+        rows.append([label, *(f"{number:.4g}" for number in start.values())])
+    more = summary["series"] - _MOST_STARTS
+    return ["Fitted starts", *aligned(rows), *([f"and {more:,} more"] if more > 0 else [])]
 
 
 def _kind(summary: Summary) -> str:
@@ -137,7 +149,10 @@ def _constant_selection(summary: Summary) -> str:
 def _verdict(summary: Summary) -> str:
     if summary["poor_fit"]:
         why = ", and ".join(summary["why_poor"])
-        return f"The fit is poor: {why}. Do not rely on the estimates or their intervals."
+        retry = (
+            " Other values in the scenario may lead to a better one." if "starts" in summary else ""
+        )
+        return f"The fit is poor: {why}. Do not rely on the estimates or their intervals.{retry}"
     if summary["explained"] is None:
         return "The data never change, so they cannot test the model."
     explained = _percent(summary["explained"]) if summary["explained"] > 0 else "none"

@@ -16,16 +16,16 @@ class Series:
         self.times, self.number = observations.times, observations.series
         values = observations.values
         totals = values @ model.together
-        if not totals.all():
+        if not (totals.all() or model.growth):
             time = self.times[(totals == 0).any(axis=1)][0]
             raise ScenarioError(f"data: a population is empty at time {time:g}. Remove that time.")
-        self.unit = float(np.median(totals)) if model.growth else 1.0
+        self.unit = model.unit
         # What each value is divided by. For shares of counts, that is the size of the sample.
         self.sizes = np.full_like(totals, self.unit) if model.growth else totals
         self.values = values / self.sizes
         self.counted = bool((values % 1 == 0).all())
         # Sizes may span decades, so what is small is judged beside each row's total.
-        self.magnitude = totals[:, :1] / self.sizes[:, :1]
+        self.magnitude = totals[:, :1].clip(totals[totals > 0].min()) / self.sizes[:, :1]
         # What each sample could just have shown, in data that have zeros.
         self.smallest = (0 if values.all() else values[values > 0].min()) / self.sizes
 

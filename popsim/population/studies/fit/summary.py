@@ -8,11 +8,18 @@ from popsim.population.studies.fit.adequacy import adequacy
 from popsim.population.studies.fit.data.observations import Observations
 from popsim.population.studies.fit.estimate import Estimate
 from popsim.population.studies.fit.model import Intervals, Values
+from popsim.population.studies.fit.noise import Measurement
 from popsim.population.studies.fit.replicator import ConstantSelection, Matrix
 from popsim.population.studies.fit.uncertainty import CONFIDENCE, Uncertainty
 
 _RARE = 0.25  # dominance is a claim about all shares, so each strategy must have been this rare
 _NUDGE = 1e-7  # of a parameter's scale, for slopes by differences
+_MEASUREMENTS = {
+    Measurement.CENSUS: "none, so that all noise is the population's own",
+    Measurement.SAMPLE: "Poisson",
+    Measurement.OVERDISPERSED: "in proportion to the value, beside Poisson errors of whole counts",
+    Measurement.ANY: "a fixed, a counting and a proportional one, in a fitted mix",
+}
 
 
 def summarize(observations: Observations, estimate: Estimate) -> dict[str, object]:
@@ -47,6 +54,11 @@ def summarize(observations: Observations, estimate: Estimate) -> dict[str, objec
     }
 
 
+def starts_by_series(observations: Observations, starts: Floats) -> dict[str, dict[str, float]]:
+    rows = zip(observations.labels, starts.tolist(), strict=True)
+    return {str(label): dict(zip(observations.strategies, row, strict=True)) for label, row in rows}
+
+
 def _claims(
     observations: Observations, estimate: Estimate, uncertainty: Uncertainty
 ) -> dict[str, object]:
@@ -65,6 +77,11 @@ def _claims(
 def _notes(estimate: Estimate) -> list[str]:
     model, series = estimate.model, estimate.series
     notes = []
+    if model.by_density:
+        notes.append(
+            f"Errors of measurement are taken to be: {_MEASUREMENTS[estimate.measurement]}."
+        )
+    notes += model.remarks(estimate.parameters, estimate.states, series.times)
     if series.returns:
         notes.append(
             f"Returns from 0: {series.returns:,}. The equation cannot bring a strategy back, so "

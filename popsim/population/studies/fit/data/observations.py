@@ -48,14 +48,24 @@ class Observations:
         by_series = pd.Series(self.times).groupby(self.series)
         return float((by_series.max() - by_series.min()).max())
 
+    @property
+    def typical_total(self) -> float:
+        totals = self.values.sum(axis=1)
+        return float(np.median(totals[totals > 0]))
+
 
 def read_observations(
     data: str | PathLike[str] | pd.DataFrame,
     keys: ColumnKeys,
     file_keys: TableKeys | None = None,
     expected: Sequence[str] = (),
+    *,
+    absolute: bool = False,
 ) -> Observations:
-    """`expected` names strategies whose columns need no key."""
+    """`expected` names strategies whose columns need no key.
+
+    If the values are `absolute`, a lone column is no share, and a time without anyone is data.
+    """
     if isinstance(data, pd.DataFrame):
         if file_keys and (given := file_keys.model_dump(exclude_none=True)):
             raise ScenarioError(f"Remove {' and '.join(given)}: a DataFrame is not a file to read.")
@@ -72,9 +82,9 @@ def read_observations(
     with inside(place):
         if frame.empty:
             raise ScenarioError("there are no rows. Check how they were selected.")
-        table = _Table(treatments.chosen_rows(frame, keys.where), keys, expected)
+        table = _Table(treatments.chosen_rows(frame, keys.where), keys, expected, absolute)
         notes += table.notes
-        values = _complete(table.values, notes)
+        values = _complete(table.values, notes, absolute)
     codes, labels = pd.factorize(values.index.get_level_values(0))
     times = values.index.get_level_values(1).to_numpy(float)
     order = np.lexsort((times, codes))
@@ -93,7 +103,9 @@ def read_observations(
 class _Table:
     """Gives each column its role. `values` has a column for each strategy, by series and time."""
 
-    def __init__(self, frame: pd.DataFrame, keys: ColumnKeys, expected: Sequence[str]) -> None:
+    def __init__(
+        self, frame: pd.DataFrame, keys: ColumnKeys, expected: Sequence[str], absolute: bool
+    ) -> None:
         self._frame, self._keys = frame, keys
         self._expected = expected
         self._roles: dict[str, str] = {}
@@ -110,7 +122,7 @@ class _Table:
         self.values = self._by_strategy()
         if keys.total is not None:
             self.values = with_rest(self.values, self._totals(total_column), expected)
-        elif self.values.shape[1] == 1:
+        elif self.values.shape[1] == 1 and not absolute:
             self.values = with_rest(self.values, as_shares(self.values), expected)
         unused = self._unused().drop(columns=listed(keys.where), errors="ignore")
         treatments.refuse_treatments(unused, self._places)
@@ -212,15 +224,19 @@ def _with_plain_columns(frame: pd.DataFrame) -> pd.DataFrame:
     return frame.set_axis(range(1, len(frame) + 1)).infer_objects()
 
 
-def _complete(values: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
+def _complete(values: pd.DataFrame, notes: list[str], absolute: bool) -> pd.DataFrame:
     """Without the rows that give no shares, and the series that show no change."""
-    usable = values.notna().all(axis=1) & (values.sum(axis=1) > 0)
+    usable, why = values.notna().all(axis=1), "a value is missing"
+    if not absolute:
+        usable, why = usable & (values.sum(axis=1) > 0), f"{why} or all are 0"
     if gaps := int((~usable).sum()):
-        notes.append(f"Times left out, as a value is missing or all are 0: {gaps:,}.")
+        notes.append(f"Times left out, as {why}: {gaps:,}.")
     values = values[usable]
     followed = values.index.get_level_values(0).duplicated(keep=False)
     if not followed.any():
         raise ScenarioError("no series has values at two times. Check time and series.")
     if alone := int((~followed).sum()):
         notes.append(f"Series left out, as they have only one time: {alone:,}.")
+    if not values[followed].to_numpy().any():
+        raise ScenarioError("all values are 0. Check strategies and values.")
     return values[followed]

@@ -34,7 +34,7 @@ def strategy_columns(
     question = ask("strategies", "the columns of counts or shares alone", frame)
     if doubt := _other_meaning(table, series):
         raise ScenarioError(f"{doubt}. {question}")
-    if _add_up(table):
+    if add_up(table):
         return names
     if not has_total and (largest := _possible_total(table)):
         rest = table.drop(columns=largest).sum(axis=1)
@@ -66,12 +66,12 @@ def _other_meaning(table: pd.DataFrame, series: pd.Series) -> str | None:
             return f"{name} may be a time"
         if not changes[name] and (changes.any() or len(changes) > 2):
             return f"{name} never changes within a series"
-        if (column.diff().iloc[1:] == 1).all() and not _add_up(table):
+        if (column.diff().iloc[1:] == 1).all() and not add_up(table):
             return f"{name} may number the rows"
     return None
 
 
-def _add_up(table: pd.DataFrame) -> bool:
+def add_up(table: pd.DataFrame) -> bool:
     """Whether all rows have one sum, which shows that the columns are parts of a whole."""
     sums = table.sum(axis=1)
     sums = sums[sums != 0]
