@@ -166,10 +166,10 @@ class NumbersNoise(Noise):
     drift: NumbersDrift
 
     def huge_variance(self, x: Floats) -> float:
-        return power(100.0 * (1.0 + self.drift.all_living(x)), 2)
+        return power(100.0 * (1.0 + self.drift.sum_of_numbers(x)), 2)
 
     def scale_of(self, x: Floats, strategy: int) -> float:
-        return max(x[strategy], _SMALL_SHARE * self.drift.all_living(x), 1e-100)
+        return max(x[strategy], _SMALL_SHARE * self.drift.sum_of_numbers(x), 1e-100)
 
     def add_noise(self, x: Floats, out: Floats) -> None:
         """A birth or a death changes one number by 1, and so adds its rate to that variance."""

@@ -58,14 +58,14 @@ class NumbersDrift(Drift):
 
     def derivative(self, state: Floats, out: Floats) -> None:
         self.read_agents(state)
-        speed = min(2.0 - self.all_living(self.x) / self.ceiling, 1.0)
+        speed = min(2.0 - self.sum_of_numbers(self.x) / self.ceiling, 1.0)
         if speed > 0.0:
             self.velocity(self.x, out, per_share=self.in_logs)
             self.environment.rates_at(state, out)
         for i in range(len(self.x)):
             out[i] = speed * out[i] if speed > 0.0 else 0.0
 
-    def all_living(self, x: Floats) -> float:
+    def sum_of_numbers(self, x: Floats) -> float:
         living = 0.0
         for i in range(self.census.strategies):
             living += x[i]
