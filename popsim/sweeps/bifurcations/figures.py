@@ -27,7 +27,7 @@ def bifurcation_figure(
     grid: pd.Series,
     summary: Mapping[str, Any],
 ) -> Figure:
-    """A panel for each of these `names` of shares and variables. `grid` has the swept values."""
+    """A panel for each of these `names` of a state's entries. `grid` has the swept values."""
     key = summary["key"]
     if not branches["complete"].all():
         title += _SEARCHED
@@ -43,7 +43,7 @@ def bifurcation_figure(
         legend |= _draw_continua(axes, branches[branches["kind"] == "continuum"], key, name)
         legend |= _mark_bifurcations(axes, summary["bifurcations"], name)
         of, _, subject = name.partition(".")
-        label = f"Share of {subject}" if of == "share" else subject
+        label = subject if of == "environment" else f"{of.capitalize()} of {subject}"
         axes.set(xlabel=axis_label(key), ylabel=literal(label))
         if of == "share":
             axes.set_ylim(-0.04, 1.04)

@@ -18,16 +18,24 @@ from popsim.sweeps.journal import Journal
 from popsim.sweeps.measurement import STARTS, Batch, Batches, Estimate, Job, Measure, Measurement
 from popsim.sweeps.plan import Plan
 from popsim.sweeps.result import SweepResult
+from popsim.theory.dynamic import MeanDynamic
 
 _MOST_KEPT = 2_000  # scenarios in memory
-_OF_RUNS = [f"run.{key}" for key in ("duration", "dt", "replicates", "record_every", "seed")]
+_OF_RUNS = [
+    f"run.{key}"
+    for key in ("duration", "dt", "replicates", "record_every", "seed", "until", "most_living")
+]
+_OF_PLACES = ["population.placement", "rates.move", "rates.rewire", "rates.rewire_to"]
 
 
 @dataclass(frozen=True)
 class RestPoints(Measure[PopulationScenario]):
     ignored: ClassVar[Mapping[str, str]] = {
-        **dict.fromkeys(STARTS, "Rest points do not depend on the start. Vary another key."),
-        **dict.fromkeys([*_OF_RUNS, "events", "population.placement"], "Vary another key."),
+        **dict.fromkeys(
+            [*STARTS, "population.empty"],
+            "Rest points do not depend on the start. Vary another key.",
+        ),
+        **dict.fromkeys([*_OF_RUNS, *_OF_PLACES, "events"], "Vary another key."),
     }
     columns: ClassVar[Sequence[str]] = COLUMNS
 
@@ -40,6 +48,13 @@ class RestPoints(Measure[PopulationScenario]):
                 "The payoffs read an attribute, so the shares have no rest points of their own. "
                 "For the singular points of a trait, use analyze."
             )
+        if scenario.changes_numbers and (reason := MeanDynamic(scenario.process()).why_unavailable):
+            raise ScenarioError(f"rates: {reason} It therefore has no rest points.")
+        if updates := scenario.environment.updates.cases:
+            raise ScenarioError(
+                f"{updates[0].key} acts once a step, so there are no rest points. "
+                "Put a parameter in place of that variable, and vary it."
+            )
         process = scenario.process()
         if "time" in process.reads | scenario.environment.rates.reads:
             raise ScenarioError(
@@ -51,7 +66,9 @@ class RestPoints(Measure[PopulationScenario]):
         rests = Rests.of(scenario)
         attractors = sum(point.kind == "attractor" for point in rests.points)
         # Unless selection competes with something else, beta sets only the speed.
-        beta_matters = scenario.revision.mutation or scenario.environment.names
+        beta_matters = (
+            scenario.revision.mutation or scenario.environment.names or scenario.changes_numbers
+        )
         return Measurement(
             [Estimate("attractors", "row", None, mean=attractors)],
             beta=scenario.revision.beta if beta_matters else None,
@@ -121,6 +138,8 @@ def _caveats(scenario: PopulationScenario) -> list[str]:
     notes = []
     if scenario.network:
         notes.append("The rest points are those of a mixed population. A network can differ.")
+    if scenario.phases[0].until:
+        notes.append("run.until only ends runs. It plays no part in the rest points.")
     if any(event.set for event in scenario.keys.events):
         notes.append("The rest points are those at the start, before any event.")
     return notes

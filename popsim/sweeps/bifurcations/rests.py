@@ -13,10 +13,12 @@ from popsim.core.compiled import Floats
 from popsim.core.errors import ScenarioError
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.analysis.dynamics import own_rests
+from popsim.theory.equilibria.extinction import DIE_OUT_IF_MIXED
 from popsim.theory.equilibria.flow import is_replicator
 from popsim.theory.equilibria.rest_points import RestPoint, RestSet
 from popsim.theory.equilibria.rests import at_rates, rates_of, rests_of_game
 from popsim.theory.equilibria.rounding import as_meant
+from popsim.theory.equilibria.text import EXTINCT
 
 NO_ATTRACTOR = "no point attracts"
 _FLAT = 1e-4  # of alpha: a search can take points with such eigenvalues for one
@@ -32,11 +34,12 @@ class Signature(NamedTuple):
 
 
 class Rest(NamedTuple):
-    state: list[float]  # all the shares, and then any variables
+    state: list[float]  # all the shares or numbers, and then any variables
     face: str  # the strategies in use, and any variables that are at an end of their range
     kind: str
     growths: list[float]  # the eigenvalues' real parts, from the greatest
     turns: list[float]  # their imaginary parts
+    ends_mixes: bool = False  # whether it is no attractor, and yet mixed newcomers die out there
 
     @property
     def signature(self) -> Signature:
@@ -60,10 +63,13 @@ class Rests:
     @classmethod
     def of(cls, scenario: PopulationScenario) -> Self:
         found, environment = _as_analyze_finds_them(scenario), scenario.environment
-        names = [f"share.{label}" for label in scenario.labels]
-        scales = [1.0] * len(names) + [abs(float(start)) or 1.0 for start in environment.starts]
+        owner, scales = "share", [1.0] * len(scenario.labels)
+        if scenario.changes_numbers:
+            owner, scales = "number", scenario.size_of.clip(1).astype(float).tolist()
+        names = [f"{owner}.{label}" for label in scenario.labels]
+        scales += [abs(float(start)) or 1.0 for start in environment.starts]
         points = [_rest(scenario, point) for point in found.points]
-        exact = found.complete and scenario.revision.rule.replicator
+        exact = found.complete and (scenario.revision.rule.replicator or scenario.changes_numbers)
         flat = 0.0 if found.complete else _FLAT * scenario.revision.alpha
         is_flat = any(abs(growth) <= flat for point in points for growth in point.growths)
         return cls(
@@ -117,6 +123,7 @@ class Rests:
         """The attractors, such as "Defect or Cooperate+Defect"."""
         faces = Counter(point.face for point in self.points if point.kind == "attractor")
         names = [face if count == 1 else f"{count} × {face}" for face, count in faces.items()]
+        names += [f"{point.face} from mixed starts" for point in self.points if point.ends_mixes]
         return (" or ".join(names) or NO_ATTRACTOR) + ("; a continuum" if self.continua else "")
 
 
@@ -136,6 +143,7 @@ def _rest(scenario: PopulationScenario, point: RestPoint) -> Rest:
         "+".join(name for name, share in zip(names, mix, strict=True) if share)
         for names, mix in zip(scenario.game.roles, point.state, strict=True)
     ]
+    face = list(filter(None, face)) or [EXTINCT]
     values = list(map(float, point.environment))
     for name, value, limits in zip(environment.names, values, environment.limits, strict=True):
         if value in limits:
@@ -152,4 +160,5 @@ def _rest(scenario: PopulationScenario, point: RestPoint) -> Rest:
         kind=point.kind,
         growths=[value.real for value in eigenvalues],
         turns=[value.imag for value in eigenvalues],
+        ends_mixes=point.kind == "undecided" and point.proof == DIE_OUT_IF_MIXED,
     )

@@ -29,8 +29,9 @@ class BifurcationResult(SweepResult):
     rest_points = Table(
         """A row for each rest point at each point of the sweep. A continuum has several.
 
-        Columns: `point`, the varied keys, `number`, `kind`, each `share.NAME` and
-        `environment.NAME`, `growth` (the greatest real part of an eigenvalue), and `complete`.
+        Columns: `point`, the varied keys, `number`, `kind`, each `share.NAME` (or, if agents are
+        born or die, `number.NAME`) and `environment.NAME`, `growth` (the greatest real part of an
+        eigenvalue), and `complete`.
         """
     )
     branches = Table(

@@ -1,4 +1,4 @@
-"""The rest points of a polynomial dynamic, and for the replicator equation their stability."""
+"""The rest points of a polynomial dynamic, and where it gives slopes their stability."""
 
 import math
 import re
@@ -67,7 +67,7 @@ class ExactRests:
         return any(each.contains(point) for each in self._continua)
 
     def state(self, point: Point) -> State:
-        """A mix for each population, and last the values of any variables."""
+        """A mix or the numbers for each population, and last the values of any variables."""
         equations = self._equations
         numbers = cast(list[Fraction], [_number(value) for value in point])
         parts = [[numbers[i] for i in strategies] for strategies in equations.populations]
@@ -87,7 +87,8 @@ class ExactRests:
     def _as_text(self, equation: fmpq_mpoly, relation: str) -> str:
         process = self._equations.dynamic.process
         known_as = process.game.naming.known_as
-        names = [str(Name("share", known_as(s)[k], 0)) for k, s in enumerate(process.strategies)]
+        owner = "number" if process.changes_numbers else "share"
+        names = [str(Name(owner, known_as(s)[k], 0)) for k, s in enumerate(process.strategies)]
         names += process.environment.names if process.environment else ()
         constant = equation(*[fmpq(0)] * len(names))
         left = str(equation - constant).replace("^", "**")
@@ -95,7 +96,7 @@ class ExactRests:
         return f"{left} {relation} {-constant}"
 
     def classified(self, point: Point) -> RestPoint:
-        """Under the replicator equation."""
+        """For a point at which the equations have slopes."""
         eigenvalues, held = self._eigenvalues(point)
         kind: Kind = "undecided"
         proof = ""
@@ -118,14 +119,14 @@ class ExactRests:
     @cached_property
     def _free(self) -> list[int]:
         """All unknowns but the last share of each population."""
-        last = [strategies[-1] for strategies in self._equations.populations]
+        last = [strategies[-1] for strategies in self._equations.simplices]
         return [k for k in range(self._equations.context.nvars()) if k not in last]
 
     @cached_property
     def _velocity(self) -> dict[int, Ratio]:
         """Of the free unknowns, and in terms of them."""
         values = list(self._equations.context.gens())
-        for *others, last in self._equations.populations:
+        for *others, last in self._equations.simplices:
             values[last] = 1 - sum((values[i] for i in others), 0 * values[last])
         return {k: self._equations.velocity[k].composed(values) for k in self._free}
 

@@ -22,7 +22,7 @@ from popsim.theory.equilibria.limits import TooLargeError
 from popsim.theory.equilibria.rest_points import RestSet
 from popsim.theory.equilibria.rests import at_rates, rates_of, rests_of, rests_of_game
 from popsim.theory.equilibria.rounding import as_meant
-from popsim.theory.equilibria.space import in_pairs
+from popsim.theory.equilibria.space import are_possible, in_pairs
 from popsim.theory.equilibria.stability import StabilityTest
 
 Velocity = Callable[[Floats], Floats]  # states and their velocities, one in each row; NaN if none
@@ -102,8 +102,8 @@ class Flow:
 
         def velocity(states: Floats) -> Floats:
             found = dynamic.velocity(states)
-            if process.committed:  # no share falls below theirs
-                found[(states[:, : dynamic.count] < dynamic.committed - 1e-12).any(axis=1)] = np.nan
+            if process.committed or process.changes_numbers:
+                found[~are_possible(dynamic, states)] = np.nan
             return found
 
         game, rates = process.game, rates_of(process)
@@ -114,8 +114,7 @@ class Flow:
         with suppress(TooLargeError):
             if is_replicator(process):
                 return flow._with_rests_of_game(game, rates)
-            if not process.changes_numbers:
-                flow = flow._with_rests(rests_of(dynamic))
+            flow = flow._with_rests(rests_of(dynamic))
         if process.changes_numbers or len(dynamic.starts):
             return flow._in_windows(dynamic, seen)
         return flow

@@ -8,15 +8,16 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from popsim.core.compiled import Floats
+from popsim.core.compiled import Floats, Integers
 from popsim.theory.equilibria.eigenvalues import by_real_part
+from popsim.theory.equilibria.extinction import newcomers_without_slopes
 from popsim.theory.equilibria.rest_points import BY_SIDES, Kind, RestPoint, kind_by_signs
 from popsim.theory.equilibria.space import AT_REST, NUDGE, StateSpace
 
 CLOSED_ORBITS = "orbits around it close, numerically"
 
 _CLEAR = 1e-7  # the least part of an eigenvalue that counts, beside the largest
-_ROUNDING = 1e-8  # of a slope by differences, in units of alpha
+_ROUNDING = 1e-8  # of a slope by differences, in units of the pace
 _KINK = 0.01  # of the slopes: a smooth dynamic follows them far more closely
 _PROBES = 12
 _FEW = 1e-7  # the share of those who are brought in, to see whether they spread
@@ -36,12 +37,16 @@ def classified(space: StateSpace, point: Floats, others: Sequence[Floats]) -> Re
     """`others` holds all the known rest points, so that none is taken for a part of this one."""
     gaps = (np.abs(other - point).max() for other in others)
     radius = min([_RING, *(gap / 5 for gap in gaps if gap > 0)])
-    within, across = _within_face(space, point), _across_faces(space, point, radius)
+    absent, signs = np.flatnonzero(point == 0), []
+    if newcomers := newcomers_without_slopes(space, point, _FEW):
+        absent = np.setdiff1d(absent, space.of_extinct_roles(point))
+        signs.append(newcomers.sign)
+    within, across = _within_face(space, point), _across_faces(space, point, absent, radius)
     eigenvalues: list[complex] = []
     kind: Kind = "undecided"
     if within is not None and across is not None:
         found = list(map(complex, [*within, *across]))
-        kind = kind_by_signs([_growth(space, value) for value in found])
+        kind = kind_by_signs([_growth(space, value) for value in found] + signs)
         eigenvalues = by_real_part(value for value in found if value.real > -math.inf)
     proof = ""
     if kind == "undecided" and space.dimension == 1:
@@ -52,6 +57,8 @@ def classified(space: StateSpace, point: Floats, others: Sequence[Floats]) -> Re
         kind, proof = "center", CLOSED_ORBITS
     parts, populations = space.parts(point), len(space.dynamic.process.sizes)
     proof = "" if kind == "undecided" else proof
+    if newcomers and not proof:
+        proof = newcomers.reason
     return RestPoint(
         state=parts[:populations],
         kind=kind,
@@ -111,21 +118,21 @@ def _within_face(space: StateSpace, point: Floats) -> Floats | None:
         space.gains(np.tile(point, (_PROBES, 1)), each) - each @ slopes.T
         for each in (steps, -steps)
     )
-    alpha = space.dynamic.revision.alpha
-    sizes = np.abs(slopes).max(axis=1) + _KINK * alpha
+    sizes = np.abs(slopes).max(axis=1) + _KINK * space.pace
     if not (np.abs([ahead, behind]) <= _KINK * NUDGE * sizes).all():
         return None
     # A bend is alike on both sides, and does not change the slopes. What is left is their error.
     error = np.abs(ahead - behind).max() / NUDGE
     # Rounding misplaces a multiple root, to where its bend has already become a slope.
     bend = np.abs(ahead + behind).max() / NUDGE**2
-    noise = 5 * error + 3 * math.sqrt(bend * AT_REST * alpha) + _ROUNDING * alpha
+    noise = 5 * error + 3 * math.sqrt(bend * AT_REST * space.pace) + _ROUNDING * space.pace
     return _without_noise(np.linalg.eigvals(slopes[np.ix_(free, free)]), noise)
 
 
-def _across_faces(space: StateSpace, point: Floats, radius: float) -> Floats | None:
+def _across_faces(
+    space: StateSpace, point: Floats, absent: Integers, radius: float
+) -> Floats | None:
     """Those of bringing in what is absent. Minus infinity for a variable that is held at an end."""
-    absent = np.flatnonzero(point == 0)
     if not len(absent):
         return np.empty(0)
     few = np.minimum(_FEW * space.typical_entries()[absent, None], radius / 1_000)
@@ -134,14 +141,14 @@ def _across_faces(space: StateSpace, point: Floats, radius: float) -> Floats | N
         space.velocity(space.normalized(point + k * steps))[:, absent] / (k * few) for k in (1, 2)
     )
     # A velocity that does not fall to 0 with the step belongs to a jump.
-    jumps = (np.abs(near) > 1.2 * np.abs(far)) & (np.abs(near) > space.dynamic.revision.alpha)
+    jumps = (np.abs(near) > 1.2 * np.abs(far)) & (np.abs(near) > space.pace)
     held = jumps.diagonal() & (near.diagonal() < 0)
     slopes = (2 * near - far)[np.ix_(~held, ~held)]
     if jumps[np.ix_(~held, ~held)].any() or not np.isfinite(slopes).all():
         return None
     # A slope that falls with the step belongs to a higher power, and is 0 at the point itself.
     slopes[np.abs(slopes) < np.abs(near - far)[np.ix_(~held, ~held)]] = 0.0
-    found = _without_noise(np.linalg.eigvals(slopes), _ROUNDING * space.dynamic.revision.alpha)
+    found = _without_noise(np.linalg.eigvals(slopes), _ROUNDING * space.pace)
     return np.append(found, np.full(held.sum(), -np.inf))
 
 
@@ -167,7 +174,7 @@ def _by_sides(space: StateSpace, point: Floats, radius: float) -> Kind:
         if point[away] > 0:
             beside = point.copy()
             beside[line] += min(radius, point[away]) / 2 * np.where(line == toward, 1, -1)
-            outward.append(space.velocity(beside[None])[0, toward] / space.dynamic.revision.alpha)
+            outward.append(space.velocity(beside[None])[0, toward] / space.pace)
     return kind_by_signs([speed if abs(speed) > AT_REST else 0.0 for speed in outward])
 
 

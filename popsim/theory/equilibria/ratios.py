@@ -85,12 +85,12 @@ def is_rational(point: Point) -> bool:
     return all(coordinate.q < 2**100 for coordinate in point)
 
 
-def ratio_of(tree: Tree, context: fmpq_mpoly_ctx, unknown_of: Callable[[Read], int]) -> Ratio:
-    """`unknown_of` gives the number of the unknown that a name stands for."""
+def ratio_of(tree: Tree, context: fmpq_mpoly_ctx, value_of: Callable[[Read], Ratio]) -> Ratio:
+    """`value_of` gives what a name stands for."""
 
     def convert(tree: Tree) -> Ratio:
         if isinstance(tree, Read):
-            return Ratio.of(context.gen(unknown_of(tree)))
+            return value_of(tree)
         if not names_of(tree):
             return Ratio.of(context.constant(_constant(tree)))
         name, operands = tree

@@ -24,7 +24,7 @@ from popsim.theory.equilibria.limits import MOST_FACES, TooLargeError
 from popsim.theory.equilibria.polytope import making_best
 from popsim.theory.equilibria.stability import StabilityTest
 
-State = tuple[Mix, ...]  # a mix for each population
+State = tuple[Mix, ...]  # a mix for each population or, if agents are born or die, its numbers
 Region = tuple[list[Mix], ...]  # for each population, the corners of a convex set
 Kind = Literal["attractor", "repeller", "saddle", "center", "undecided"]
 BY_SIDES = "the flow's direction on each side"

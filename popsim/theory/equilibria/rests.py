@@ -19,6 +19,7 @@ from popsim.theory.dynamic import MeanDynamic
 from popsim.theory.equilibria.exact import ExactRests
 from popsim.theory.equilibria.limits import MOST_SEARCH_TERMS, MOST_SEARCHED, TooLargeError
 from popsim.theory.equilibria.linearization import CLOSED_ORBITS, classified, is_center
+from popsim.theory.equilibria.numbers import NumberPolynomials
 from popsim.theory.equilibria.polynomial import PolynomialDynamic
 from popsim.theory.equilibria.ratios import NotExactError
 from popsim.theory.equilibria.rest_points import (
@@ -71,7 +72,8 @@ def rates_of(process: Process) -> list[Fraction]:
 def rests_of(dynamic: MeanDynamic, start: Floats | None = None) -> RestSet:
     """With eigenvalues on the dynamic's own clock. A search follows the orbit from `start` too."""
     try:
-        return _exactly(PolynomialDynamic(dynamic))
+        kind = NumberPolynomials if dynamic.process.changes_numbers else PolynomialDynamic
+        return _exactly(kind(dynamic))
     except NotExactError:
         return _by_search(dynamic, start)
 
@@ -87,7 +89,7 @@ def _exactly(equations: PolynomialDynamic) -> RestSet:
     places = [space.points(np.array([sum(state, ())], float))[0] for state in states]
     points = []
     for found, state, place in zip(rests.points, states, places, strict=True):
-        if equations.is_replicator:
+        if equations.has_slopes_at(found):
             point = rests.classified(found)
             if point.kind == "undecided" and is_center(space, place, point.eigenvalues):
                 point = point._replace(kind="center", proof=CLOSED_ORBITS)
@@ -107,6 +109,8 @@ def _as_matrix(equations: PolynomialDynamic) -> Game | None:
 
     More theorems apply to it, and its faces are solved far more quickly.
     """
+    if not equations.simplices:
+        return None
     dynamic, fitness = equations.dynamic, equations.fitness
     plain = equations.is_replicator and not (dynamic.revision.mutation or dynamic.coupled)
     linear = all(f.denominator.is_one() and f.numerator.total_degree() <= 1 for f in fitness)
@@ -123,6 +127,8 @@ def _ties(dynamic: MeanDynamic) -> Floats:
 
     A rule that responds sharply, or is only a little disturbed, rests close to some of them.
     """
+    if dynamic.process.changes_numbers:  # ties in fitness do not tell at which numbers it rests
+        return np.empty((0, dynamic.size))
     plain = MeanDynamic(replace(dynamic.process, revision=_REPLICATOR, committed=()))
     try:
         points = ExactRests(PolynomialDynamic(plain)).points

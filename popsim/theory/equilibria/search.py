@@ -12,7 +12,7 @@ import numpy as np
 
 from popsim.core.compiled import Booleans, Floats
 from popsim.theory.equilibria.limits import MOST_FACES
-from popsim.theory.equilibria.space import AT_REST, StateSpace
+from popsim.theory.equilibria.space import AT_REST, StateSpace, are_possible
 
 _SEEDS = 600  # of Newton's method
 _FEWEST_ON_A_FACE = 4
@@ -23,7 +23,7 @@ _LONGEST_STEP = 2.0  # in a logarithm
 _RARE = 1e-4  # an entry below it may be on its way to 0
 _BESIDE = 1e-2, 1e-3, 1e-4, 1e-6  # how far from the face of a hint to start
 _RESOLUTION = 1e-10  # in a logarithm: how far a root may still be
-_FLAT = 1e-5  # a slope so small, beside alpha or the greatest, may belong to a continuum
+_FLAT = 1e-5  # a slope so small, beside the pace or the greatest, may belong to a continuum
 _ALONG = 0.05  # a step on which a continuum still rests, and a multiple root does not
 _CHATTER = 1e-3  # of an orbit that meets jumps
 
@@ -44,7 +44,8 @@ def search(space: StateSpace, start: Floats | None, hints: Floats) -> Found:
     ends = space.points(np.array(limits))
     hinted = [_off_faces(space, space.points(hints), distance) for distance in _BESIDE]
     roots = _newton(space, np.vstack([ends, _without_rare(space, ends), *hinted, seeds]))
-    found = _sorted_out(space, roots[~np.isnan(roots[:, 0])])
+    roots = roots[~np.isnan(roots[:, 0])]
+    found = _sorted_out(space, roots[are_possible(space.dynamic, space.states(roots))])
     return found if space.dynamic.smooth else _with_rests_at_jumps(space, found, ends)
 
 
@@ -77,8 +78,9 @@ def _without_rare(space: StateSpace, points: Floats) -> Floats:
 
 def _newton(space: StateSpace, points: Floats) -> Floats:
     """The rest point that each point leads to within its face, or else NaN."""
-    alpha, roots = space.dynamic.revision.alpha, np.full(points.shape, np.nan)
-    rounding = np.where(np.arange(points.shape[1]) < space.dynamic.count, AT_REST * alpha, 0.0)
+    roots = np.full(points.shape, np.nan)
+    of_agents = np.arange(points.shape[1]) < space.dynamic.count + space.numbers
+    rounding = np.where(of_agents, AT_REST * space.pace, 0.0)
     rows = np.arange(len(points))
     for step in range(_NEWTON_STEPS):
         gains, slopes = space.gains(points, 0 * points), space.jacobians(points)
@@ -137,7 +139,7 @@ def _distinct(points: Floats, alike: Callable[[Floats, Floats], Booleans]) -> Fl
 def _flat_directions(space: StateSpace, roots: Floats) -> tuple[Booleans, Floats]:
     """Whether the velocity barely changes along some direction in the face, and that direction."""
     slopes, free = space.jacobians(roots), space.free_entries(roots)
-    greatest = np.maximum(np.abs(slopes).max(axis=(1, 2)), space.dynamic.revision.alpha)
+    greatest = np.maximum(np.abs(slopes).max(axis=(1, 2)), space.pace)
     fixed = np.identity(roots.shape[1]) * ~free[:, None]
     _, gains, directions = np.linalg.svd(slopes / greatest[:, None, None] + fixed)
     return gains[:, -1] < _FLAT, directions[:, -1]

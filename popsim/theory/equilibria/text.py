@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from fractions import Fraction
 
+EXTINCT = "extinct"
 _LONGEST_FRACTION = 11
 _MOST_NAMED = 4
 
@@ -41,6 +42,16 @@ def ess_text(ess: Sequence[Sequence[Fraction | str | float]], strategies: Sequen
     named = "; ".join(mix_text(mix, strategies) for mix in ess[:_MOST_NAMED])
     more = f"; and {len(ess) - _MOST_NAMED:,} more" if len(ess) > _MOST_NAMED else ""
     return f"ESS: {named or 'none'}{more}"
+
+
+def value_text(name: str, value: Fraction | float) -> str:
+    return f"{name} = {format(value, '.6g') if isinstance(value, float) else readable(value)}"
+
+
+def numbers_text(numbers: Sequence[Fraction | float], strategies: Sequence[str]) -> str:
+    """Such as "Hawk = 600, Dove = 400"."""
+    pairs = zip(strategies, numbers, strict=True)
+    return ", ".join(value_text(name, float(number)) for name, number in pairs if number) or EXTINCT
 
 
 def mix_text(shares: Sequence[Fraction | str | float], strategies: Sequence[str]) -> str:

@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from popsim.core.formulas.scope import FITNESS
 from popsim.games.matrix import Game
 from popsim.games.population_game import PopulationGame
 from popsim.population.scenario import PopulationScenario
 from popsim.theory.dynamic import MeanDynamic
 from popsim.theory.equilibria.basins import Share, sample_basins
-from popsim.theory.equilibria.integers import centroid
+from popsim.theory.equilibria.integers import Mix, centroid
 from popsim.theory.equilibria.limits import MOST_FACES, TooLargeError
 from popsim.theory.equilibria.rest_points import (
     Continuum,
@@ -49,9 +50,48 @@ class OwnRests(NamedTuple):
 
     rests: RestSet | None  # None if a note says why there are none to list
     variables: tuple[str, ...]  # of the environment
-    # Where payoffs change or an environment moves, these are the model's only rest points, and so
-    # go by that name. Otherwise they stand beside those of the game.
+    # Where payoffs change, an environment moves, or agents are born or die, these are the model's
+    # only rest points, and so go by that name. Otherwise they stand beside those of the game.
     alone: bool
+    of_numbers: bool  # whether their states hold numbers of agents, and not shares
+
+
+def shares_of(numbers: Mix) -> Mix:
+    """Of one population. Empty if it is extinct."""
+    total = sum(numbers)
+    return tuple(number / total for number in numbers) if total else ()
+
+
+def game_matters(scenario: PopulationScenario) -> bool:
+    """With [rates], payoffs can be left out, or nothing may read the fitness that they give."""
+    if not scenario.rates:
+        return True
+    game, reads = scenario.game, scenario.process().reads | scenario.attributes.updates.reads
+    return bool(reads & FITNESS) and has_payoffs(game)
+
+
+def follows_game(scenario: PopulationScenario) -> bool:
+    """Whether shares change by revision alone, so that the replicator equation bears on them."""
+    return game_matters(scenario) and scenario.revision.revises and not scenario.changes_numbers
+
+
+def caveats(scenario: PopulationScenario) -> list[str]:
+    """What the scenario has, and its rest points and equilibria leave out."""
+    notes = []
+    if scenario.network and scenario.rates:
+        notes.append(
+            "All this is for agents who are mixed over the sites. It is a reference, and not a "
+            "prediction: it leaves out who is whose neighbor, and any moves and new links."
+        )
+    elif scenario.network:
+        notes.append("All this is for a mixed population. A network can differ from it.")
+    if scenario.phases[0].until:
+        notes.append("run.until only ends runs. It plays no part in the rest points.")
+    return notes
+
+
+def has_payoffs(game: PopulationGame) -> bool:
+    return not game.fixed or any(map(any, game.table))
 
 
 def two_player_dynamics(
@@ -108,14 +148,29 @@ def role_dynamics(
 
 def own_rests(scenario: PopulationScenario, notes: list[str]) -> OwnRests:
     variables = tuple(scenario.environment.names)
-    alone = not scenario.game.fixed or bool(variables)
-    return OwnRests(rests=_rests_of_rule(scenario, notes), variables=variables, alone=alone)
+    return OwnRests(
+        rests=_rests_of_rule(scenario, notes),
+        variables=variables,
+        alone=bool(variables) or not (scenario.game.fixed and follows_game(scenario)),
+        of_numbers=scenario.changes_numbers,
+    )
 
 
 def _rests_of_rule(scenario: PopulationScenario, notes: list[str]) -> RestSet | None:
+    if not (scenario.revision.revises or scenario.changes_numbers):
+        notes.append(
+            "Nobody revises, is born or dies, so the shares stay as they are at the start."
+        )
+        return None
     dynamic = MeanDynamic(scenario.process())
     if reason := dynamic.why_unavailable:
         notes.append(f"{reason} It therefore has no rest points.")
+        return None
+    if reason := dynamic.why_in_steps:
+        notes.append(
+            f"There are no rest points or portrait: {reason}. Run it, or analyze it with a "
+            "parameter in place of that variable."
+        )
         return None
     if dynamic.timed:
         notes.append(
@@ -123,10 +178,14 @@ def _rests_of_rule(scenario: PopulationScenario, notes: list[str]) -> RestSet | 
             "Run it to follow its path, or analyze it with a parameter in place of time."
         )
         return None
-    if dynamic.coupled and (dynamic.count, len(dynamic.starts)) != (2, 1):
+    if scenario.changes_numbers:
+        if dynamic.size > 2:
+            notes.append("Only up to two numbers, or one and a variable, have a portrait.")
+    elif dynamic.coupled and (dynamic.count, len(dynamic.starts)) != (2, 1):
         notes.append("With an environment, only two strategies and one variable have a portrait.")
+    start = np.append(scenario.counts / scenario.agents_per_unit, dynamic.starts)
     try:
-        return rests_of(dynamic, np.append(scenario.counts / scenario.size_of, dynamic.starts))
+        return rests_of(dynamic, start)
     except TooLargeError as error:
         notes.append(f"The rest points of this scenario's own dynamic are left out: {error}.")
         return None

@@ -6,6 +6,7 @@ from itertools import combinations
 from popsim.core.numbers import exact
 from popsim.population.scenario import PopulationScenario
 from popsim.population.structures.network import Network
+from popsim.population.studies.analysis.dynamics import game_matters
 from popsim.rules.rule import Family
 from popsim.theory.networks.coalescence import (
     NoThresholdError,
@@ -21,7 +22,7 @@ _TIED = 1e-9  # relative to the payoffs' differences: sigma is not known any bet
 
 def describe_network(scenario: PopulationScenario, notes: list[str]) -> dict[str, float | None]:
     """The summary's `critical_ratio` and `sigma`. What they mean is added to `notes`."""
-    if not (network := scenario.network):
+    if not (network := scenario.network) or not game_matters(scenario):
         return {}
     try:
         found = _threshold(scenario, network)
@@ -40,6 +41,8 @@ def describe_network(scenario: PopulationScenario, notes: list[str]) -> dict[str
 
 
 def _threshold(scenario: PopulationScenario, network: Network) -> Threshold:
+    if scenario.rates:
+        raise NoThresholdError("they are for agents who keep their number, places and links")
     if network.directed:
         raise NoThresholdError("the network is directed")
     if scenario.imitation:

@@ -47,6 +47,8 @@ def _padded(text: str, width: int) -> str:
 def _headlines(summary: Mapping[str, Any]) -> Iterator[str]:
     if roles := summary.get("roles"):
         yield f"A state is written as {' | '.join(roles)}."
+    if summary.get("changes_numbers") and (summary["ess"] is not None or summary["nash"]):
+        yield "The equilibria are those of the game alone. The rest points describe this model."
     if summary["ess"] is not None:
         yield ess_text(summary["ess"], summary["strategies"])
     if summary["value"] is not None:

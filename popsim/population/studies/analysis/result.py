@@ -14,7 +14,14 @@ from popsim.core.numbers import read_number
 from popsim.population.load import load_scenario
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.analysis import report
-from popsim.population.studies.analysis.dynamics import Sampling, own_rests
+from popsim.population.studies.analysis.dynamics import (
+    Sampling,
+    caveats,
+    follows_game,
+    game_matters,
+    has_payoffs,
+    own_rests,
+)
 from popsim.population.studies.analysis.findings import Findings
 from popsim.population.studies.analysis.network import describe_network
 from popsim.population.studies.analysis.summary import summary_of
@@ -29,11 +36,11 @@ from popsim.population.studies.analysis.traits import adaptive_dynamics, read_by
 from popsim.population.studies.named_mixes import NamedMix, read_named_mix
 from popsim.population.studies.run.call import run_population
 from popsim.population.studies.run.report import input_lines
-from popsim.population.studies.run.tables import by_run
 from popsim.results.result import Figures
 from popsim.scenario.document import Source
 from popsim.theory.equilibria.drawable import can_draw
 from popsim.theory.equilibria.flow import Flow, is_replicator
+from popsim.theory.equilibria.integers import Mix
 from popsim.theory.equilibria.limits import MOST_STARTS
 from popsim.theory.equilibria.rests import rates_of
 from popsim.theory.equilibria.text import approximate, readable
@@ -63,22 +70,23 @@ def analyze_game(
     sampling, rates = None, rates_of(scenario.process())
     if dynamics or (dynamics is None and usual):
         sampling = Sampling(starts=int(count), seed=scenario.seed, rates=rates)
-    findings = Findings.of(scenario.game, tested, sampling)
+    findings = _of_the_game(scenario, tested, sampling)
     notes, changing = findings.notes, not scenario.game.fixed
+    only_own = changing or not follows_game(scenario)
     if read_by_payoffs(scenario):
         findings.of_trait = True
         findings.singular_points = adaptive_dynamics(scenario, notes)
     else:
-        if changing:
+        if changing and game_matters(scenario):
             notes.append(
                 "Nash equilibria and ESS need a fixed table of payoffs, which this game does not "
                 "have."
             )
         if sampling:
-            if not is_replicator(scenario.process()):
+            if not (is_replicator(scenario.process()) and game_matters(scenario)):
                 findings.own = own_rests(scenario, notes)
-        elif changing or (dynamics is None and (findings.nash or findings.role_nash)):
-            wanted = "rest points" if changing else "rest points and basins too"
+        elif only_own or (dynamics is None and (findings.nash or findings.role_nash)):
+            wanted = "rest points" if only_own else "rest points and basins too"
             notes.append(f"For {wanted}, add --dynamics (dynamics=True).")
     if findings.rests and any(rate != 1 for rate in rates):
         named = zip(scenario.game.naming.roles, map(readable, rates), strict=True)
@@ -86,8 +94,7 @@ def analyze_game(
             "The eigenvalues and basins are for each role's own rate, as a multiple of alpha: "
             f"{', '.join(map(' '.join, named))}."
         )
-    if scenario.network:
-        notes.append("All this is for a mixed population. A network can differ from it.")
+    notes += caveats(scenario)
     of_network = describe_network(scenario, notes)
     if scenario.last_game != scenario.game:
         notes.append("This is the game at the start. An event changes it later.")
@@ -106,8 +113,30 @@ def analyze_game(
     return Analysis(scenario, parts), findings
 
 
+def _of_the_game(
+    scenario: PopulationScenario, tested: Mix | None, sampling: Sampling | None
+) -> Findings:
+    """As much of the game's own analysis as bears on the model."""
+    game = scenario.game
+    if follows_game(scenario):
+        return Findings.of(game, tested, sampling)
+    if game_matters(scenario) or (tested and has_payoffs(game)):
+        return replace(Findings.of(game, tested, None), rests=None)
+    if tested:
+        raise ScenarioError("strategy: this game has no payoffs to test it by. Give game.payoffs.")
+    unread = "No rate or rule reads fitness, so the payoffs and their equilibria play no part."
+    return Findings(game, notes=[unread] if has_payoffs(game) else [])
+
+
 def _frame(columns: list[str], rows: Callable[[], Rows]) -> pd.DataFrame:
     return pd.DataFrame(list(rows()), columns=columns)
+
+
+def _paths(table: pd.DataFrame, column: str, width: int) -> list[Floats]:
+    """For each run, a row by recorded time. Runs that `run.until` ended are shorter."""
+    return [
+        rows.to_numpy(float).reshape(-1, width) for _, rows in table.groupby("replicate")[column]
+    ]
 
 
 class Analysis(AnalysisTables):
@@ -144,22 +173,25 @@ class Analysis(AnalysisTables):
         process, game = scenario.process(), scenario.game
         runs, ode = [], None
         if "trajectory" in self._parts:
-            runs = list(by_run(scenario, self.trajectory["share"]))
-            ode = None if scenario.network else by_run(scenario, self.trajectory["ode"])[0]
+            column = "count" if scenario.changes_numbers else "share"
+            runs = _paths(self.trajectory, column, len(scenario.strategies))
+            if not scenario.network:
+                ode = max(_paths(self.trajectory, "ode", len(scenario.strategies)), key=len)
 
         def own_portrait() -> "Figure":
-            paths, seen = runs, []
+            paths, values = runs, []
             if "environment" in self._parts:
-                values = by_run(scenario, self.environment["value"])
-                paths = list(np.concatenate([runs, values], axis=-1))
-                seen = [values.min(), values.max()]
+                values = _paths(self.environment, "value", width=1)
+                paths = list(map(np.hstack, zip(runs, values, strict=True)))
+            seen = [row for path in (paths if process.changes_numbers else values) for row in path]
             flow = Flow.of_process(process, scenario.remark, seen)
             return portrait_figure(title, flow, paths, equation=ode)
 
         figures: Figures = {}
-        if not is_replicator(process) and can_draw(process, with_variable=True):
+        is_own = not (is_replicator(process) and follows_game(scenario))
+        if is_own and can_draw(process, with_variable=True):
             figures["portrait"] = own_portrait
-        if not game.fixed:
+        if not (game.fixed and follows_game(scenario)):
             return figures
 
         def replicator() -> Flow:

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Sequence
 from fractions import Fraction
 
 from popsim.games.population_game import PopulationGame
-from popsim.population.studies.analysis.dynamics import Basins, OwnRests
+from popsim.population.studies.analysis.dynamics import Basins, OwnRests, shares_of
 from popsim.population.studies.analysis.equilibria import Dominance, Nash, Resident
 from popsim.population.studies.analysis.findings import Findings
 from popsim.theory.equilibria.basins import Share
 from popsim.theory.equilibria.integers import Mix
-from popsim.theory.equilibria.rest_points import Region, RestPoint, RestSet
+from popsim.theory.equilibria.rest_points import Region, RestPoint, RestSet, State
 from popsim.theory.equilibria.roles import RoleNash
 from popsim.theory.equilibria.text import exact_text, exact_texts
 
@@ -62,7 +62,7 @@ def summary_of(found: Findings) -> Entries:
     if found.of_trait:
         summary["singular_points"] = found.singular_points
     if found.own:
-        summary |= _own_rests(found.own)
+        summary |= _own_rests(found.own, found.game)
     return summary
 
 
@@ -158,15 +158,20 @@ def _point(point: RestPoint) -> Entries:
     }
 
 
-def _own_rests(own: OwnRests) -> Entries:
+def _own_rests(own: OwnRests, game: PopulationGame) -> Entries:
     if own.rests:
         points = [_own_point(point, own.variables) for point in own.rests.points]
+        if own.of_numbers:
+            for entry, point in zip(points, own.rests.points, strict=True):
+                entry |= _numbers(point.state, game)
         summary = _rests(own.rests, points)
     else:
         summary = dict.fromkeys(_rests(RestSet(points=[], continua=[]), points=[]))
     if not own.alone:
         return {f"rule_{key}": value for key, value in summary.items()}
     summary["own_rest_points"] = True
+    if own.of_numbers:
+        summary["changes_numbers"] = True
     if own.rests and own.variables:
         summary["variables"] = list(own.variables)
     return summary
@@ -184,6 +189,17 @@ def _own_point(point: RestPoint, variables: Sequence[str]) -> Entries:
     if values:
         entry["environment"] = {name: float(value) for name, value in values.items()}
     return entry
+
+
+def _numbers(state: State, game: PopulationGame) -> Entries:
+    """An extinct population has no shares."""
+    numbers: dict[str, float] = {}
+    shares: dict[str, float] = {}
+    for strategies, own in zip(game.numbers, state, strict=True):
+        labels = [game.labels[k] for k in strategies]
+        numbers |= dict(zip(labels, map(float, own), strict=True))
+        shares |= dict(zip(labels, map(float, shares_of(own)), strict=False))
+    return {"numbers": numbers, "living": sum(numbers.values()), "shares": shares}
 
 
 def _basins(basins: Basins) -> Entries:

@@ -1,11 +1,10 @@
 """An analysis as tables for reading. The summary keeps the unrounded values."""
 
 from collections.abc import Callable, Iterator, Sequence
-from fractions import Fraction
 from functools import partial
 from typing import NamedTuple
 
-from popsim.population.studies.analysis.dynamics import Basins
+from popsim.population.studies.analysis.dynamics import Basins, shares_of
 from popsim.population.studies.analysis.equilibria import Dominance, Nash, Resident, Tested
 from popsim.population.studies.analysis.findings import Findings
 from popsim.population.studies.analysis.traits import SingularTrait
@@ -15,7 +14,7 @@ from popsim.theory.equilibria.rest_points import Continuum, Region, RestPoint, R
 from popsim.theory.equilibria.roles import RoleNash
 from popsim.theory.equilibria.stability import Stability
 from popsim.theory.equilibria.symmetric import SymmetricNash
-from popsim.theory.equilibria.text import mix_text, readable
+from popsim.theory.equilibria.text import mix_text, numbers_text, readable, value_text
 
 Rows = Iterator[list[str | float]]
 
@@ -88,7 +87,8 @@ class AnalysisTables(Result):
     rest_points = ReportedTable(
         "The isolated rest points of the replicator equation, attractors first, with eigenvalues "
         "for `alpha * beta = 1`. Where payoffs change or there is an environment, they are those "
-        "of the scenario's mean dynamic, on its own clock.",
+        "of the scenario's mean dynamic, on its own clock. If agents are born or die, a state "
+        "has their numbers, and the columns `living` and `shares` are added.",
         heading="Rest points of the replicator equation, with alpha * beta = 1",
         columns=["state", "kind", "eigenvalues", "remark"],
     )
@@ -124,7 +124,8 @@ TABLES = {
 def rows_by_table(found: Findings) -> dict[str, Callable[[], Rows]]:
     """For each of the `TABLES` that these findings have, how to make its rows."""
     own = found.own
-    names = _Names(found.game.roles, variables=own.variables if own else ())
+    names = _Names(found.game.roles)
+    own_names = _Names(found.game.roles, own.variables, own.of_numbers) if own else names
     tables: dict[str, Callable[[], Rows]] = {}
     if found.singular_points is not None:
         tables["singular_points"] = partial(_singular_points, found.singular_points)
@@ -146,8 +147,8 @@ def rows_by_table(found: Findings) -> dict[str, Callable[[], Rows]]:
     if own and own.alone:
         rests, ess = own.rests, None
     if rests:
-        tables["rest_points"] = partial(_rest_points, names, rests, ess)
-        tables["rest_continua"] = partial(_listed_continua, names, rests.continua)
+        tables["rest_points"] = partial(_rest_points, own_names, rests, ess)
+        tables["rest_continua"] = partial(_listed_continua, own_names, rests.continua)
     if found.basins:
         tables["basins"] = partial(_basins, names, found.basins)
     if own and own.rests and not own.alone:
@@ -164,6 +165,8 @@ def columns_of(table: str, found: Findings) -> list[str]:
         return [first, *(f"{r} (role)" if r in (first, last) else r for r in roles), last]
     if table == "nash_continua":
         return ["component", " | ".join(roles)] if two else [" | ".join(roles)]
+    if table == "rest_points" and found.own and found.own.of_numbers:
+        return ["state", "kind", "eigenvalues", "living", "shares", "remark"]
     return TABLES[table].columns
 
 
@@ -171,16 +174,18 @@ class _Names(NamedTuple):
     """Puts states into words."""
 
     roles: Sequence[Sequence[str]]
-    variables: Sequence[str]
+    variables: Sequence[str] = ()
+    of_numbers: bool = False  # whether states hold numbers of agents, and not shares
 
     def mix(self, mix: Mix, player: int = 0) -> str:
         """Where one population plays the game, both players have its strategies."""
-        return mix_text(mix, self.roles[player % len(self.roles)])
+        text = numbers_text if self.of_numbers else mix_text
+        return text(mix, self.roles[player % len(self.roles)])
 
     def state(self, parts: State) -> str:
         """A mix for each population, and last the values of any variables."""
-        mixes = " | ".join(map(mix_text, parts, self.roles))
-        return "; ".join([mixes, *map(_value_text, self.variables, parts[-1])])
+        mixes = " | ".join(self.mix(parts[player], player) for player in range(len(self.roles)))
+        return "; ".join([mixes, *map(value_text, self.variables, parts[-1])])
 
     def region(self, region: Region) -> str:
         """A point, or the corners of a continuum, for each player."""
@@ -198,10 +203,6 @@ def _span_text(corners: list[str]) -> str:
     if len(corners) > 2:
         return f"any blend of ({'), ('.join(corners)})"
     return f"from {corners[0]} to {corners[1]}" if len(corners) == 2 else corners[0]
-
-
-def _value_text(name: str, value: Fraction | float) -> str:
-    return f"{name} = {format(value, '.6g') if isinstance(value, float) else readable(value)}"
 
 
 def _singular_points(points: list[SingularTrait]) -> Rows:
@@ -268,7 +269,14 @@ def _rest_points(names: _Names, rests: RestSet, ess: list[Mix] | None) -> Rows:
             remark = "unstable"
         if point.kind == "attractor" and ess is not None and point.state[0] not in ess:
             remark = "attracts, but is no ESS"
-        yield [*_point_row(names, point), remark]
+        totals = _living_and_shares(names, point.state) if names.of_numbers else []
+        yield [*_point_row(names, point), *totals, remark]
+
+
+def _living_and_shares(names: _Names, numbers: State) -> list[str]:
+    mixes = zip(map(shares_of, numbers), names.roles, strict=True)
+    shown = [mix_text(mix, own) for mix, own in mixes if mix and len(own) > 1]
+    return [f"{float(sum(map(sum, numbers))):.6g}", " | ".join(shown)]
 
 
 def _rule_rest_points(names: _Names, rests: RestSet) -> Rows:
@@ -297,7 +305,7 @@ def _listed_continua(names: _Names, continua: list[Continuum]) -> Rows:
             first, last = names.state(continuum.states[0]), names.state(continuum.states[-1])
             yield [f"through ({first}) and ({last}): {continuum.conditions}"]
         elif names.variables:
-            corners = [", ".join(map(_value_text, names.variables, each)) for each in parts[-1]]
+            corners = [", ".join(map(value_text, names.variables, each)) for each in parts[-1]]
             yield [f"{names.region(parts[:-1])}; {_span_text(corners)}"]
         else:
             yield [names.region(parts)]

@@ -69,6 +69,10 @@ def trait_game(scenario: PopulationScenario) -> tuple[Attribute, TraitGame]:
         raise NoAdaptiveDynamicsError("the game has strategies besides the trait")
     if payoff.reads & {"time", "environment"}:
         raise NoAdaptiveDynamicsError("the payoff reads time or the environment")
+    if scenario.changes_numbers:
+        raise NoAdaptiveDynamicsError("the trait spreads by [rates], and not by its payoff alone")
+    if "number" in payoff.reads:
+        raise NoAdaptiveDynamicsError("the payoff reads the number of agents")
     if scenario.network and payoff.reads & {"own.degree", "other.degree"}:
         raise NoAdaptiveDynamicsError("the payoff reads the degree on a network")
     fixed = {"share": 1.0, "count": game.group_size or 2, "own.strategy": 0, "other.strategy": 0}
@@ -97,7 +101,7 @@ def _points(trait: Attribute, game: TraitGame) -> list[SingularTrait]:
 
 def _why_agents_differ(scenario: PopulationScenario) -> str | None:
     rule = scenario.revision.rule
-    if not rule.imitative:
+    if not (rule.imitative and scenario.revision.revises):
         return "under its rule nobody copies the trait"
     if rule.program and (
         rule.reads & {*_TRAIT} or not rule.reads & {"own.fitness", "other.fitness"}
