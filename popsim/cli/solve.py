@@ -16,7 +16,8 @@ def solve_command(
         list[str] | None,
         Option(
             metavar="SHARES",
-            help="A start: all shares, 0.2,0.8; or some by name, Hawk=0.2. Repeatable.",
+            help="A start: all shares, 0.2,0.8; or some by name, Hawk=0.2. With births or deaths, "
+            "numbers of agents. Repeatable.",
             show_default=False,
         ),
     ] = None,

@@ -1,5 +1,7 @@
 """The agents' part of a state, as formulas and fitness read it."""
 
+from typing import Self
+
 import numpy as np
 
 from popsim.core.compiled import Compiled, Floats, Integers
@@ -32,6 +34,23 @@ class CensusOfNumbers(Census):
     sites: int  # of a network; 0 if the agents are mixed
     degree: float  # of a network's sites
     own_games: int
+
+    @classmethod
+    def of(cls, process: Process, company: Company, finite: bool) -> Self:
+        count, rates, degrees = len(process.strategies), process.rates, process.degrees
+        return cls(
+            strategies=count,
+            offsets=np.array(process.game.offsets),
+            agents_per_unit=process.agents_per_unit.astype(float),
+            living=np.zeros(len(process.sizes)),
+            shares=np.zeros(count),
+            company=company,
+            finite=finite,
+            fewest=float(process.game.group_size or 2),
+            sites=rates.most_living if rates and degrees else 0,
+            degree=float(degrees.mean) if degrees else 0.0,
+            own_games=process.own_games,
+        )
 
     def take_census(self, state: Floats, slots: Floats, first: int) -> None:
         numbers = first + self.strategies
@@ -69,22 +88,3 @@ class CensusOfNumbers(Census):
             if other != population:
                 games *= self.living[other]
         return games
-
-
-def new_census(process: Process, company: Company, finite: bool) -> Census:
-    count, rates, degrees = len(process.strategies), process.rates, process.degrees
-    if not rates:
-        return Census(count)
-    return CensusOfNumbers(
-        strategies=count,
-        offsets=np.array(process.game.offsets),
-        agents_per_unit=process.agents_per_unit.astype(float),
-        living=np.zeros(len(process.sizes)),
-        shares=np.zeros(count),
-        company=company,
-        finite=finite,
-        fewest=float(process.game.group_size or 2),
-        sites=rates.most_living if degrees else 0,
-        degree=float(degrees.mean) if degrees else 0.0,
-        own_games=process.own_games,
-    )

@@ -21,7 +21,7 @@ from popsim.families.pairwise import ReplicatorLaw
 from popsim.families.table import LAWS
 from popsim.process import Process
 from popsim.rules.rule import Family
-from popsim.theory.census import CensusOfNumbers, new_census
+from popsim.theory.census import Census, CensusOfNumbers
 from popsim.theory.drift import Drift, Revisers
 from popsim.theory.environment import MeanEnvironment, mean_environment
 from popsim.theory.formulas import MixedFormulas
@@ -40,7 +40,9 @@ class Equations:
         revision, rule, environment = process.revision, process.revision.rule, process.environment
         self._mixed = replace(process, game=self.formulas.game)
         self._company = Company.of(process, finite)
-        self._census = new_census(process, self._company, finite)
+        self._census = Census(len(process.strategies))
+        if process.rates:
+            self._census = CensusOfNumbers.of(process, self._company, finite)
 
         self.starts = np.array(environment.starts if environment else (), dtype=float)
         self.limits = np.reshape(environment.limits if environment else (), (-1, 2)).astype(float)

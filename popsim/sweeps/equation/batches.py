@@ -16,6 +16,7 @@ from popsim.core.numbers import read_number
 from popsim.population.start import keys_of_role
 from popsim.population.studies.run.paths import Paths
 from popsim.population.studies.solve.call import paths_at_once
+from popsim.population.studies.solve.following import Solved, can_end_early
 from popsim.population.studies.solve.unrounded import UnroundedScenario, unrounded_shares
 from popsim.sweeps.equation.payoffs import VariedPayoffs, only_payoffs_follow
 from popsim.sweeps.grid import Point
@@ -67,6 +68,7 @@ class Batch:
         dynamic = Paths(scenario).dynamic()
         # The other dynamics cost far more to solve than to load.
         quick = dynamic.smooth and not scenario.revision.rule.is_map
+        quick = quick and not (scenario.changes_numbers or can_end_early(scenario))
         dotted = {key: plan.dotted[key] for key in keys if quick}
         self._starts = _VariedStarts(scenario, dotted)
         parameters = {
@@ -95,7 +97,7 @@ class Batch:
         variants = [payoffs.variant_at(point) for point in points] if payoffs else []
         betas = [each.beta for each in variants] or [scenario.process().revision.beta] * len(points)
         paths = Paths(scenario).ode_from(starts, variants)
-        found = self._measure.of_paths(scenario, paths, betas)
+        found = self._measure.of_paths(Solved.whole(scenario, paths), betas)
         whole = ~np.isnan(paths[:, -1, 0])
         return [each if is_whole else None for each, is_whole in zip(found, whole, strict=True)]
 

@@ -14,6 +14,7 @@ from popsim.sweeps.figures import axis_label, grouped, new_panels, scale_for
 
 _MOST_IN_LEGEND = 16
 _DASHES = ("-", "--", ":", "-.")
+_LABELS = {"count": "Number of agents", "share": "Share", "value": "Value"}  # the first is drawn
 
 
 @styled
@@ -35,7 +36,7 @@ def curves_figure(
         figure.colorbar(scale, ax=panels, label=axis_label(keys[0]))
     legend: dict[str, Artist] = {}
     for axes, (_, table) in zip(panels, groups, strict=False):
-        measured = "share" if "share" in table else "value"
+        measured = next(column for column in _LABELS if column in table)
         for point, rows in table.groupby("point"):
             k = points.index.get_loc(point)
             # Dashes tell the curves apart in print, and show those that coincide.
@@ -43,7 +44,7 @@ def curves_figure(
             (line,) = axes.plot(rows["time"], rows[measured], dashes, color=colors[k])
             if named.get(point) and k < _MOST_IN_LEGEND:
                 legend[named[point]] = line
-        axes.set(xlabel="Time", ylabel=measured.capitalize(), xlim=(0, np.max(table["time"])))
+        axes.set(xlabel="Time", ylabel=_LABELS[measured], xlim=(0, np.max(table["time"])))
         if measured == "share":
             axes.set_ylim(-0.03, 1.03)
     if legend and not by_scale:
@@ -59,7 +60,8 @@ def _quantities(
     for role, of_role in paths.groupby("population", sort=False):
         strategies = list(of_role.groupby("strategy", sort=False))
         suffix = f" ({role})" if paths["population"].nunique() > 1 else ""
-        told = strategies[:-1] if len(strategies) <= 2 else strategies  # the last has the rest
+        last_has_the_rest = len(strategies) <= 2 and "count" not in paths
+        told = strategies[:-1] if last_has_the_rest else strategies
         groups += [(literal(f"{name}{suffix}"), rows) for name, rows in told]
     if variables is not None:
         groups += [(str(name), rows) for name, rows in variables.groupby("variable", sort=False)]

@@ -17,8 +17,9 @@ MOST_PATHS = 250  # more curves could not be told apart
 class EquationSweepResult(SweepResult):
     """What `popsim.sweep` returns for the measure `"equation"`.
 
-    Its table has the measures `final_share`, `share` and `environment.NAME`. Up to 250 points,
-    `plot("paths")` lays the curves of all points over each other.
+    Its table has the measures `final_share`, `share` and `environment.NAME`. Where agents are born
+    or die, it also has `final_living`, `living`, `final_number` and `number`; and where a path can
+    end early, `end_time`. Up to 250 points, `plot("paths")` lays all curves over each other.
     """
 
     kind = "equation sweep"
@@ -26,7 +27,8 @@ class EquationSweepResult(SweepResult):
     paths = Table(
         """A row for each point, recorded time and strategy. Only up to 250 points.
 
-        Columns: `point`, the varied keys, `time`, `population`, `strategy` and `share`.
+        Columns: `point`, the varied keys, `time`, `population`, `strategy` and `share`. Where
+        agents are born or die, also their `count`.
         """
     )
     environment = Table(
@@ -41,7 +43,7 @@ class EquationSweepResult(SweepResult):
 
     def _figure(self, measured: pd.DataFrame) -> "Figure":
         """A last value is exact whether or not the path has settled, and so gets no mark."""
-        is_average = (measured["measure"] == "share").all()
+        is_average = measured["measure"].isin(["share", "living", "number"]).all()
         return super()._figure(measured if is_average else measured.drop(columns="settled"))
 
     def _curves(self) -> "Figure":

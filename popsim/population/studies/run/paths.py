@@ -24,6 +24,7 @@ class Paths:
         self._count = len(scenario.strategies)
         self._dynamics: dict[tuple[int, bool], MeanDynamic] = {}
         self._failure: str | None = None
+        self.last_status = Status.COMPLETE  # of the path that was followed last
 
     def dynamic(self, phase: int = 0, finite: bool = False) -> MeanDynamic:
         if (phase, finite) not in self._dynamics:
@@ -197,6 +198,7 @@ class Paths:
                 phase, start, steps, in_steps=stepwise, finite=finite, variants=variants
             )
             path[..., rows, :], state = solution.states[..., :-1, :], solution.states[..., -1, :]
+            self.last_status = solution.status
             if solution.status is Status.FORMULA_FAILED:
                 began = self.scenario.phases[phase].step * self.clock.dt
                 self._failure = (

@@ -20,8 +20,9 @@ from popsim.population.start import (
 )
 from popsim.scenario.document import Overrides, Source
 from popsim.scenario.paths import Data, table_at
+from popsim.theory.dynamic import MeanDynamic
 
-_WIDEST_GAP = 4  # in units of 1/alpha. Agents who revise so often take at least 2 pi for a cycle
+_WIDEST_GAP = 4  # in events for each agent, of which a cycle takes at least 2 pi
 _MOST_RECORDS = 20_000
 
 
@@ -31,8 +32,14 @@ class UnroundedScenario(PopulationScenario):
 
     @property
     def start(self) -> Floats:
-        """The state at time 0: the shares, and then the environment's variables."""
-        return np.append(self.shares, self.environment.starts)
+        """The state at time 0: the shares or numbers, and then the environment's variables."""
+        agents = self.shares
+        if self.changes_numbers:
+            numbers = self.shares * self.size_of
+            agents = np.where(
+                np.isclose(numbers, self.counts, rtol=1e-14, atol=0), self.counts, numbers
+            )
+        return np.append(agents, self.environment.starts)
 
     def settings(self) -> Data:
         """With shares, where a run writes out its counts."""
@@ -64,16 +71,19 @@ def load_unrounded(
     )
     fields = {name: getattr(scenario, name) for name in PopulationScenario.__dataclass_fields__}
     fields |= {"populations": populations, "shares": np.concatenate(by_role)}
-    fields["clock"] = _with_close_records(scenario)
+    fields["clock"] = _with_close_records(scenario, UnroundedScenario(**fields).start)
     return UnroundedScenario(**fields)
 
 
-def _with_close_records(scenario: PopulationScenario) -> Clock:
+def _with_close_records(scenario: PopulationScenario, start: Floats) -> Clock:
     """Records that lie a whole cycle apart would show a path at rest, and give a wrong average."""
     clock = scenario.clock
     if scenario.keys.run.record_every:
         return clock
-    close = int(_WIDEST_GAP / (scenario.revision.fastest * clock.dt) + ROUNDING)
+    pace = scenario.revision.fastest
+    if scenario.changes_numbers and (dynamic := MeanDynamic(scenario.process())).available:
+        pace = dynamic.pace(start)
+    close = int(_WIDEST_GAP / (pace * clock.dt) + ROUNDING)
     every = max(close, math.ceil(clock.steps / _MOST_RECORDS))
     return replace(clock, record_every=min(every, clock.record_every))
 
