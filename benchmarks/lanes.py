@@ -8,7 +8,7 @@ import numpy as np
 
 from benchmarks.attributes import SNOWDRIFT
 from popsim.population.engine import parts
-from popsim.population.engine.engine import Engine
+from popsim.population.engine.changing import new_engine
 from popsim.population.engine.setup import Setup
 from popsim.population.load import load_scenario
 
@@ -21,6 +21,9 @@ FERMI = {"rule": "fermi", "schedule": "asynchronous", "mutation": 0.001}
 BEST = {"rule": "imitate-best", "mutation": 0.01}
 MORAN = {"rule": "moran", "selection": 0.1, "mutation": 0.01}
 CASES = {
+    "CountsAlone": ("logistic-growth", {"size": 10**4, "K": 10**4}),
+    "CountedEvents": ("ecological-public-goods", {"revision": {"rule": "fermi"}}),
+    "PairEvents": ("spirals", {}),
     "AgainstPartnersStrategy": (CYCLE, {"size": 10**5}),
     "TabledPairwise": (CYCLE, {"size": 10**5}),
     "RetabledPairwise": ("oscillating-commons", {"size": 10**5, "dt": 0.02}),
@@ -47,7 +50,7 @@ def without(lane):
 
 
 def seconds_per_step(scenario):
-    engine = Engine(Setup(scenario), 0)
+    engine = new_engine(Setup(scenario), 0)
     return seconds_per_unit(lambda steps: engine.advance(np.array([engine.step + steps])), 0.3)
 
 
@@ -55,7 +58,8 @@ if __name__ == "__main__":
     print_row("Lane", "Gain", heading=True)
     for lane in dict.fromkeys(row.part.__name__ for rows in TABLES for row in rows if row.lane):
         source, keys = CASES[lane]
-        never_settles = {} if source is SNOWDRIFT else {"mutation": 0.001}
+        revises = source not in (SNOWDRIFT, "spirals", "logistic-growth")
+        never_settles = {"mutation": 0.001} if revises else {}
         scenario = load_scenario(source, {"seed": 1, "dt": 1} | never_settles | keys)
         with without(lane):
             slower = seconds_per_step(scenario)

@@ -9,13 +9,13 @@ from popsim.agents.habitats import Sites
 from popsim.agents.structures import Structure
 from popsim.agents.world import NOBODY, State
 from popsim.core.compiled import Integers, signed, unsigned
-from popsim.core.intrinsics import scalar_item
+from popsim.core.intrinsics import prefetch, scalar_item
 from popsim.core.stream import Stream, below
 from popsim.games.agent_rates import NEW_PARTNERS
 
 _START, _DEGREE, _ROOM = range(3)
 _USED, _WIDEST = range(2)
-_SPARE = 4  # places in a list, beyond twice its length
+_SPARE = 4  # places in a list beyond its length, or beyond twice that once it has moved
 _ALIKE, _NEIGHBOR_OF_OTHER = NEW_PARTNERS.index("alike"), NEW_PARTNERS.index("neighbor-of-other")
 
 
@@ -29,9 +29,9 @@ class PaddedGraph(Structure):
     @classmethod
     def of(cls, graph: Adjacency, strategies: int) -> Self:
         degrees = graph.degrees.astype(np.int64)
-        rooms, widest = 2 * degrees + _SPARE, int(degrees.max())
+        rooms, widest = degrees + _SPARE, int(degrees.max())
         starts, used = rooms.cumsum() - rooms, int(rooms.sum())
-        pool = np.zeros(used + used // 2 + 2 * (2 * widest + _SPARE), np.uint32)
+        pool = np.zeros(2 * used + 2 * (2 * widest + _SPARE), np.uint32)
         pool[_places(starts, degrees)] = graph.neighbors
         lists = np.column_stack([starts, degrees, rooms])
         return cls(len(degrees), strategies, lists, pool, extent=np.array([used, widest]))
@@ -51,6 +51,13 @@ class PaddedGraph(Structure):
 
     def peer(self, agent: int, k: int) -> int:
         return signed(scalar_item(self.pool, self.lists[unsigned(agent), _START] + k))
+
+    def announce(self, agents: Integers, count: int) -> None:
+        for k in range(count):
+            self.load_list(agents[k])
+
+    def load_list(self, agent: int) -> None:
+        prefetch(self.pool, self.lists[unsigned(agent), _START])
 
     def widest(self) -> int:
         return self.extent[_WIDEST]
@@ -113,6 +120,8 @@ class RewiredSites(Sites):
         else:
             partner = self.draw_among_all(state, agent, stream)
         if partner != NOBODY:
+            self.layout.load_list(other)  # both at once, or each would be waited for in turn
+            self.layout.load_list(partner)
             self.layout.unlink(agent, other)
             self.layout.link(agent, partner)
             self.forget_neighbors()

@@ -2,8 +2,8 @@
 
 from typing import Self
 
-from popsim.core.compiled import Compiled, Integers, unsigned
-from popsim.core.intrinsics import scalar_item
+from popsim.core.compiled import Compiled, Integers, signed, unsigned
+from popsim.core.intrinsics import prefetch, scalar_item
 from popsim.core.stream import Stream, below
 from popsim.process import Process
 
@@ -110,6 +110,9 @@ class Structure(Compiled):
         """The structure in which empty sites count as neighbors too."""
         return self
 
+    def announce(self, agents: Integers, count: int) -> None:
+        """The first of these agents will be asked for their peers, so start to load those."""
+
     def peer_or_self(self, agent: int, k: int) -> int:
         """Member `k` of the agent's peers followed by the agent itself."""
         return self.peer(agent, k) if k < self.peers(agent) else agent
@@ -196,3 +199,7 @@ class Graph(Structure):
 
     def peer(self, agent: int, k: int) -> int:
         return scalar_item(self.neighbors, self.starts[unsigned(agent)] + k)
+
+    def announce(self, agents: Integers, count: int) -> None:
+        for k in range(count):
+            prefetch(self.neighbors, signed(self.starts[agents[k]]))

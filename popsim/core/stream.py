@@ -20,6 +20,21 @@ local_stream = on_the_stack
 _NEVER = 2**62  # trials: more than any run has
 _GAMMA = np.uint64(0x9E3779B97F4A7C15)
 
+# The ziggurat of Marsaglia and Tsang (2000): layers of equal area that cover `exp(-x)`. The lowest
+# stands for the tail too.
+_LAYERS, _TAIL = 256, 7.69711747013105
+
+
+def _widths_of_layers() -> Floats:
+    area, widths = (_TAIL + 1) * math.exp(-_TAIL), [_TAIL + 1, _TAIL]
+    while len(widths) < _LAYERS:
+        widths.append(-math.log(area / widths[-1] + math.exp(-widths[-1])))
+    return np.append(widths, 0.0)
+
+
+_WIDTHS = _widths_of_layers()
+_HEIGHTS = np.exp(-_WIDTHS)
+
 
 class Purpose(IntEnum):
     """Each purpose has streams of its own, so that one use never disturbs another."""
@@ -81,8 +96,18 @@ def normal(stream: Stream) -> float:
 
 @inlined
 def exponential(stream: Stream) -> float:
-    """With a mean of 1."""
-    return -math.log(1.0 - uniform(stream))
+    """With a mean of 1. All but 1 in 45 draws need only a look-up and a product."""
+    while True:
+        word = bits(stream)
+        layer = word & np.uint64(_LAYERS - 1)
+        x = np.int64(word >> np.uint64(11)) * 2.0**-53 * _WIDTHS[layer]
+        if x < _WIDTHS[layer + np.uint64(1)]:
+            return x
+        if not layer:
+            return _TAIL - math.log(1.0 - uniform(stream))
+        low, high = _HEIGHTS[layer], _HEIGHTS[layer + np.uint64(1)]
+        if low + uniform(stream) * (high - low) < math.exp(-x):
+            return x
 
 
 @inlined

@@ -1,8 +1,9 @@
 import numpy as np
 import pytest
 from numba import njit
+from scipy import stats
 
-from popsim.core.stream import below, bits, fill_below
+from popsim.core.stream import below, bits, exponential, fill_below
 from popsim.population.engine.gaps import gaps_for
 from tests.statistics import SIGNIFICANCE, p_value
 
@@ -30,6 +31,20 @@ def in_bulk(stream, count, decrease, out):
 @njit
 def revisers(gaps, out, end, stream):
     return gaps.fill(out, 0, end, stream)[0]
+
+
+@njit
+def exponentials(stream, out):
+    for k in range(len(out)):
+        out[k] = exponential(stream)
+
+
+def test_exponential_draws_have_their_law_in_every_layer_and_the_tail():
+    out = np.empty(4_000_000)
+    exponentials(state(1), out)
+    edges = np.concatenate([np.linspace(0, 7, 1_000), [7.5, 8, 9, 10, 11, np.inf]])
+    expected = len(out) * np.diff(stats.expon.cdf(edges))
+    assert stats.chisquare(np.histogram(out, edges)[0], expected).pvalue > SIGNIFICANCE
 
 
 def test_splitmix64_gives_its_reference_outputs():

@@ -153,6 +153,8 @@ class ChangingEngine(Engine):
             if len(self._state.committed):
                 free &= ~self._state.committed
             rows = np.flatnonzero(free)
+            # By strategy, so that the counts do not depend on how a lane has ordered the rows.
+            rows = rows[np.argsort(self._state.strategy[rows], kind="stable")]
             replaced = generator.choice(rows, min(len(rows), len(arriving)), replace=False)
             for row in np.sort(replaced)[::-1].tolist():  # from the back, as agents move up
                 self.remove(row)

@@ -33,15 +33,19 @@ class Competing(Asynchronous):
     offspring: Floats  # by the parent's strategy: the chances of each; empty if none mutates
     alpha: float  # 0 if nobody revises
     dt: float
-    plays: bool  # whether anything asks for a fitness
+    tallies: bool  # whether anything asks for a fitness that `take_stock` would leave out of date
+    moves_on: bool  # whether variables, attributes or the time that is read change between steps
     waiting: Booleans  # one flag
 
     @classmethod
     def of(cls, setting: Setting) -> "Competing":
-        rates, revision = setting.process.rates, setting.revision
+        process, rates, revision = setting.process, setting.process.rates, setting.revision
         assert rates
+        assert process.environment
+        updates = process.attributes.updates
         wanted = "own.fitness", "other.fitness", "nearby"
         reads = [[name in rates.reads(kind) for name in wanted] for kind in KINDS]
+        plays = FITNESS & (process.reads | updates.reads)
         return Competing(
             **Asynchronous.new(setting)._asdict(),
             rates=rates.program.code,
@@ -49,9 +53,8 @@ class Competing(Asynchronous):
             offspring=rates.offspring if rates.mutates else np.zeros((0, 0)),
             alpha=revision.fastest if revision.revises else 0.0,
             dt=setting.dt,
-            plays=bool(
-                FITNESS & (setting.process.reads | setting.process.attributes.updates.reads)
-            ),
+            tallies=bool(plays) and not setting.game.changing,
+            moves_on=bool(process.environment.names or updates or "time" in process.reads),
             waiting=np.zeros(1, np.bool_),
         )
 
@@ -65,10 +68,11 @@ class Competing(Asynchronous):
             world.clock[0] -= 1
             return
         world.carried[0] = 0.0
-        world.slots[TIME] = (world.clock[0] - 1) * self.dt  # from where the variables move on
-        world.environment.move_on(world)
-        world.agents.play_and_update(world, stream)
-        family.prepare(world, stream)
+        if self.moves_on:
+            world.slots[TIME] = (world.clock[0] - 1) * self.dt  # from where the variables move
+            world.environment.move_on(world)
+            world.agents.play_and_update(world, stream)
+            family.prepare(world, stream)
 
     def compete_until_end(self, family: Revising, world: World, stream: Stream) -> bool:
         """Carry out the rest of a step's events. `world.carried` says how far it has got.
@@ -80,11 +84,13 @@ class Competing(Asynchronous):
     def give_birth(
         self, world: World, strategy: int, parent: int, site: int, stream: Stream
     ) -> None:
-        born = signed(strategy)
-        if len(self.offspring):
-            born = weighted(stream, self.offspring[born], 1.0)
-        cast(Habitat, world.structure).admit(world, site, born)
+        cast(Habitat, world.structure).admit(world, site, self.strategy_born(strategy, stream))
         world.agents.pass_on(world, site, parent, stream)
+
+    def strategy_born(self, parents: int, stream: Stream) -> int:
+        if len(self.offspring):
+            return weighted(stream, self.offspring[unsigned(parents)], 1.0)
+        return signed(parents)
 
     def take_turn(self, family: Revising, world: World, agent: int, stream: Stream) -> None:
         role_model, may_switch = family.propose(world, agent, stream)
@@ -93,7 +99,7 @@ class Competing(Asynchronous):
     def follow_agents(self, family: Revising, world: World, stream: Stream) -> None:
         """Bring all that depends on them up to date, once some have come, gone or moved."""
         world.environment.take_stock(world)
-        if self.plays:
+        if self.tallies:
             world.earnings.tally(world)
         family.prepare(world, stream)
 

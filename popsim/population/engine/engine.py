@@ -423,7 +423,9 @@ class Engine:
             self._repeats += 1
         elif self._kernel is None:
             self._kernel = machine_code_for(advance, arguments)
-        return (self._kernel or advance)(*arguments)
+        filled = (self._kernel or advance)(*arguments)
+        running.schedule._finish(running.world)
+        return filled
 
     def __getstate__(self) -> dict[str, object]:
         return vars(self) | {"_kernel": None}

@@ -12,7 +12,7 @@ from typing import Generic, TypeVar
 from popsim.agents.digraph import Digraph
 from popsim.agents.earnings import everyone, matching, neighbors, on_demand, sampled, seating
 from popsim.agents.environment import Shares, Variables
-from popsim.agents.habitats import Sites
+from popsim.agents.habitats import Habitat, Sites
 from popsim.agents.individuals import Individuals, Updating
 from popsim.agents.setting import Setting
 from popsim.agents.structures import WellMixed
@@ -21,7 +21,7 @@ from popsim.families import births, choice, fittest, pairwise, parents, trial
 from popsim.families.base.agents import Revising
 from popsim.population.engine.competing import Thinning
 from popsim.population.engine.lanes import lattice_codes, ranks, tabled
-from popsim.population.engine.lanes.counted_events import CountedEvents
+from popsim.population.engine.lanes.counted_events import CountedEvents, CountsAlone
 from popsim.population.engine.lanes.lattice_events import LatticeEvents
 from popsim.population.engine.lanes.mixed_events import MixedEvents
 from popsim.population.engine.lanes.pair_events import PairEvents, table_of_pairs
@@ -158,6 +158,12 @@ def _rates_follow_from_counts(s: Parts) -> bool:
     return "own.attribute" not in reads and "time" not in s.process.reads
 
 
+def _counts_are_enough(s: Parts) -> bool:
+    anonymous = isinstance(s.structure, Habitat) and not len(s.structure.identity)
+    plain = not (s.process.attributes or s.revision.revises)
+    return anonymous and plain and _rates_follow_from_counts(s)
+
+
 def _rates_follow_from_pairs(s: Parts) -> bool:
     plain_links = isinstance(s.structure, Sites) and not isinstance(s.structure.layout, Digraph)
     return plain_links and table_of_pairs(s) is not None
@@ -254,6 +260,7 @@ FAMILIES: dict[Family, list[Row[Revising]]] = {
 }
 
 SCHEDULES: list[Row[Schedule]] = [
+    Row(CountsAlone, _counts_are_enough, lane=True),
     Row(CountedEvents, _rates_follow_from_counts, lane=True),
     Row(PairEvents, _rates_follow_from_pairs, lane=True),
     Row(Thinning, lambda s: s.process.rates),

@@ -46,6 +46,9 @@ class Schedule(Part):
     def _renew(self, setting: Setting, world: World) -> None:
         """For Python: let a schedule go on that is waiting although there is room."""
 
+    def _finish(self, world: World) -> None:
+        """For Python, after each call of the kernel: do what the steps have put off."""
+
     def undo(self, world: World, state: State) -> None:
         """For Python: take a copy of the state back to when the last step's games were played.
 

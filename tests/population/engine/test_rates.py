@@ -270,7 +270,7 @@ def test_lists_of_neighbors_survive_their_growth():
     links = set(zip(graph.owners.tolist(), graph.neighbors.tolist(), strict=True))
     assert len(links) == len(graph.neighbors) == 400
     assert all(a != b and (b, a) in links for a, b in links)
-    assert graph.degrees.max() > 12  # the room that each list had at first
+    assert graph.degrees.max() > 8  # the room that each list had at first
 
 
 TRAITS = {

@@ -111,6 +111,7 @@ class PairEvents(Competing):
         while left:
             count = min(left, BATCH)
             self.draw_pairs(count, habitat.size, stream)
+            habitat.layout.announce(self.sites, count)
             if states_only:
                 self.change_states(habitat, count)
             else:

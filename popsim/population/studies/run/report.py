@@ -23,7 +23,7 @@ def only_traits(scenario: PopulationScenario) -> bool:
 
 def run_report(scenario: PopulationScenario, summary: Mapping[str, Any]) -> str:
     end = f"at time {scenario.clock.times(scenario.clock.recorded_steps)[-1]:g}"
-    if len(set(summary.get("ended", ()))) > 1:
+    if not _end_together(summary):
         end = "at each run's end"
     heading = [scenario.title, f"{scenario.describe()}, seed {summary['seed']}"]
     shares, gap = [], []
@@ -39,6 +39,11 @@ def run_report(scenario: PopulationScenario, summary: Mapping[str, Any]) -> str:
     return "\n\n".join("\n".join(lines) for lines in blocks if lines)
 
 
+def _end_together(summary: Mapping[str, Any]) -> bool:
+    """If the runs end at different times, no one value of theory can stand beside their mean."""
+    return len(set(summary.get("ended", ()))) <= 1
+
+
 def _shares(scenario: PopulationScenario, summary: Mapping[str, Any], end: str) -> list[str]:
     def by_strategy(key: str) -> list[float]:
         return scenario.in_summary(key, summary)
@@ -52,7 +57,7 @@ def _shares(scenario: PopulationScenario, summary: Mapping[str, Any], end: str) 
         ("pair approximation", "pair_final"),
         (summary["theory"], f"ode_final{ending}"),
     ):
-        if any(share is not None for share in by_strategy(key)):
+        if any(share is not None for share in by_strategy(key)) and _end_together(summary):
             columns[heading] = by_strategy(key)
     commonest_first = sorted(range(len(agents)), key=lambda k: -(agents[k] or 0))
     listed = sorted(commonest_first[:_MOST_STRATEGIES_LISTED])
@@ -90,7 +95,7 @@ def _environment(summary: Mapping[str, Any], end: str) -> list[str]:
     if not summary.get("environment"):
         return []
     columns = {"agents": summary["environment"]}
-    if any(x is not None for x in summary["ode_environment"].values()):
+    if any(x is not None for x in summary["ode_environment"].values()) and _end_together(summary):
         columns[summary["theory"]] = summary["ode_environment"]
     return _by_name(f"Environment {end}", columns)
 
