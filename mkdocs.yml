@@ -59,6 +59,7 @@ nav:
       - scenarios.md
       - formulas.md
       - attributes.md
+      - rates.md
       - roles.md
       - equations.md
       - solving.md

@@ -28,7 +28,8 @@ def setup_after(
     so_far = EventKeys.model_construct(time=events[-1].time, set=changes)
 
     # The steps stay as they are, and so does alpha once a step has been taken.
-    alpha = scenario.revision.alpha if engine.step else keys.revision.alpha
+    has_revised = engine.step and scenario.revision.revises
+    alpha = scenario.revision.alpha if has_revised else keys.revision.alpha
     keys = keys.model_copy(
         update={
             "events": [*keys.events, *at_start, so_far],

@@ -322,7 +322,7 @@ class PopulationScenario(Scenario):
 
     def steps_as_keys(self) -> dict[str, float]:
         """Overrides that keep the steps as they are, where their defaults follow the payoffs."""
-        if self.keys.revision.alpha:
+        if self.keys.revision.alpha or not self.revision.revises:
             return {}
         clock = {"run.dt": self.clock.dt, "run.duration": self.clock.duration}
         return {"revision.alpha": self.revision.alpha, **clock}

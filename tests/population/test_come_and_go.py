@@ -164,6 +164,17 @@ def test_a_pickled_model_goes_on_alike():
     assert len(copy.agents) == len(model.agents) == copy.datacollector.model_vars["living"][-1]
 
 
+def test_a_rate_that_is_set_takes_effect_and_is_repeated_by_the_events():
+    model = popsim.PopulationModel("logistic-growth", dt=0.5, duration=5, replicate=0)
+    model.step()
+    model.set({"birth": 0, "death": 0})
+    living = model.counts.sum()
+    model.run_model()
+    assert model.counts.sum() == living
+    keys = {"dt": 0.5, "duration": 5, "replicates": 1, "events": model.invasions}
+    assert popsim.run("logistic-growth", keys).summary["living"] == living
+
+
 def test_until_and_the_limit_stop_the_model():
     model = popsim.PopulationModel("logistic-growth", until="living > 200", rng=1)
     model.run_model()
