@@ -142,7 +142,16 @@ class NumberPolynomials(PolynomialDynamic):
         # No run gets to where a rate is negative, or where there are more agents than sites.
         not_negative = [rates[i] for rates in (self._births, self._deaths) for i in present]
         absent = {i: fmpq(0) for i in range(self.count) if i not in present}
-        return self._face(absent, ends, [], self._changes(present), [*not_negative, self._room])
+        vanishing = self._changes(present)
+        if not (self._agent_rates.mutates or self.dynamic.revision.mutation):
+            # Strategies that live together grow alike. Their differences are free of all that they
+            # have in common, such as crowding, and so are of a far lower degree.
+            growths = {i: vanishing[i] / self._total([i]) for i in present}
+            for strategies in self.populations:
+                used = [i for i in strategies if i in growths]
+                for i in used[:-1]:
+                    vanishing[i] = growths[i] - growths[used[-1]]
+        return self._face(absent, ends, [], vanishing, [*not_negative, self._room])
 
     def has_slopes_at(self, point: Point) -> bool:
         """Not where shares are 0/0, or beside a face on which other formulas hold."""

@@ -127,8 +127,6 @@ def _ties(dynamic: MeanDynamic) -> Floats:
 
     A rule that responds sharply, or is only a little disturbed, rests close to some of them.
     """
-    if dynamic.process.changes_numbers:  # ties in fitness do not tell at which numbers it rests
-        return np.empty((0, dynamic.size))
     plain = MeanDynamic(replace(dynamic.process, revision=_REPLICATOR, committed=()))
     try:
         points = ExactRests(PolynomialDynamic(plain)).points
@@ -145,7 +143,8 @@ def _by_search(dynamic: MeanDynamic, start: Floats | None) -> RestSet:
             "where a rule averages over many opponents"
         )
     space = StateSpace(dynamic)
-    found = search(space, start, _ties(dynamic))
+    extinction = np.append(np.zeros(dynamic.count), dynamic.starts)
+    found = search(space, start, extinction[None] if space.numbers else _ties(dynamic))
     points = [classified(space, point, found.points) for point in found.points]
     continua = []
     for members in found.continua:

@@ -35,7 +35,8 @@ class Found(NamedTuple):
 
 def search(space: StateSpace, start: Floats | None, hints: Floats) -> Found:
     """It follows the orbit from the state `start` too, and looks closely around the `hints`."""
-    seeds = _seeds(space, np.array(list(islice(space.faces(), MOST_FACES))))
+    most_faces = MOST_FACES // 4 if space.numbers else MOST_FACES  # a number takes two entries
+    seeds = _seeds(space, np.array(list(islice(space.faces(), most_faces))))
     inside = seeds[(seeds > 0).all(axis=1)]
     count = _ORBITS if space.dynamic.smooth else _ORBITS_WITH_JUMPS
     starts = space.states(np.vstack([inside[:count], seeds[:: 2 * len(seeds) // count + 1]]))

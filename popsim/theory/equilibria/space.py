@@ -178,7 +178,7 @@ def are_possible(dynamic: MeanDynamic, states: Floats) -> Booleans:
     """
     process, agents = dynamic.process, states[:, : dynamic.count]
     if not (process.rates and process.changes_numbers):
-        return (agents >= dynamic.committed - 1e-12).all(axis=1)
+        return np.asarray((agents >= dynamic.committed - 1e-12).all(axis=1))
     lowest = dynamic.births_and_deaths(states).min(axis=1)
     start = np.append(process.size_of, dynamic.starts)
     allowed = (lowest >= -_SLACK * dynamic.pace(start)) | (agents == 0)

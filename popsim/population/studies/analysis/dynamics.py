@@ -168,8 +168,8 @@ def _rests_of_rule(scenario: PopulationScenario, notes: list[str]) -> RestSet | 
         return None
     if reason := dynamic.why_in_steps:
         notes.append(
-            f"There are no rest points or portrait: {reason}. Run it, or analyze it with a "
-            "parameter in place of that variable."
+            f"This scenario has no rest points or portrait of its own: {reason}. Run it, or "
+            "analyze it with a parameter in place of that variable."
         )
         return None
     if dynamic.timed:
