@@ -132,9 +132,9 @@ def _check_dynamic(scenario: PopulationScenario) -> None:
             f"game: there is no equation, because {reason}.",
             remedy="Use popsim run.",
         )
-    if scenario.revision.beta == 0 and not scenario.changes_numbers:
+    if scenario.revision.beta == 0:
         raise ScenarioError(
-            "revision.beta is 0, so payoffs have no effect and alpha*beta cannot be 1.",
+            "revision.beta is 0, so payoffs have no effect on revision.",
             remedy="Remove it.",
         )
 

@@ -18,6 +18,7 @@ from popsim.core.formulas.scope import (
 )
 from popsim.population.scenario import PopulationScenario
 from popsim.scenario.paths import at
+from popsim.scenario.schema import as_list
 from popsim.theory.symbolic.translate import rational, translate
 
 _LETTERS = "xyzwuv"  # for the shares of each role
@@ -99,8 +100,9 @@ def _shaping(scenario: PopulationScenario, definitions: Mapping[str, object]) ->
     if game.table and not game.roles:
         typed += [count for row in game.table for count in row[: len(row) // 2]]
     if scenario.network:
-        keys = ("size", "shape", "degree", "empty")
-        typed += [at(scenario.document.data, ("population", key)) for key in keys]
+        for key in ("size", "shape", "degree", "empty"):
+            value = as_list(at(scenario.document.data, ("population", key)))
+            typed += value if isinstance(value, list | tuple) else [value]
     typed.append("size")  # as a variable, it would be taken for the size of a group
     return {name for each in typed for name in names_in(each, definitions=definitions)}
 

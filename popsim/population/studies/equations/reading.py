@@ -187,7 +187,10 @@ def _payoffs(scenario: PopulationScenario, names: Names) -> Payoffs:
         return _of_rows(keys, names)
     if keys.types:
         return _of_types(scenario, names)
-    game = build_played_game(keys, names.scope, two_roles=len(scenario.game.roles) > 1)
+    neighborhood = scenario.game.group_size if scenario.network else None
+    game = build_played_game(
+        keys, names.scope, neighborhood, two_roles=len(scenario.game.roles) > 1
+    )
     return _of_game(_mixed_formulas(scenario, names, game=game).game, names)
 
 
@@ -215,7 +218,7 @@ def _of_public_good(scenario: PopulationScenario, names: Names) -> Payoffs:
     def with_multiplier(multiplier: int) -> Payoffs:
         plain = keys.model_copy(update={"multiplier": multiplier, "cost": 1})
         with with_parameters(scope.parameters):
-            return _of_game(public_good(plain, scope, keys.group_size), names)
+            return _of_game(public_good(plain, scope, scenario.game.group_size), names)
 
     multiplier = names.number(keys.multiplier, "game.multiplier")
     cost = names.number(1 if keys.cost is None else keys.cost, "game.cost")

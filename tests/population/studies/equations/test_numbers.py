@@ -37,6 +37,16 @@ MODELS = {
         "populations": {"Host": {"alpha": "5*a"}},
         "environment": {"food": {"start": 1, "rate": "1 - food*living*share.A*c"}},
     },
+    "a public good among neighbors": {
+        "game": {"kind": "public-goods", "multiplier": "5*a", "parameters": PARAMETERS},
+        "population": LATTICE,
+        "rates": CROWDED,
+    },
+    "groups of neighbors": {
+        "game": GAME | {"payoffs": {"A": "a*count.A/size - c", "B": "b*count.A**2"}},
+        "population": LATTICE,
+        "rates": CROWDED,
+    },
     "lattice": {
         "game": GAME,
         "population": LATTICE,
@@ -126,6 +136,15 @@ def test_a_lattice_has_no_rest_point_with_more_agents_than_sites():
     alive, d = popsim.equations(model).points[1], sympy.Symbol("d")
     assert same(alive.state["A"], 100 * (1 - d))
     assert [bool(alive.exists_if.subs(d, each)) for each in (-1, 0, 0.5, 1)] == [0, 1, 1, 0]
+
+
+def test_a_parameter_that_sets_the_sites_keeps_its_value():
+    game = {"strategies": ["A"], "parameters": {"side": 10}}
+    lattice = LATTICE | {"shape": ["side", "side"]}
+    model = {"game": game, "population": lattice, "rates": {"birth": 1, "death": "5/side"}}
+    result = popsim.equations(model, seconds=0)
+    assert result.points[0].eigenvalues == [sympy.Rational(1, 2)]
+    assert "keep their values: side = 10" in result.summary["notes"][0]
 
 
 @pytest.mark.parametrize(
