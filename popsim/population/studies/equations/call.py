@@ -82,11 +82,8 @@ def equations(
         if each.obstacle
     ]
     points = [point for each in found for point in each.points]
-    if any(
-        system.jumps_at_extinction(face)
-        for face, each in zip(faces, found, strict=True)
-        if each.points
-    ):
+    with_points = [face for face, each in zip(faces, found, strict=True) if each.points]
+    if any(map(system.jumps_at_extinction, with_points)):
         notes.append(
             "The rates have no single limit as a population dies out, as happens if they read its "
             "shares. So there are no eigenvalues where it is extinct. Such a point is called not "

@@ -1,5 +1,7 @@
 """The figure of a fit: for each strategy the data and the curves, above their residuals."""
 
+from typing import Literal
+
 import numpy as np
 import pandas as pd
 from matplotlib.collections import LineCollection
@@ -12,7 +14,7 @@ from popsim.population.studies.fit.result import FitResult
 
 _MOST_PANELS = 6  # side by side; further strategies are in the table
 _CLEAR_SERIES = 6  # more are drawn fainter
-_DECADES = 1_000
+_WIDE = 1_000  # the greatest number over the least, from which the axis is logarithmic
 
 
 @styled
@@ -21,7 +23,7 @@ def draw_fit(result: FitResult) -> Figure:
     names, growth = summary["strategies"], summary["growth"]
     # Numbers that level off or die out are clearer on a plain axis, unless they span decades.
     observed = table["observed"]
-    in_logs = growth and ("starts" not in summary or 0 < _DECADES * observed.min() < observed.max())
+    in_logs = growth and ("starts" not in summary or 0 < _WIDE * observed.min() < observed.max())
     shown = 1 if len(names) == 2 and not growth else min(len(names), _MOST_PANELS)
     title = f"Fit to {summary['data']}"
     if summary["poor_fit"]:
@@ -29,13 +31,9 @@ def draw_fit(result: FitResult) -> Figure:
     if len(names) > _MOST_PANELS:
         title += f" (the first {shown} of {len(names)} strategies)"
     figure = new_figure(max(3.4 * shown, 6.8), 5.4, title)
+    sharey: Literal["row", "none"] = "row" if in_logs or not growth else "none"
     panels = figure.subplots(
-        2,
-        shown,
-        sharex=True,
-        sharey="row" if in_logs or not growth else "none",
-        squeeze=False,
-        height_ratios=[5, 2],
+        2, shown, sharex=True, sharey=sharey, squeeze=False, height_ratios=[5, 2]
     )
     alpha = min(1, (_CLEAR_SERIES / summary["series"]) ** 0.4)
     for k, color in enumerate(strategy_colors(len(names))[:shown]):

@@ -103,7 +103,7 @@ def _estimates(summary: Summary) -> list[str]:
 def _starts(summary: Summary) -> list[str]:
     rows = [["series", *summary["strategies"]]]
     for label, start in list(summary["starts"].items())[:_MOST_STARTS]:
-        rows.append([label, *(f"{number:.4g}" for number in start.values())])
+        rows.append([label, *(f"{number:,.5g}" for number in start.values())])
     more = summary["series"] - _MOST_STARTS
     return ["Fitted starts", *aligned(rows), *([f"and {more:,} more"] if more > 0 else [])]
 
