@@ -40,6 +40,8 @@ def test_a_start_lists_numbers():
 def test_starts_spread_over_the_scale_of_the_path_or_the_sites():
     starts = popsim.solve("logistic-growth", starts=11).paths.query("time == 0")["count"]
     assert np.histogram(starts[1:], [0, 500, 1000, 1500, 2000])[0].min() >= 2
+    crowded = popsim.solve("logistic-growth", {"rates.birth": "2 - living/K"}, starts=11)
+    assert crowded.paths["count"].notna().all()
     paths = popsim.solve(BIRTHS | {"population": LATTICE}, starts=11).paths
     assert 80 < paths.query("time == 0").groupby("start")["count"].sum().max() < 100
 

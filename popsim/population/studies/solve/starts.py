@@ -17,6 +17,7 @@ from popsim.population.studies.solve.unrounded import UnroundedScenario, check_c
 Starts: TypeAlias = Typed | Mapping[str, object] | Iterable[object] | pd.DataFrame
 
 MOST_VALUES = 50_000_000  # in all paths together
+_SHRINKING, _MOST_SHRINKINGS = 0.7, 10  # of a start that spreads out too far
 
 
 def read_starts(scenario: UnroundedScenario, typed: Starts | None) -> Floats:
@@ -160,17 +161,28 @@ def _spread_out(scenario: UnroundedScenario, count: int) -> Floats:
             left = rest * next(fractions) ** (1 / later) if later else 0 * rest
             states[:, k], rest = committed[k] + rest - left, left
     if scenario.changes_numbers and count:
-        states[:, : len(scenario.strategies)] *= _greatest_numbers(scenario)
+        _scale_to_numbers(scenario, states)
     return states
 
 
-def _greatest_numbers(scenario: UnroundedScenario) -> Floats:
+def _scale_to_numbers(scenario: UnroundedScenario, states: Floats) -> None:
+    """From fractions. A start has fewer agents where a rate such as `1 - living/K` needs that."""
+    course, numbers = Course(scenario), states[:, : len(scenario.strategies)]
+    numbers *= _greatest_numbers(scenario, course)
+    for _ in range(_MOST_SHRINKINGS):
+        valid = (course.theory.dynamic().births_and_deaths(states) >= 0).all(axis=(1, 2))
+        if valid.all():
+            return
+        numbers[~valid] *= _SHRINKING
+
+
+def _greatest_numbers(scenario: UnroundedScenario, course: Course) -> Floats:
     """By strategy, for starts that spread out. The scenario's own path gives the scale."""
     assert scenario.rates
     count, most = len(scenario.strategies), scenario.rates.most_living
     if scenario.network:
         return np.full(count, float(most))
-    own = Course(scenario).follow(scenario.start[None])
+    own = course.follow(scenario.start[None])
     reached = scenario.start if own.outgrown else np.fmax.reduce([scenario.start, *own.states[0]])
     reached = np.where(reached[:count] > 0, reached[:count], scenario.size_of)
     # So there are starts with more of all strategies at once than the path ever has.
