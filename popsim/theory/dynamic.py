@@ -16,9 +16,9 @@ from popsim.core.formulas.program import FormulaError
 from popsim.core.formulas.scope import FITNESS
 from popsim.process import Process
 from popsim.theory import terms
+from popsim.theory.coordinates import Coordinates
 from popsim.theory.drift import Drift, Equation
 from popsim.theory.equations import Equations
-from popsim.theory.numbers import ABSENT
 from popsim.theory.runge_kutta import EVALUATIONS
 from popsim.theory.solver import MOST_STEPS, Accuracy, Solver, StalledError, by_rows
 from popsim.theory.steps import Held, InSteps, within_steps
@@ -27,8 +27,6 @@ from popsim.theory.variants import Variant, takes_variants
 # The path is the reference for gaps as small as 1e-8, and errors add up around a cycle.
 _PATH_TOLERANCE = 1e-12
 _CHATTER = 1e-4  # where the dynamic jumps: far less than a line's width
-# A variable that decays in proportion to itself can come back from this far, like a share.
-_DEEPEST_DECAY = 1e-60
 # The band is only drawn and compared with samples, so a few digits suffice.
 _BAND_TOLERANCE = 1e-6
 _BAND_SHARE_UNIT = 0.01
@@ -82,6 +80,7 @@ class MeanDynamic:
         self.held_in_steps = len(self.starts) > 0 if process.rates else self.coupled
         mutates = self.revision.mutation or (process.rates and process.rates.mutates)
         self._in_logs = equations.by_growth and not mutates
+        self._coordinates = Coordinates(equations)
         self._drifts: dict[bool, Drift] = {}
 
     @property
@@ -169,7 +168,7 @@ class MeanDynamic:
 
     def velocity(self, states: ArrayLike, times: ArrayLike = 0.0) -> Floats:
         """`dx/dt` at one state, or at each row of an array. NaN where a formula has no value."""
-        rows = self._as_rows(states, times)
+        rows = self._coordinates.rows(states, times)
         found = by_rows(self._ode.derivatives, rows, width=rows.shape[1])
         return found[:, : self.size].reshape(np.shape(states))
 
@@ -181,7 +180,7 @@ class MeanDynamic:
         """Per agent, where numbers change. Two last axes, `BIRTH` or `DEATH` and the strategy,
         replace that of the states. NaN where a formula has no value.
         """
-        rows = self._as_rows(states, times)
+        rows = self._coordinates.rows(states, times)
         found, known = np.full((len(rows), 2 * self.count), np.nan), ~np.isnan(rows[:, 0])
         found[known] = by_rows(self._equations.births_and_deaths, rows[known], found.shape[1])
         return found.reshape(*np.shape(states)[:-1], 2, self.count)
@@ -198,7 +197,7 @@ class MeanDynamic:
 
     def mean_fitness(self, states: Floats, times: ArrayLike = 0.0) -> Floats:
         """Each population's mean fitness, along a last axis that replaces that of the states."""
-        formulas, rows = self.formulas, self._as_rows(states, times)
+        formulas, rows = self.formulas, self._coordinates.rows(states, times)
         found = np.full((len(rows), len(self.process.sizes)), np.nan)
         too_many = formulas.payoffs and self._equations.terms.payoffs > terms.MOST_PAYOFF_TERMS
         if not (formulas.why_no_payoffs or too_many):
@@ -269,16 +268,17 @@ class MeanDynamic:
         pace = self.pace(start)
         forward = direction / (pace if self.process.changes_numbers else self.revision.alpha)
         if self.smooth:
-            state, accuracy = self._state(start, 0.0), Accuracy(_ORBIT_TOLERANCE, self._units())
+            state = self._coordinates.for_solver(start, 0.0, self._in_logs)
+            accuracy = Accuracy(_ORBIT_TOLERANCE, self._coordinates.units())
             solver = self._solver(self._in_logs, pace)
             end = solver.wander(state, forward * _FOR_EVER, accuracy, _ORBIT_STEPS)
-            return self._from_solver(end[None], self._in_logs)[0]
+            return self._coordinates.from_solver(end[None], self._in_logs)[0]
         times = forward * np.geomspace(1, _LONG_WITH_JUMPS, 10)
         states = start[None]
         with suppress(ScenarioError), np.errstate(all="ignore"):
-            accuracy = Accuracy(chatter, self._units(), jumps=True)
+            accuracy = Accuracy(chatter, self._coordinates.units(), jumps=True)
             found = self._solver(in_logs=False, pace=pace).solve(start, times, accuracy)
-            states = np.vstack([start, self._from_solver(found, in_logs=False)])
+            states = np.vstack([start, self._coordinates.from_solver(found, in_logs=False)])
         return states[np.isfinite(states).all(axis=1)][-1]
 
     def _end_of_numbers(self, path: Floats, times: Floats) -> tuple[int, Status, str]:
@@ -303,8 +303,8 @@ class MeanDynamic:
         variants: Sequence[Variant],
     ) -> Floats:
         """By start and time. Those that are NaN are left to `_path`."""
-        accuracy = Accuracy(_PATH_TOLERANCE, self._deep_units(self._in_logs))
-        logs = self._state(starts, began)
+        accuracy = Accuracy(_PATH_TOLERANCE, self._coordinates.deep_units(self._in_logs))
+        logs = self._coordinates.for_solver(starts, began, self._in_logs)
         found = np.full((len(starts), len(times), logs.shape[1]), np.nan)
         if variants or self.process.changes_numbers:  # each start then has a solver of its own
             for k, start in enumerate(starts):
@@ -314,7 +314,7 @@ class MeanDynamic:
         else:
             solver = self._solver(self._in_logs, self.revision.fastest)
             solver.solve_explicitly(logs, times, accuracy, most_steps, found)
-        return self._from_solver(found, self._in_logs)
+        return self._coordinates.from_solver(found, self._in_logs)
 
     def _path(
         self,
@@ -325,35 +325,39 @@ class MeanDynamic:
         most_steps: int,
         variant: Variant | None,
     ) -> Floats:
-        state, pace = self._as_rows(start, began)[0], self.pace(start, began)
-        if dt and self.process.rates:
-            smooth = self._agents_smooth(held={"time", "environment"})
-            accuracy = Accuracy(_PATH_TOLERANCE, self._deep_units(in_logs=False))
-            accuracy = accuracy if smooth else Accuracy(_CHATTER, self._units(), jumps=True)
-            agents, environment = self._drift(in_logs=False), self._equations.drift(dt=dt)
-            steps = self._in_steps(agents, environment, dt, accuracy, pace)
-            solver = Solver(steps, self.terms * EVALUATIONS, pace)
-            return self._in_range(solver.iterate(state, np.rint(times / dt), most_steps))
+        coordinates, pace = self._coordinates, self.pace(start, began)
+        state = coordinates.rows(start, began)[0]
         if dt:
-            drift = self._equations.drift(dt=dt)
-            solver = Solver(drift, self.terms * max(2 * drift.parts, 1), pace)
-            return self._in_range(solver.iterate(state, np.rint(times / dt), most_steps))
+            solver = self._solver_in_steps(dt, pace)
+            return coordinates.in_range(solver.iterate(state, np.rint(times / dt), most_steps))
         if self.smooth:
             with suppress(FormulaError, StalledError):  # LSODA also tries states off the path
-                accuracy = Accuracy(_PATH_TOLERANCE, self._deep_units(self._in_logs))
-                safe_step, logs = self._safe_step(self._in_logs), self._state(start, began)
+                accuracy = Accuracy(_PATH_TOLERANCE, coordinates.deep_units(self._in_logs))
+                logs = coordinates.for_solver(start, began, self._in_logs)
                 solver = self._solver(self._in_logs, pace, variant)
-                states = solver.solve(logs, times, accuracy, safe_step, most_steps)
-                return self._from_solver(states, self._in_logs)
-        accuracy = Accuracy(_CHATTER, self._units(), jumps=True)
-        while True:
+                found = solver.solve(
+                    logs, times, accuracy, self._safe_step(self._in_logs), most_steps
+                )
+                return coordinates.from_solver(found, self._in_logs)
+        accuracy = Accuracy(_CHATTER, coordinates.units(), jumps=True)
+        while True:  # the chatter is only that small if the path's pace is about the one assumed
             solver = self._solver(in_logs=False, pace=pace, variant=variant)
             found = solver.solve(state, times, accuracy, self._safe_step(in_logs=False), most_steps)
-            states = self._from_solver(found, in_logs=False)
+            states = coordinates.from_solver(found, in_logs=False)
             within = states[:, : self.count].sum(axis=1) <= self.most_living
             assumed, pace = pace, self.pace(states[within], began + times[within])
             if pace <= _PACE_TO_SPARE * assumed:
                 return states
+
+    def _solver_in_steps(self, dt: float, pace: float) -> Solver:
+        drift = self._equations.drift(dt=dt)
+        if not self.process.rates:
+            return Solver(drift, self.terms * max(2 * drift.parts, 1), pace)
+        accuracy = Accuracy(_CHATTER, self._coordinates.units(), jumps=True)
+        if self._agents_smooth(held={"time", "environment"}):
+            accuracy = Accuracy(_PATH_TOLERANCE, self._coordinates.deep_units(in_logs=False))
+        steps = self._in_steps(self._drift(in_logs=False), drift, dt, accuracy, pace)
+        return Solver(steps, self.terms * EVALUATIONS, pace)
 
     def _in_steps(
         self, agents: Equation, environment: Equation, dt: float, accuracy: Accuracy, pace: float
@@ -389,16 +393,14 @@ class MeanDynamic:
             if self.process.rates:
                 stepping = self._in_steps(noise, stepping, dt, accuracy, pace)
                 work *= EVALUATIONS
-            state = np.append(self._as_rows(start, began), covariance)
+            state = np.append(self._coordinates.rows(start, began), covariance)
             found = Solver(stepping, work, pace).iterate(state, np.rint(times / dt), most_steps)
         else:
-            state, safe_step = (
-                np.append(self._state(start, began), covariance),
-                self._safe_step(in_logs),
-            )
+            state = np.append(self._coordinates.for_solver(start, began, in_logs), covariance)
+            safe_step = self._safe_step(in_logs)
             found = Solver(noise, work, pace).solve(state, times, accuracy, safe_step, most_steps)
         covariances = found[:, -(self.size**2) :].reshape(-1, self.size, self.size)
-        return self._from_solver(found, in_logs), covariances
+        return self._coordinates.from_solver(found, in_logs), covariances
 
     @cached_property
     def _ode(self) -> Solver:
@@ -425,61 +427,8 @@ class MeanDynamic:
 
         def safe_step(state: Floats, longest: float) -> float:
             seen = state.copy()
-            seen[: self.size] = self._from_solver(state[None], in_logs)[0]
+            seen[: self.size] = self._coordinates.from_solver(state[None], in_logs)[0]
             environment.observe(seen)
             return horizon.safe_step(environment.slots, longest)
 
         return safe_step
-
-    def _as_rows(self, states: ArrayLike, times: ArrayLike) -> Floats:
-        """As the equations take them: with the time, if they read it."""
-        rows = np.ascontiguousarray(states, dtype=float).reshape(-1, self.size)
-        if not self.timed:
-            return rows
-        return np.column_stack([rows, np.broadcast_to(times, np.shape(states)[:-1]).ravel()])
-
-    def _units(self) -> Floats:
-        """For each entry of the solver's state, a size below which errors count as absolute."""
-        units = np.ones(self._equations.width)
-        units[self.count : self.size] = self.scales
-        return units
-
-    def _deep_units(self, in_logs: bool) -> Floats:
-        """`_units` for a path on which whatever decays can come back."""
-        units = self._units()
-        if self.process.changes_numbers and not in_logs:
-            units[: self.count] *= _DEEPEST_DECAY
-        for k in range(len(self.scales)):
-            if self.formulas.rate_vanishes_at_zero(k):
-                units[self.count + k] *= _DEEPEST_DECAY
-        return units
-
-    def _state(self, start: Floats, began: float) -> Floats:
-        """On raw shares a solver drifts off the simplex, and sticks near its boundary."""
-        states = self._as_rows(start, began).copy()
-        if self._in_logs:
-            shares = states[:, : self.count]
-            shares[:] = np.log(shares, out=np.full(shares.shape, ABSENT), where=~(shares <= 0))
-        return states if np.ndim(start) == 2 else states[0]
-
-    def _from_solver(self, states: Floats, in_logs: bool) -> Floats:
-        if self.process.changes_numbers:
-            numbers = states[..., : self.count]
-            with np.errstate(over="ignore"):  # on an orbit that runs away
-                numbers = np.exp(numbers) if in_logs else numbers
-            return self._in_range(np.concatenate([numbers, states[..., self.count :]], axis=-1))
-        entries = np.moveaxis(states, -1, 0).copy()  # NumPy is slow along a short last axis
-        for own in self.process.game.numbers:
-            weights = entries[own.start : own.stop]
-            if in_logs:
-                weights -= weights.max(axis=0)
-                np.exp(weights, out=weights)
-            else:
-                weights.clip(0, out=weights)
-            weights /= weights.sum(axis=0)
-        return self._in_range(np.moveaxis(entries, 0, -1))
-
-    def _in_range(self, states: Floats) -> Floats:
-        most = math.inf if self.process.changes_numbers else 1.0
-        highest = np.append(np.full(self.count, most), self.limits[:, 1])
-        return states[..., : self.size].clip(np.append(self.committed, self.limits[:, 0]), highest)

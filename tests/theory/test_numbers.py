@@ -8,6 +8,8 @@ from scipy.integrate import solve_ivp
 
 from popsim.population.load import load_scenario
 from popsim.theory.dynamic import MeanDynamic, Status
+from popsim.theory.equations import Equations
+from popsim.theory.solver import derivatives
 
 HAWK_DOVE = {"strategies": ["H", "D"], "payoffs": [[-1, 2], [0, 1]]}
 LATTICE = {"structure": "lattice", "shape": [10, 10], "empty": 0.5}
@@ -159,6 +161,21 @@ def test_a_switch_is_followed_in_the_runs_steps():
         exact.append((living, living > (50 if drug else 200)))
     found = dynamic.solve(np.array([100.0, 0.0]), dt * np.arange(17), dt=dt).states
     assert found == pytest.approx(np.array(exact), rel=1e-8)
+
+
+def test_the_kernel_gives_the_same_bits_as_plain_python():
+    scenario = {
+        "game": HAWK_DOVE,
+        "population": LATTICE,
+        "revision": {"rule": "fermi"},
+        "rates": {"birth": "2 + own.fitness", "death": "nearby.H"},
+    }
+    drift = Equations(load_scenario(scenario).process(), finite=True).drift(in_logs=True)
+    states = np.log([[30, 10.5], [1e-200, 3e-200]])
+    plain, compiled = np.empty((2, *states.shape))
+    derivatives.__wrapped__(drift, states, plain)
+    derivatives(drift, states, compiled)
+    assert plain.tolist() == compiled.tolist()
 
 
 def test_rates_that_read_attributes_have_no_dynamic():

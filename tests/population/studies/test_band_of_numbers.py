@@ -104,6 +104,11 @@ def test_a_note_says_where_the_band_ends(rates, counts, note):
     assert np.isnan(theory.share_sd[-1]).all()
 
 
+def test_a_slow_strategy_is_not_put_at_risk_by_a_fast_one():
+    rates = {"birth": {"A": 1000, "B": 0.01}, "death": {"A": "number.A", "B": "number.B/10_000"}}
+    assert predict(rates, {"A": 1000, "B": 10}, duration=1000).notes == []
+
+
 def test_a_switch_without_rates_is_followed_in_steps_and_has_no_band():
     scenario = {
         "game": {"strategies": ["A", "B"], "payoffs": {"A": "1 - 2*tax", "B": 0}},

@@ -9,6 +9,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from popsim.core.compiled import Booleans, Floats, Integers
+from popsim.games.agent_rates import DEATH
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.run.arrivals import reached_by_mutation
 from popsim.population.studies.run.kinks import rests_at_kink
@@ -61,21 +62,22 @@ def end_of_band(
     path: Floats,
     covariance: Floats,
     founders: Floats,
-    paces: Floats,
+    turnovers: Floats,
     nonlinear: Mapping[str, Booleans],
 ) -> tuple[int, str | None]:
     """The first recorded row without a band, and why it has none.
 
-    `founders` holds, for each row, the path at the start of its phase, and `paces` the agents' rate
-    of events. `nonlinear` has the rows that `nonlinearities` found, by cause.
+    `founders` holds, for each row, the path at the start of its phase, and `turnovers` what
+    `turnover` gives. `nonlinear` has the rows that `nonlinearities` found, by cause.
     """
     times = scenario.clock.times(scenario.clock.recorded_steps)
-    excursions = np.diff(times, prepend=0) * paces * _EXCURSION_RATE
+    intervals = np.diff(times, prepend=0)
     causes = dict(nonlinear)
     for name, members in _mortal_groups(scenario).items():
         weights = members * scenario.agents_per_unit.astype(float)
         agents, sd = path @ weights, sd_of_sums(covariance, weights[None])[:, 0]
-        kept = _kept_by_path(agents, scenario.changes_numbers)
+        excursions = intervals * turnovers[:, members].max(axis=1) * _EXCURSION_RATE
+        kept = _kept_by_path(agents, scenario.changes_numbers) & (excursions.cumsum() > 0)
         dying = _may_die_out(agents, sd**2, founders @ weights, excursions, kept)
         causes[f"{name} may die out by chance, which the equation never allows"] = dying
     splitting = _may_split(scenario, path, covariance)
@@ -85,6 +87,15 @@ def end_of_band(
         return len(path), None
     cause, row = min(firsts.items(), key=lambda first: first[1])
     return row, f"There is no noise band from time {times[row]:g} on: {cause}."
+
+
+def turnover(dynamic: MeanDynamic, path: Floats, times: Floats) -> Floats:
+    """By row and strategy: how often an agent revises or dies, and another is born in its place."""
+    revision = dynamic.revision
+    events = np.full((len(path), dynamic.count), revision.fastest if revision.revises else 0.0)
+    if dynamic.process.changes_numbers:
+        events += 2 * dynamic.births_and_deaths(path, times)[:, DEATH]
+    return events
 
 
 def nonlinearities(

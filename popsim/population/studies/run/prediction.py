@@ -14,6 +14,7 @@ from popsim.population.studies.run.band import (
     sd_of_entries,
     sd_of_shares,
     sd_of_sums,
+    turnover,
     within_range,
 )
 from popsim.population.studies.run.paths import Paths
@@ -40,7 +41,7 @@ class Prediction(Paths):
     @cached_property
     def share_sd(self) -> Floats:
         """That of its share, in any case."""
-        if not self.scenario.changes_numbers:
+        if not self.scenario.changes_numbers or self._why_no_band():
             return self.sd
         return sd_of_shares(self.scenario, self.expected, self._band.covariance)
 
@@ -119,7 +120,8 @@ class Prediction(Paths):
         nothing = np.broadcast_to(np.nan, (self.clock.records, size, size))
         if reason := self._why_no_band():
             return _Band(nothing, reason)
-        covariances, founders, paces = nothing.copy(), self._nothing, np.zeros(len(nothing))
+        covariances, founders = nothing.copy(), self._nothing
+        turnovers = np.zeros((len(nothing), self._count))
         state, covariance = self._start, np.zeros((size, size))
         nonlinear: dict[str, Booleans] = defaultdict(lambda: np.zeros(len(nothing), bool))
         for phase, rows, steps in self._stretches():
@@ -138,7 +140,7 @@ class Prediction(Paths):
             known, spread = rows.start + np.flatnonzero(solved), found.covariances[:-1][solved]
             path, times = self._expected[known], self._times[known]
             covariances[known], founders[known] = spread, state
-            paces[known] = dynamic.pace(path, times)
+            turnovers[known] = turnover(dynamic, path, times)
             unmodeled_step = self.clock.dt if scenario.revising and not in_steps else 0.0
             causes = nonlinearities(dynamic, path, times, spread, unmodeled_step)
             for cause, flags in causes.items():
@@ -147,7 +149,9 @@ class Prediction(Paths):
                 break
             state, covariance = found.states[-1], found.covariances[-1]
         founders = founders[:, : self._count]
-        end, note = end_of_band(scenario, self.expected, covariances, founders, paces, nonlinear)
+        end, note = end_of_band(
+            scenario, self.expected, covariances, founders, turnovers, nonlinear
+        )
         covariances[end:] = np.nan
         return _Band(covariances, note)
 
