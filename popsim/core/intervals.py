@@ -13,6 +13,12 @@ def half_width(deviation: Floats | float, samples: int) -> Floats:
     return stdtrit(samples - 1, 1 - _TAIL) * np.asarray(deviation) / np.sqrt(samples)
 
 
+def mean_of_known(samples: Floats, axis: int = 0) -> Floats:
+    """NaN is left out. Unlike `np.nanmean`, it gives no warning where nothing else is there."""
+    with np.errstate(invalid="ignore"):
+        return np.nansum(samples, axis=axis) / (~np.isnan(samples)).sum(axis=axis)
+
+
 def mean_interval(samples: Floats) -> tuple[Floats, Floats, Floats]:
     """The mean over the first axis, and the two ends of its interval."""
     mean = samples.mean(axis=0)

@@ -13,6 +13,8 @@ from popsim.core.compiled import Floats, Integers, kernel
 MOST_NODES_DRAWN = 2_000
 MOST_LINKS_DRAWN = 20_000
 _ROUNDS = 120  # by then the nodes have come to rest
+_FIRST_STRIDE = 0.15  # the farthest that a node moves in a round; the picture is about 2 wide
+_GENTLE_ROUNDS, _GENTLE_STRIDE = 12, 0.04
 
 
 class Layout(NamedTuple):
@@ -29,29 +31,47 @@ def lay_out(on_circle: bool, size: int, edges: Integers) -> Layout:
         links = coo_array((np.ones(len(edges)), edges.T.astype(np.int32)), shape=(size, size))
         agents = breadth_first_order(links, degrees.argmax(), False, return_predecessors=False)
     agents = agents[:MOST_NODES_DRAWN]
-    row_of = np.full(size, -1)
-    row_of[agents] = np.arange(len(agents))
-    links = row_of[edges]
-    links = np.ascontiguousarray(links[(links >= 0).all(axis=1)])
-    links = np.ascontiguousarray(links[:: len(links) // MOST_LINKS_DRAWN + 1])
+    links = _links_among(agents, size, edges)
     if on_circle:
         angles = 2 * np.pi * np.arange(len(agents)) / len(agents)
         positions = np.column_stack([np.sin(angles), np.cos(angles)])
     else:
         positions = np.random.default_rng(0).uniform(-1, 1, (len(agents), 2))
-        _relax(positions, links, np.empty_like(positions))
+        _relax(positions, links, np.empty_like(positions), _ROUNDS, _FIRST_STRIDE)
     return Layout(agents, positions, links, degrees[agents])
 
 
+def follow_links(former: Layout, size: int, edges: Integers, *, gently: bool = False) -> Layout:
+    """The same agents with new links. They start where they were, so that the eye can follow.
+
+    `gently` is for a moving picture, in which each frame goes a part of the way.
+    """
+    agents, positions = former.agents, former.positions.copy()
+    links = _links_among(agents, size, edges)
+    rounds, stride = (_GENTLE_ROUNDS, _GENTLE_STRIDE) if gently else (_ROUNDS, _FIRST_STRIDE)
+    _relax(positions, links, np.empty_like(positions), rounds, stride)
+    return Layout(agents, positions, links, np.bincount(edges.ravel(), minlength=size)[agents])
+
+
+def _links_among(agents: Integers, size: int, edges: Integers) -> Integers:
+    row_of = np.full(size, -1)
+    row_of[agents] = np.arange(len(agents))
+    links = row_of[edges]
+    links = links[(links >= 0).all(axis=1)]
+    return np.ascontiguousarray(links[:: len(links) // MOST_LINKS_DRAWN + 1])
+
+
 @kernel
-def _relax(positions: Floats, links: Integers, forces: Floats) -> None:
+def _relax(
+    positions: Floats, links: Integers, forces: Floats, rounds: int, first_stride: float
+) -> None:
     """Fruchterman and Reingold's springs, which take networkx a minute at this size.
 
     A pull to the middle keeps unconnected parts in view.
     """
     count = len(positions)
     ideal = 1.0 / math.sqrt(count)
-    for done in range(_ROUNDS):
+    for done in range(rounds):
         for a in range(count):
             x, y = positions[a, 0], positions[a, 1]
             push_x, push_y = -x, -y
@@ -70,8 +90,7 @@ def _relax(positions: Floats, links: Integers, forces: Floats) -> None:
                 forces[a, axis] -= pull
                 forces[b, axis] += pull
         for a in range(count):
-            stride = (
-                0.15 * (1 - done / _ROUNDS) ** 2 / (math.hypot(forces[a, 0], forces[a, 1]) + 1e-9)
-            )
+            force = math.hypot(forces[a, 0], forces[a, 1]) + 1e-9
+            stride = first_stride * (1 - done / rounds) ** 2 / force
             for axis in range(2):
                 positions[a, axis] += forces[a, axis] * min(stride, 1.0)

@@ -17,6 +17,7 @@ Arguments = ParamSpec("Arguments")
 
 INK = "#222222"
 FAINT = "#707070"
+EMPTY_COLOR = "#F2F2F2"  # of a site without an agent
 # Okabe and Ito's palette, which color-blind readers can tell apart.
 _PALETTE = ("#0072B2", "#D55E00", "#009E73", "#E69F00", "#CC79A7", "#56B4E9", "#F0E442", "#666666")
 

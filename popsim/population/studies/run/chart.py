@@ -11,10 +11,11 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from popsim.core.compiled import Floats, Integers
+from popsim.core.intervals import mean_of_known
 from popsim.plots.style import FAINT, literal
 from popsim.population.scenario import PopulationScenario
 
-_MOST_RUNS_DRAWN = 30  # more would merge into one smear
+MOST_RUNS_DRAWN = 30  # more would merge into one smear
 _MOST_POINTS_DRAWN = 4_000  # of a line: a few for each pixel
 _MOST_DASHED_TURNS = 60  # a curve with more is drawn faintly, or it would hide the agents
 _DASH = 3  # the length of a dash, and of a gap, in widths of the line
@@ -22,14 +23,19 @@ _DASH = 3  # the length of a dash, and of a gap, in widths of the line
 
 @dataclass(frozen=True, kw_only=True)
 class Quantity:
-    """A share, a fitness or a variable. Every array has a value for each recorded step."""
+    """A share, a number, a fitness or a variable. Every array has a value for each record."""
 
-    runs: Floats  # a row for each replicate
+    runs: Floats  # a row for each replicate; NaN once it has ended, or has nobody to tell
     ode: Floats  # NaN where the equation gives nothing
     color: str
     label: str = ""  # without one, the color gets no entry in the legend
     band: tuple[Floats, Floats] | None = None  # its lower and upper edge
     pair: Floats | None = None  # the pair approximation
+
+    @property
+    def mean(self) -> Floats:
+        """Of the runs that have a value."""
+        return mean_of_known(self.runs)
 
 
 def draw_chart(
@@ -38,26 +44,30 @@ def draw_chart(
     *,
     equation: str,
     against: Quantity | None = None,
+    ended: Sequence[int | None] = (),
 ) -> list[Artist]:
     """Draw each panel's quantities over time, or `against` another one. Returns the legend.
 
-    `equation` is the name of the mean dynamic.
+    `equation` is the name of the mean dynamic. `ended` has the step at which each run ended early.
     """
     x, rows = against or _time(scenario), _rows_drawn(scenario)
     mean_style = _MEAN if scenario.replicates > 1 else _SINGLE
     # The equation is that of a mixed population, so on a network it predicts nothing.
     ode_style = _REFERENCE if scenario.network else _PREDICTION
-    x_runs, x_ode = x.runs[:_MOST_RUNS_DRAWN, rows], x.ode[rows]
-    x_mean = x.runs.mean(axis=0)[rows]
+    x_runs, x_ode = x.runs[:MOST_RUNS_DRAWN, rows], x.ode[rows]
+    # Past the first end, a mean would be that of the runs that happened to last.
+    first_end = min((step for step in ended if step is not None), default=scenario.clock.steps)
+    in_mean = scenario.clock.recorded_steps <= first_end
+    x_mean = np.where(in_mean, x.mean, np.nan)[rows]
     for axes, quantities in panels.items():
         for k, y in enumerate(quantities):
             if y.band:
                 low, high = y.band
                 axes.fill_between(x_ode, low[rows], high[rows], color=y.color, alpha=0.14, lw=0)
             if scenario.replicates > 1:
-                runs = np.stack(np.broadcast_arrays(x_runs, y.runs[:_MOST_RUNS_DRAWN, rows]), -1)
+                runs = np.stack(np.broadcast_arrays(x_runs, y.runs[:MOST_RUNS_DRAWN, rows]), -1)
                 axes.add_collection(LineCollection(list(runs), colors=y.color, lw=0.4, alpha=0.3))
-            axes.add_line(mean_style.line(x_mean, y.runs.mean(axis=0)[rows], y.color))
+            axes.add_line(mean_style.line(x_mean, y.mean[rows], y.color))
             for curve, style in ((y.ode, ode_style), (y.pair, _PREDICTION)):
                 if curve is not None:
                     axes.add_line(style.suited_to(curve[rows], k).line(x_ode, curve[rows], y.color))
@@ -67,7 +77,12 @@ def draw_chart(
     legend: list[Artist] = [
         Line2D([], [], color=y.color, lw=2, label=literal(y.label)) for y in drawn if y.label
     ]
-    legend += _legend_of_runs(scenario.replicates)
+    mean = "mean of the runs"
+    if any((np.isnan(y.runs) & np.isfinite(y.mean))[:, in_mean].any() for y in drawn):
+        mean += "\nthat have a value"
+    if not in_mean.all():
+        mean += ",\nup to the first end"
+    legend += _legend_of_runs(scenario.replicates, mean)
     if any(np.isfinite(y.ode).any() for y in drawn):
         if scenario.network:
             equation = "if the agents were mixed\n(not a prediction)"
@@ -104,13 +119,13 @@ def _rows_drawn(scenario: PopulationScenario) -> Integers:
     return np.linspace(0, records - 1, min(records, _MOST_POINTS_DRAWN)).round().astype(int)
 
 
-def _legend_of_runs(replicates: int) -> list[Artist]:
+def _legend_of_runs(replicates: int, mean: str) -> list[Artist]:
     if replicates == 1:
         return [_SINGLE.sample("agents")]
     label = "single runs"
-    if replicates > _MOST_RUNS_DRAWN:
-        label += f" ({_MOST_RUNS_DRAWN} shown)"
-    return [Line2D([], [], color=FAINT, lw=0.6, label=label), _MEAN.sample("mean of the runs")]
+    if replicates > MOST_RUNS_DRAWN:
+        label += f" ({MOST_RUNS_DRAWN} shown)"
+    return [Line2D([], [], color=FAINT, lw=0.6, label=label), _MEAN.sample(mean)]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -136,7 +151,7 @@ class _LineStyle:
     def suited_to(self, curve: Floats, number: int) -> "_LineStyle":
         """Every other curve has its dashes in the others' gaps, so that equal curves both show."""
         style = replace(self, offset=_DASH if number % 2 else 0)
-        turns = np.count_nonzero(np.diff(np.sign(np.diff(curve).round(2))))
+        turns = np.count_nonzero(np.diff(np.sign(np.diff(curve[np.isfinite(curve)]).round(2))))
         if turns > _MOST_DASHED_TURNS:
             return replace(style, width=0.5, alpha=0.25, zorder=1)
         return style

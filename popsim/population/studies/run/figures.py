@@ -1,9 +1,9 @@
-"""The figures of a run over time: shares, fitness, the environment and attributes."""
+"""The figures of a run over time: shares, numbers, links, fitness, environment, attributes."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from textwrap import fill, shorten
-from typing import Final
+from typing import Final, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,20 +12,23 @@ from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 from matplotlib.ticker import PercentFormatter
 
 from popsim.core.compiled import Floats, Integers
+from popsim.core.intervals import mean_of_known
 from popsim.games.attributes import Attribute
 from popsim.plots.style import FAINT, INK, literal, new_figure, strategy_colors, styled
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.run.band import half_width
 from popsim.population.studies.run.call import PopulationResult
-from popsim.population.studies.run.chart import Quantity, draw_chart, mark_time
-from popsim.population.studies.run.tables import by_run
+from popsim.population.studies.run.chart import MOST_RUNS_DRAWN, Quantity, draw_chart, mark_time
 from popsim.theory.equilibria.text import approximate, ess_text
 
 _MOST_STRATEGIES_DRAWN = 8  # the colors that can be told apart
 _VARIABLE_COLOR = "#5E4FA2"  # which no strategy has
+_OFF_COLOR = "#DFDCEC"
+_MOST_BARS_NAMED = 12
 _POINTER: Final = 4  # matplotlib's marker that points left
 _BINS = 80
 _MARGIN = 0.02  # of the values' span, so that a mass at the very end stands clear of the frame
@@ -33,26 +36,89 @@ _NEARLY_FILLED = 0.25  # values that span this much of a range are drawn within 
 _POINT_STYLES = {"stable": "-", "branching": "--", "repeller": ":", "garden-of-eden": "-."}
 
 
+class _Amounts(NamedTuple):
+    """The shares or the numbers of the strategies. Each array is by record and strategy."""
+
+    are_numbers: bool
+    runs: Floats  # first by replicate
+    ode: Floats
+    expected: Floats
+    sd: Floats
+    reach: Floats  # of the band, on either side of `expected`
+    pair: Floats | None = None
+
+
+def _shares(result: PopulationResult) -> _Amounts:
+    sd = _compared(result, "ode_sd")
+    return _Amounts(
+        are_numbers=False,
+        runs=result.by_run(result.trajectory, "share"),
+        ode=_compared(result, "ode"),
+        expected=_compared(result, "expected"),
+        sd=sd,
+        reach=half_width(sd, result.scenario.size_of),
+        pair=_compared(result, "pair") if "pair" in result.comparison else None,
+    )
+
+
+def _numbers(result: PopulationResult) -> _Amounts:
+    sd = _compared(result, "ode_count_sd")
+    return _Amounts(
+        are_numbers=True,
+        runs=result.by_run(result.trajectory, "count"),
+        ode=_compared(result, "ode_count"),
+        expected=_compared(result, "expected_count"),
+        sd=sd,
+        reach=half_width(sd, np.array(1)),
+    )
+
+
+def _amounts(result: PopulationResult) -> _Amounts:
+    """What the mean dynamic is about."""
+    return _numbers(result) if result.scenario.changes_numbers else _shares(result)
+
+
+def _compared(result: PopulationResult, column: str) -> Floats:
+    return result.comparison[column].to_numpy().reshape(-1, len(result.scenario.strategies))
+
+
+def _theory(result: PopulationResult, table: pd.DataFrame, column: str) -> Floats:
+    """A column that all replicates have alike, as far as the longest of them goes."""
+    return np.asarray(np.fmax.reduce(result.by_run(table, column)))
+
+
 @styled
 def comparison_figure(result: PopulationResult) -> Figure:
-    """Shares over time. Below them, where there is a band, each run's distance from theory."""
-    scenario, summary, table = result.scenario, result.summary, result.comparison
-    count, populations = len(scenario.strategies), len(scenario.populations)
-    runs = by_run(scenario, result.trajectory["share"])
-    mean, ode, expected, sd = (
-        table[name].to_numpy().reshape(-1, count) for name in ("mean", "ode", "expected", "ode_sd")
-    )
-    pair = table["pair"].to_numpy().reshape(-1, count) if "pair" in table else None
-    reach = half_width(sd, scenario.size_of)
-    banded = summary["in_band"] is not None
+    """Shares over time, or numbers where agents are born or die.
 
-    def share(k: int, color: str) -> Quantity:
+    Below them, where there is a band, each run's distance from theory.
+    """
+    banded = result.summary["in_band"] is not None
+    return _strategies_over_time(result, _amounts(result), with_distance=banded)
+
+
+@styled
+def shares_figure(result: PopulationResult) -> Figure:
+    """Among the living, where agents are born or die."""
+    return _strategies_over_time(result, _shares(result), with_distance=False)
+
+
+def _strategies_over_time(
+    result: PopulationResult, amounts: _Amounts, *, with_distance: bool
+) -> Figure:
+    scenario, summary = result.as_run, result.summary
+    count, populations = len(scenario.strategies), len(scenario.populations)
+    are_numbers, runs, ode, expected, sd, reach, pair = amounts
+    label, banded = "Agents" if are_numbers else "Share", summary["in_band"] is not None
+    low, high = expected - reach, expected + reach
+
+    def amount(k: int, color: str) -> Quantity:
         return Quantity(
             runs=runs[..., k],
             ode=ode[:, k],
             color=color,
             label=scenario.labels[k],
-            band=(expected[:, k] - reach[:, k], expected[:, k] + reach[:, k]) if banded else None,
+            band=(low[:, k], high[:, k]) if banded else None,
             pair=None if pair is None else pair[:, k],
         )
 
@@ -64,45 +130,63 @@ def comparison_figure(result: PopulationResult) -> Figure:
             band=(-reach[:, k], reach[:, k]),
         )
 
-    figure = new_figure(4.4 + 3.2 * populations, 5.6 if banded else 4.4, scenario.title)
-    heights = [5, 2] if banded else [1]
+    figure = new_figure(4.4 + 3.2 * populations, 5.6 if with_distance else 4.4, scenario.title)
+    heights = [5, 2] if with_distance else [1]
     grid = figure.subplots(
         len(heights), populations, sharex=True, squeeze=False, height_ratios=heights
     )
     panels: dict[Axes, list[Quantity]] = {}
+    mean = np.nan_to_num(mean_of_known(runs))
     for population, top in enumerate(grid[0]):
         own = np.flatnonzero(scenario.population_of == population)
         drawn = own[_commonest(mean[:, own])]
         colored = range(count) if count <= _MOST_STRATEGIES_DRAWN else drawn
         colors = dict(zip(colored, strategy_colors(len(colored)), strict=True))
-        panels[top] = [share(k, colors[k]) for k in drawn]
-        if len(drawn) == len(own):
-            top.set(ylabel="Share", ylim=(-0.02, 1.02))
+        panels[top] = [amount(k, colors[k]) for k in drawn]
+        if len(drawn) < len(own):
+            top.set_ylabel(f"{label} ({len(drawn)} commonest of {len(own)} strategies)")
+        elif are_numbers:
+            top.set_ylabel(label)
         else:
-            top.set_ylabel(f"Share ({len(drawn)} commonest of {len(own)} strategies)")
-        if banded:
+            top.set(ylabel=label, ylim=(-0.02, 1.02))
+        if with_distance:
             noise, below = np.nansum(sd[:, drawn], axis=0), grid[1, population]
             k = drawn[np.argmax(noise >= 0.999 * noise.max())]  # the first of the noisiest
             panels[below] = [deviation(k, colors[k])]
             below.set_ylabel(f"{literal(scenario.strategies[k])[:16]} minus\nexpected path")
-    legend = draw_chart(scenario, panels, equation=summary["theory"])
+    if are_numbers and count > populations == 1:
+        panels[grid[0, 0]].append(_all_living(result))
+    legend = _draw(result, panels)
     for top in grid[0]:
         if top.get_autoscaley_on():  # only the upper limit follows the data
-            top.set_ylim(bottom=0)
-    if banded:
+            top.set_ylim(bottom=-0.02 * top.get_ylim()[1] if are_numbers else 0)
+    if with_distance:
         heading = f"{summary['in_band']:.0%} of the data lies in the band"
         if np.isnan(sd).any():
             heading += f", up to time {summary['band_until']:g}"
         grid[1, 0].set_title(heading, color=FAINT)
-    if summary["ess"] is not None:
-        legend.append(_mark_ess(grid[0, 0], table["time"].iloc[-1], scenario, summary["ess"]))
+    if summary["ess"] is not None and not are_numbers:
+        end = result.comparison["time"].iloc[-1]
+        legend.append(_mark_ess(grid[0, 0], end, scenario, summary["ess"]))
     return _finished(figure, scenario, legend)
 
 
-def _commonest(shares: Floats) -> Integers:
+def _all_living(result: PopulationResult) -> Quantity:
+    expected = _theory(result, result.census, "expected_living")[:, 0]
+    reach = half_width(_theory(result, result.census, "ode_living_sd")[:, 0], np.array(1))
+    return Quantity(
+        runs=result.by_run(result.census, "living")[..., 0],
+        ode=_theory(result, result.census, "ode_living")[:, 0],
+        color=INK,
+        label="all living",
+        band=(expected - reach, expected + reach),
+    )
+
+
+def _commonest(amounts: Floats) -> Integers:
     """The strategies that peak highest, always with the one that ends highest."""
-    peaks = shares.max(axis=0)
-    peaks[shares[-1].argmax()] = np.inf
+    peaks = amounts.max(axis=0)
+    peaks[amounts[-1].argmax()] = np.inf
     return np.sort(np.argsort(-peaks)[:_MOST_STRATEGIES_DRAWN])
 
 
@@ -127,17 +211,42 @@ def runs_on_portrait(result: PopulationResult) -> Figure:
     from popsim.theory.equilibria.flow import Flow
 
     scenario = result.scenario
-    flow = Flow.of_process(scenario.process(), scenario.remark)
-    runs = list(by_run(scenario, result.trajectory["share"]))
-    equation = None if scenario.network else by_run(scenario, result.trajectory["ode"])[0]
-    return portrait_figure(scenario.title, flow, runs, equation=equation)
+    column, ode = ("count", "ode_count") if scenario.changes_numbers else ("share", "ode")
+    runs = result.by_run(result.trajectory, column)
+    flow = Flow.of_process(
+        scenario.process(), scenario.remark, runs if scenario.changes_numbers else ()
+    )
+    equation = None if scenario.network else _theory(result, result.trajectory, ode)
+    return portrait_figure(scenario.title, flow, list(runs), equation=equation)
+
+
+@styled
+def links_figure(result: PopulationResult) -> Figure:
+    """How much of the network joins equal strategies, beside what chance alone would give."""
+    scenario, counts = result.as_run, result.by_run(result.trajectory, "count")
+    living = counts.sum(axis=-1)
+    pairs = np.where(living > 1, living * (living - 1), np.nan)
+    by_chance = (counts * (counts - 1)).sum(axis=-1) / pairs
+    alike, no_theory = (
+        result.by_run(result.census, "alike")[..., 0],
+        np.full(counts.shape[1], np.nan),
+    )
+    figure = new_figure(7.6, 4.0, scenario.title)
+    axes = figure.add_subplot(ylabel="Share that joins equal strategies", ylim=(-0.02, 1.02))
+    quantities = [
+        Quantity(runs=alike, ode=no_theory, color=_VARIABLE_COLOR, label="of the links"),
+        Quantity(runs=by_chance, ode=no_theory, color=FAINT, label="of all pairs of agents"),
+    ]
+    return _finished(figure, scenario, _draw(result, {axes: quantities}))
 
 
 @styled
 def fitness_figure(result: PopulationResult) -> Figure:
-    scenario, populations = result.scenario, result.scenario.populations
-    runs = by_run(scenario, result.fitness["mean_fitness"])
-    ode = by_run(scenario, result.fitness["ode"])[0]
+    scenario, populations = result.as_run, result.scenario.populations
+    runs, ode = (
+        result.by_run(result.fitness, "mean_fitness"),
+        _theory(result, result.fitness, "ode"),
+    )
     quantities = [
         Quantity(
             runs=runs[..., k],
@@ -151,41 +260,74 @@ def fitness_figure(result: PopulationResult) -> Figure:
     sample = result.summary.get("fitness_sample")
     label = f"Mean fitness of {sample:,} drawn agents" if sample else "Mean fitness"
     panels = {figure.add_subplot(ylabel=label): quantities}
-    legend = draw_chart(scenario, panels, equation=result.summary["theory"])
+    legend = _draw(result, panels)
     return _finished(figure, scenario, legend)
 
 
 @styled
 def environment_figure(result: PopulationResult) -> Figure:
-    scenario, table = result.scenario, result.environment
-    runs = by_run(scenario, table["value"])
-    ode, expected, sd = (by_run(scenario, table[key])[0] for key in ("ode", "expected", "ode_sd"))
+    scenario, runs = result.as_run, result.by_run(result.environment, "value")
+    ode, expected, sd = (
+        _theory(result, result.environment, key) for key in ("ode", "expected", "ode_sd")
+    )
     reach = half_width(sd, np.array(np.inf))  # unlike a share, a variable has no smallest step
     figure, stack = _stacked_panels(scenario, scenario.environment.names, width=7.6)
     panels = {}
+    legend: list[Artist] = []
     for k, (lowest, highest) in enumerate(scenario.environment.limits):
         low = (expected[:, k] - reach[:, k]).clip(lowest, highest)
         high = (expected[:, k] + reach[:, k]).clip(lowest, highest)
         variable = Quantity(
             runs=runs[..., k], ode=ode[:, k], color=_VARIABLE_COLOR, band=(low, high)
         )
-        panels[stack[k]] = [variable]
-    legend = draw_chart(scenario, panels, equation=result.summary["theory"])
+        if k in scenario.environment.updated and len(_levels(variable)) == 2:
+            legend += _draw_switch(stack[k], scenario, variable)
+        else:
+            panels[stack[k]] = [variable]
+    events = mark_time(scenario, [axes for axes in stack if axes not in panels])
+    legend += _draw(result, panels) if panels else events
     return _finished(figure, scenario, legend)
+
+
+def _levels(variable: Quantity) -> Floats:
+    values = np.append(variable.runs, variable.ode)
+    return np.unique(values[np.isfinite(values)])
+
+
+def _draw_switch(axes: Axes, scenario: PopulationScenario, variable: Quantity) -> list[Artist]:
+    """A bar for each run, dark while the switch is on. As lines, the runs would hide each other."""
+    name, (off, on) = axes.get_ylabel(), _levels(variable)
+    rows = {f"run {k}": run for k, run in enumerate(variable.runs[:MOST_RUNS_DRAWN])}
+    if np.isfinite(variable.ode).any():
+        rows = {"if mixed" if scenario.network else "equation": variable.ode} | rows
+    times = scenario.clock.times(scenario.clock.recorded_steps)
+    colors = {off: _OFF_COLOR, on: variable.color}
+    for place, values in enumerate(rows.values()):
+        for level, color in colors.items():
+            # A value holds until the next record. The rim keeps a brief spell from vanishing.
+            changes = np.diff(values[:-1] == level, prepend=False, append=False)
+            spells = [(start, end - start) for start, end in times[changes].reshape(-1, 2)]
+            axes.broken_barh(spells, (place - 0.4, 0.8), color=color, linewidth=0.5)
+    every = math.ceil(len(rows) / _MOST_BARS_NAMED)
+    axes.set_yticks(range(0, len(rows), every), list(rows)[::every])
+    axes.invert_yaxis()
+    return [Patch(color=color, label=f"{name} = {level:g}") for level, color in colors.items()]
 
 
 @styled
 def phase_plane_figure(result: PopulationResult) -> Figure:
-    """Each variable against the first strategy whose share changes."""
-    scenario, names = result.scenario, result.scenario.environment.names
-    shares = by_run(scenario, result.trajectory["share"])
-    ode_shares = by_run(scenario, result.trajectory["ode"])[0]
-    values = by_run(scenario, result.environment["value"])
-    ode_values = by_run(scenario, result.environment["ode"])[0]
-    strategy = int(np.argmax(np.ptp(shares, axis=(0, 1)) > 0))
+    """Each variable against the first strategy whose share changes, or whose number does."""
+    scenario, names, amounts = result.as_run, result.scenario.environment.names, _amounts(result)
+    values, ode_values = (
+        result.by_run(result.environment, "value"),
+        _theory(result, result.environment, "ode"),
+    )
+    changes = np.abs(amounts.runs - amounts.runs[0, 0]) > 0
+    strategy = int(np.argmax(changes.any(axis=(0, 1))))
     color = strategy_colors(len(scenario.strategies))[strategy]
-    share = Quantity(runs=shares[..., strategy], ode=ode_shares[:, strategy], color=color)
+    amount = Quantity(runs=amounts.runs[..., strategy], ode=amounts.ode[:, strategy], color=color)
 
+    what = "Number" if amounts.are_numbers else "Share"
     columns = math.ceil(math.sqrt(len(names)))
     rows = math.ceil(len(names) / columns)
     side = 5.0 if len(names) == 1 else 3.6
@@ -193,11 +335,11 @@ def phase_plane_figure(result: PopulationResult) -> Figure:
     panels = {}
     for k, name in enumerate(names):
         axes = figure.add_subplot(rows, columns, k + 1)
-        axes.plot(share.runs[0, 0], values[0, 0, k], "o", color=color, zorder=5)
-        axes.set(xlabel=f"Share of {literal(scenario.labels[strategy])}", ylabel=name)
+        axes.plot(amount.runs[0, 0], values[0, 0, k], "o", color=color, zorder=5)
+        axes.set(xlabel=f"{what} of {literal(scenario.labels[strategy])}", ylabel=name)
         panels[axes] = [Quantity(runs=values[..., k], ode=ode_values[:, k], color=color)]
     start = Line2D([], [], color=color, marker="o", ls="", label="start")
-    legend = draw_chart(scenario, panels, equation=result.summary["theory"], against=share)
+    legend = _draw(result, panels, against=amount)
     return _finished(figure, scenario, [start, *legend])
 
 
@@ -207,22 +349,27 @@ def attributes_figure(result: PopulationResult) -> Figure:
 
     A variable of the environment that has an attribute's name is drawn over it.
     """
-    scenario, distributions = result.scenario, result.distributions
+    scenario, distributions = result.as_run, result.distributions
     figure, panels = _stacked_panels(scenario, scenario.attributes.names, width=8.6)
     times = scenario.clock.times(distributions["step"])
-    several = scenario.replicates > 1
+    records = scenario.clock.times(scenario.clock.recorded_steps)
+    means, several = result.by_run(result.attributes, "mean"), scenario.replicates > 1
     _, orange, green = strategy_colors(3)
     legend: dict[str, Artist] = {}
     for k, (attribute, axes) in enumerate(zip(scenario.attributes, panels, strict=True)):
         name = attribute.name
         _draw_histograms(axes, times, distributions["values"][:, k], attribute, several=several)
-        means = _mean_path(result.attributes[result.attributes["attribute"] == name], "mean")
         label = "mean of all runs" if several else "mean"
-        (legend[label],) = axes.plot(means, color=orange, lw=1.5, label=label)
+        if several and np.isnan(means).any():
+            label = "mean of the runs\nthat have a value"
+        (legend[label],) = axes.plot(
+            records, mean_of_known(means[..., k]), color=orange, lw=1.5, label=label
+        )
         if name in scenario.environment.names:
-            curve = _mean_path(result.environment[result.environment["variable"] == name], "value")
+            variables = mean_of_known(result.by_run(result.environment, "value"))
+            curve = variables[:, scenario.environment.names.index(name)]
             label = "the environment's\nvariable of that name"
-            (legend[label],) = axes.plot(curve, color=INK, ls="--", lw=1.2, label=label)
+            (legend[label],) = axes.plot(records, curve, color=INK, ls="--", lw=1.2, label=label)
         for point in result.summary["singular_points"]:
             if point["attribute"] == name:
                 label, style = f"singular point:\n{point['kind']}", _POINT_STYLES[point["kind"]]
@@ -231,19 +378,16 @@ def attributes_figure(result: PopulationResult) -> Figure:
     return _finished(figure, scenario, [*legend.values(), *events])
 
 
-def _mean_path(table: pd.DataFrame, column: str) -> pd.Series:
-    return table.groupby("time")[column].mean()
-
-
 def _draw_histograms(
     axes: Axes, times: Floats, values: Floats, attribute: Attribute, *, several: bool
 ) -> None:
     """`values` has a row for each of `times`, of agents who stand for equal parts."""
-    edges = _bin_edges(values, attribute.limits)
+    alive = np.isfinite(values).any(axis=1)
+    edges = _bin_edges(values[np.isfinite(values)], attribute.limits)
     shares = np.array([np.histogram(row, edges)[0] for row in values]) / values.shape[1]
     moments = np.concatenate([times[:1], (times[1:] + times[:-1]) / 2, times[-1:]])
     # Agents often start alike. That peak would leave all the rest pale.
-    darkest = np.quantile(shares.max(axis=1), 0.75)
+    darkest = np.quantile(shares[alive].max(axis=1), 0.75)
     norm = PowerNorm(0.5, 0, darkest)
     mesh = axes.pcolormesh(moments, edges, shares.T, cmap="Blues", norm=norm, rasterized=True)
     mesh.set_cmap(mesh.get_cmap().with_extremes(bad="white"))
@@ -284,6 +428,13 @@ def _stacked_panels(
     for axes, name in zip(panels, names, strict=True):
         axes.set_ylabel(name)
     return figure, panels
+
+
+def _draw(
+    result: PopulationResult, panels: Mapping[Axes, list[Quantity]], against: Quantity | None = None
+) -> list[Artist]:
+    theory, ended = result.summary["theory"], result.summary.get("ended", ())
+    return draw_chart(result.as_run, panels, equation=theory, against=against, ended=ended)
 
 
 def _finished(figure: Figure, scenario: PopulationScenario, legend: list[Artist]) -> Figure:
