@@ -14,7 +14,14 @@ def threshold_command(
         list[str],
         Option(metavar="KEY=LOW:HIGH", help="The range to search. Over decades: LOW:HIGH:log."),
     ],
-    survives: Annotated[str, Option(metavar="STRATEGY", help="The strategy to watch.")],
+    survives: Annotated[
+        str | None,
+        Option(
+            metavar="STRATEGY",
+            help="The strategy to watch, or 'living' for the whole population. "
+            "Needed if there are several strategies.",
+        ),
+    ] = None,
     along: Annotated[
         list[str] | None,
         Option(
@@ -27,7 +34,7 @@ def threshold_command(
     workers: sweep.Workers = None,
     scheduler: sweep.Scheduler = None,
 ) -> None:
-    """Find the value of a key at which a strategy begins or ceases to survive."""
+    """Find the value of a key at which a strategy or a population begins or ceases to survive."""
     from popsim.sweeps.thresholds.call import DEFAULT_RUNS, Threshold
 
     second = sweep.read_vary(along, "--along") if along else None

@@ -20,6 +20,13 @@ from popsim.plots.style import FAINT, INK, literal, new_figure, strategy_colors,
 _FEWEST_FOR_A_MAP = 4  # values of each key
 _MOST_LINES = 12  # whose colors can still be told apart
 _OF_NAMES = {"mean": "Final mean of ", "sd": "Final sd of ", "environment": "Final "}
+_LABELS = {
+    "living": "Living agents",
+    "final_living": "Living agents at the end",
+    "alike": "Share of links between equal strategies",
+    "final_alike": "Final share of links between equal strategies",
+    "ended": "Share of runs that ended early",
+}
 _MOST_MARKERS = 40  # on a line, before they touch
 _TINT = 0.4  # of a region's color, so that black labels can be read on it
 _MOST_IN_LEGEND = 16  # as many as four strategies can form
@@ -70,7 +77,7 @@ def _with_subjects(table: pd.DataFrame) -> tuple[pd.DataFrame, str]:
     if name and kind in _OF_NAMES:
         label = _OF_NAMES[kind] + name
     else:
-        label = measure.replace("_", " ").capitalize()
+        label = _LABELS.get(measure) or measure.replace("_", " ").capitalize()
     if subject.nunique() == 1 and subject.iloc[0]:
         label += f" of {subject.iloc[0]}"
     means = table["mean"].replace([np.inf, -np.inf], np.nan)

@@ -4,12 +4,13 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from popsim.core.compiled import Floats, Integers
+from popsim.core.compiled import Booleans, Floats, Integers
 from popsim.core.errors import ScenarioError
-from popsim.core.intervals import half_width, mean_interval
+from popsim.core.intervals import chance_interval, half_width, mean_of_known
 from popsim.core.numbers import read_number
 from popsim.population.load import load_scenario
 from popsim.population.scenario import PopulationScenario
@@ -38,29 +39,60 @@ class PopulationRuns(Measure[PopulationScenario]):
 
     def take(self, scenario: PopulationScenario) -> Measurement:
         recording = Recording(scenario, counts_only=True, model=self.model).run()
+        window = _Window.of(recording, first_averaged(scenario, self.burn_in))
         counts = recording.counts
-        first = first_averaged(scenario, self.burn_in)
         ode = np.full(counts.shape[1:], np.nan)
         variables = np.full(recording.variables.shape[2], np.nan)
         if self.theory and not scenario.network:
-            theory = Prediction(scenario)
+            theory = Prediction(recording.as_run)
             ode, variables = theory.ode, theory.variables[-1]
-        estimates = _state(recording, variables)
-        if not only_traits(scenario):
-            estimates = _shares(recording, first, ode) + estimates + _extinctions(recording)
-        paths = [
-            counts / scenario.size_of,
-            scaled(recording.variables, scenario.environment.limits),
-        ]
-        if recording.attributes:
-            limits = [attribute.limits for attribute in scenario.attributes]
-            paths.append(scaled(recording.attributes.means, limits))
+        if not window.ends_alike:
+            variables = np.full_like(variables, np.nan)
+        has_shares = not only_traits(scenario)
+        estimates = _living(recording, window, ode) if scenario.changes_numbers else []
+        if _has_choice(scenario) or (has_shares and not estimates):
+            estimates += _shares(recording, window, ode)
+        estimates += _alike(recording, window) + _state(recording, variables) + _ends(recording)
+        if has_shares:
+            estimates += _extinctions(recording)
         return Measurement(
             estimates,
             beta=scenario.revision.beta,
-            settled=has_settled(np.concatenate(paths, axis=2)[:, first:]),
-            survivors=None if only_traits(scenario) else _survivors(scenario, counts[:, -1]),
+            settled=_settled(recording, window),
+            survivors=_survivors(scenario, counts[:, -1]) if has_shares else None,
+            notes=_notes(recording, window),
         )
+
+
+class _Window(NamedTuple):
+    """The records that a time average takes in: after the burn-in, and up to each run's end."""
+
+    averaged: Booleans  # by replicate and record
+    first: int
+    ends_alike: bool  # whether all runs have one length, so that theory has a value to compare
+
+    @classmethod
+    def of(cls, recording: Recording, first: int) -> "_Window":
+        steps = recording.steps
+        ends = np.array([steps[-1] if end is None else end for end in recording.ended])
+        planned = np.isin(steps, recording.scenario.clock.recorded_steps[first:])
+        averaged = planned & (steps <= ends[:, None])
+        return cls(averaged, first, ends_alike=len(set(ends)) == 1)
+
+    def estimates(self, measure: str, runs: Floats, ode: Floats | None = None) -> list[Estimate]:
+        """The time average and the last value. `runs` is by replicate and record."""
+        averages = mean_of_known(np.where(self.averaged, runs, np.nan), axis=1)
+        average, last = _of_known(measure, averages), _of_known(f"final_{measure}", runs[:, -1])
+        if ode is not None and self.ends_alike:
+            if self.averaged.any():
+                average = average._replace(theory=float(ode[self.averaged[0]].mean()))
+            last = last._replace(theory=float(ode[-1]))
+        return [average, last]
+
+
+def _of_known(measure: str, samples: Floats) -> Estimate:
+    """Runs that have no value are left out, which `samples` shows."""
+    return Estimate.of_samples(measure, samples[~np.isnan(samples)])
 
 
 def first_averaged(scenario: PopulationScenario, burn_in: Typed | None) -> int:
@@ -72,20 +104,110 @@ def first_averaged(scenario: PopulationScenario, burn_in: Typed | None) -> int:
     return int(clock.recorded_steps.searchsorted(clock.step_at(float(time))))
 
 
-def _shares(recording: Recording, first: int, ode: Floats) -> list[Estimate]:
-    scenario, estimates = recording.scenario, []
-    for name, kept in (("share", slice(first, None)), ("final_share", slice(-1, None))):
-        shares = recording.counts[:, kept].mean(axis=1) / scenario.size_of
-        columns = np.clip([*mean_interval(shares), ode[kept].mean(axis=0)], 0, 1).T.tolist()
-        estimates += [
-            Estimate(
-                name, role, strategy, mean, low, high, samples=scenario.replicates, theory=theory
-            )
-            for (role, strategy), (mean, low, high, theory) in zip(
-                roles_and_strategies(scenario), columns, strict=True
-            )
-        ]
-    return estimates
+def _has_choice(scenario: PopulationScenario) -> bool:
+    return len(scenario.strategies) > len(scenario.populations)
+
+
+def _living(recording: Recording, window: _Window, ode: Floats) -> list[Estimate]:
+    """All agents, and then those of each strategy."""
+    estimates = window.estimates("living", recording.counts.sum(axis=2), ode.sum(axis=1))
+    if len(recording.scenario.strategies) > 1:
+        estimates += _by_strategy(recording.scenario, window, "number", recording.counts, ode)
+    return [_within(each, 0, math.inf) for each in estimates]
+
+
+def _shares(recording: Recording, window: _Window, ode: Floats) -> list[Estimate]:
+    scenario = recording.scenario
+    shares = scenario.shares_of(recording.counts)
+    ode = scenario.shares_of(ode) if scenario.changes_numbers else ode
+    return [_within(each, 0, 1) for each in _by_strategy(scenario, window, "share", shares, ode)]
+
+
+def _by_strategy(
+    scenario: PopulationScenario, window: _Window, measure: str, runs: np.ndarray, ode: Floats
+) -> list[Estimate]:
+    averages, lasts = [], []
+    for k, (role, strategy) in enumerate(roles_and_strategies(scenario)):
+        average, last = window.estimates(measure, runs[..., k], ode[:, k])
+        averages.append(average._replace(role=role, strategy=strategy))
+        lasts.append(last._replace(role=role, strategy=strategy))
+    return averages + lasts
+
+
+def _within(estimate: Estimate, least: float, most: float) -> Estimate:
+    """An interval reaches no further than its quantity can."""
+
+    def clip(value: float | None) -> float | None:
+        return None if value is None else float(np.clip(value, least, most))
+
+    return estimate._replace(
+        mean=clip(estimate.mean),
+        low=clip(estimate.low),
+        high=clip(estimate.high),
+        theory=clip(estimate.theory),
+    )
+
+
+def _alike(recording: Recording, window: _Window) -> list[Estimate]:
+    if recording.alike is None or len(recording.scenario.strategies) == 1:
+        return []
+    return [_within(each, 0, 1) for each in window.estimates("alike", recording.alike)]
+
+
+def _ends(recording: Recording) -> list[Estimate]:
+    """The share of the runs that `run.until` or the limit ended, and when."""
+    scenario = recording.scenario
+    if not (scenario.phases[0].until or scenario.grows_freely):
+        return []
+    steps, runs = [step for step in recording.ended if step is not None], scenario.replicates
+    low, high = chance_interval(len(steps), len(steps), runs)
+    return [
+        Estimate.of_samples("end_time", scenario.clock.times(np.array(steps))),
+        Estimate("ended", "row", None, len(steps) / runs, low, high, samples=runs),
+    ]
+
+
+def _notes(recording: Recording, window: _Window) -> list[str]:
+    """Without numbers of runs, so that the points share them."""
+    scenario, notes = recording.scenario, []
+    ended = np.array([step is not None for step in recording.ended])
+    full = ended & (recording.counts[:, -1].sum(axis=1) >= scenario.keys.run.most_living)
+    if scenario.grows_freely and full.any():
+        notes.append(
+            "Runs stopped at run.most_living, which then limits what is measured. Raise it, or "
+            "add deaths that grow with `living`."
+        )
+    if ended.any():
+        notes.append("A run that ended early counts up to its end, where it has its final values.")
+    if ended.any() and not ended.all():
+        notes.append("end_time is the mean of the runs that ended, without those that lasted.")
+    if not window.averaged.any(axis=1).all():
+        notes.append("Runs that ended during the burn-in have no time average. Lower burn_in.")
+    has_mix = _has_choice(scenario) or scenario.attributes
+    if has_mix and np.isnan(scenario.shares_of(recording.counts)).any():
+        notes.append(
+            "A population died out in some runs. Shares, links and attributes are of the runs "
+            "and times with living agents: see the column `samples`."
+        )
+    return notes
+
+
+def _settled(recording: Recording, window: _Window) -> bool | None:
+    """None if a run ended early, which its own condition then decided."""
+    scenario = recording.scenario
+    if any(step is not None for step in recording.ended):
+        return None
+    amounts = recording.counts / scenario.size_of
+    if scenario.changes_numbers:
+        amounts = recording.counts / recording.counts.sum(axis=2).max()
+    paths = [amounts, scaled(recording.variables, scenario.environment.limits)]
+    if recording.alike is not None:
+        paths.append(recording.alike[..., None])
+    if recording.attributes:
+        limits = [attribute.limits for attribute in scenario.attributes]
+        paths.append(scaled(recording.attributes.means, limits))
+    averaged = np.concatenate(paths, axis=2)[:, window.first :]
+    return has_settled(averaged[..., np.isfinite(averaged).all(axis=(0, 1))])
 
 
 def _state(recording: Recording, ode: Floats) -> list[Estimate]:
@@ -95,8 +217,8 @@ def _state(recording: Recording, ode: Floats) -> list[Estimate]:
         last = recording.attributes.statistics[:, -1]
         for k, name in enumerate(scenario.attributes.names):
             estimates += [
-                Estimate.of_samples(f"mean.{name}", last[:, k, 0]),
-                Estimate.of_samples(f"sd.{name}", last[:, k, 1]),
+                _of_known(f"mean.{name}", last[:, k, 0]),
+                _of_known(f"sd.{name}", last[:, k, 1]),
             ]
     for k, name in enumerate(scenario.environment.names):
         found = Estimate.of_samples(f"environment.{name}", recording.variables[:, -1, k])
@@ -147,7 +269,8 @@ def has_settled(shares: Floats) -> bool | None:
 def _survivors(scenario: PopulationScenario, counts: Integers) -> str:
     """The most frequent end. Runs that end in all C or all D do not make a phase C+D."""
     alive = Counter(map(tuple, (counts > 0).tolist())).most_common(1)[0][0]
-    return "+".join(label for label, lives in zip(scenario.labels, alive, strict=True) if lives)
+    labels = [label for label, lives in zip(scenario.labels, alive, strict=True) if lives]
+    return "+".join(labels) or "nobody"
 
 
 def roles_and_strategies(scenario: PopulationScenario) -> list[tuple[str, str]]:

@@ -77,4 +77,4 @@ def test_a_range_of_committed_agents_is_of_whole_numbers():
 )
 def test_who_can_come_back(keys, steps):
     scenario = load_scenario("hawk-dove", {"duration": 1} | keys)
-    assert [last_arrival(scenario, k) for k in (0, 1)] == steps
+    assert [last_arrival(scenario, [k]) for k in (0, 1)] == steps

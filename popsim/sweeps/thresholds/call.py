@@ -1,5 +1,6 @@
 """`popsim.threshold`."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
@@ -41,7 +42,7 @@ def threshold(
     vary: Mapping[str, Range],
     overrides: Overrides | None = None,
     *,
-    survives: str,
+    survives: str | None = None,
     along: Axes | None = None,
     runs: int | str = DEFAULT_RUNS,
     workers: int | str | None = None,
@@ -49,16 +50,18 @@ def threshold(
     out: str | PathLike[str] | None = None,
     model: "ModelClass | None" = None,
 ) -> ThresholdResult:
-    """Find the value of a key at which a strategy begins or ceases to survive.
+    """Find the value of a key at which a strategy or a population begins or ceases to survive.
 
-    There the strategy is alive at the end of half the runs, at the scenario's size and duration.
+    There it is alive at the end of half the runs, at the scenario's size and duration. A run that
+    `run.until` or `run.most_living` ends early counts as it stands then.
 
     Args:
         source: A population's scenario or game, as for `popsim.run`.
         vary: One key with the ends of the range to search, such as `{"b": (1.5, 1.8)}`. For a
             range over decades, write `"1e-4:1:log"`.
         overrides: New values by key for all runs, as for `popsim.run`.
-        survives: The strategy's name.
+        survives: The strategy's name. Where agents die, `"living"` stands for the population as a
+            whole, and is the default if there is only one strategy.
         along: A second key with a list or range of values, as for `popsim.sweep`. The threshold
             is then found at each.
         runs: The most runs for one threshold. The search ends sooner, once its interval is 1% of
@@ -100,7 +103,7 @@ class Threshold:
         source: Source,
         vary: Mapping[str, object],
         overrides: Overrides | None,
-        survives: str,
+        survives: str | None,
         along: Axes | None,
         runs: int | str,
         model: "ModelClass | None" = None,
@@ -122,7 +125,8 @@ class Threshold:
         if "run.replicates" in document.overridden:
             raise ScenarioError("run.replicates has no effect on a threshold. Set runs instead.")
         check_model(document, model)
-        self.survival = Survival(str(survives), model=model)
+        self.survival = Survival(None if survives is None else str(survives), model=model)
+        self._ended_by: Counter[str | None] = Counter()  # of the runs with survivors
         self.runs = read_count(runs, "runs", _FEWEST_RUNS, _MOST_RUNS)
         self.values = values  # that may be tried, rising
         self.plan = Plan(document, grid, self.survival, _COLUMNS)
@@ -166,6 +170,7 @@ class Threshold:
                 if measurement.error:
                     raise ScenarioError(f"At {describe(self._point(run))}: {measurement.error}")
                 made[run] = bool(measurement.estimates[0].mean)
+                self._ended_by[measurement.details] += 1
                 searches[run.search].note(run.place, made[run])
         return made
 
@@ -204,26 +209,30 @@ class Threshold:
         grid, notes = self.plan.grid, []
         scenarios = (self.plan.job(grid[k]).scenario for k in range(len(grid)))
         ends = [cast(PopulationScenario, scenario) for scenario in scenarios]
-        codes = [(end, end.labels.index(self.survival.strategy)) for end in ends]
-        if any(end.committed and end.committed[code] for end, code in codes):
+        watched = [(end, self.survival.watched(end)) for end in ends]
+        if any(end.committed and end.committed[codes[0]] for end, codes in watched):
             notes.append("Committed agents never change, so a strategy that has any survives.")
-        if any(last_arrival(end, code) == end.clock.steps for end, code in codes):
+        if any(last_arrival(end, codes) == end.clock.steps for end, codes in watched):
             notes.append(
                 "Mutation or the rule can bring back a strategy that died out, so this only says "
                 "whether it is present in the last step."
             )
+        for key in ("run.until", "run.most_living"):
+            if count := self._ended_by[key]:
+                notes.append(f"{key} ended {count:,} of the runs early, which count as survival.")
+        name = self.survival.strategy
         along = grid.keys[0] if len(grid.keys) > 1 else None
         first = table.iloc[0]
         value = None if along else finite_or_none(first["value"])
         return {
             "key": self._key,
             "range": [self.values[0], self.values[-1]],
-            "strategy": self.survival.strategy,
+            "strategy": name if name in ends[0].labels else None,
             "along": along,
             "value": value,
             "interval": None if value is None else [float(first["low"]), float(first["high"])],
             "survives": None if along else first["survives"],
-            "size": _if_common({scenario.size for scenario in ends}),
+            "size": _if_common({scenario.sites for scenario in ends}),
             "duration": _if_common({scenario.clock.duration for scenario in ends}),
             "runs": int(table["runs"].sum()),
             "most_runs": self.runs,

@@ -27,7 +27,7 @@ def survival_figure(result: ThresholdResult, title: str) -> Figure:
         axes.axvspan(*summary["interval"], color=accent, alpha=0.2, lw=0, label="95% interval")
     scanned = runs.sort_values("replicate")["value"].head(3)  # spaced as the range is
     axes.set(xlabel=axis_label(summary["key"]), xscale=scale_for(scanned), ylim=(-0.06, 1.06))
-    axes.set_ylabel(literal(f"Share of runs in which {summary['strategy']} survives"))
+    axes.set_ylabel(literal(f"Share of runs in which {result.subject} survives"))
     figure.legend(loc="outside right center")
     return figure
 
@@ -46,7 +46,7 @@ def boundary_figure(result: ThresholdResult, title: str) -> Figure:
     lower = np.select([side == "above", side.isin(["below", "always"])], [value, bottom], np.nan)
     upper = np.select([side == "below", side.isin(["above", "always"])], [value, top], np.nan)
     lower[side == "never"] = upper[side == "never"] = top if side.eq("above").any() else bottom
-    label = literal(f"{summary['strategy']} survives")
+    label = literal(f"{result.subject} survives")
     shaded: Artist
     if numeric and len(table) > 1:
         shaded = axes.fill_between(x, lower, upper, color=color, alpha=0.25, lw=0)

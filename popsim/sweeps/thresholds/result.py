@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from popsim.population.scenario import PopulationScenario
 from popsim.results.result import Result, Table
 from popsim.sweeps.result import first_rows
 
@@ -25,10 +26,10 @@ _WITHOUT_BOUNDARY = {
 
 
 class ThresholdResult(Result):
-    """Where a strategy begins or ceases to survive.
+    """Where a strategy or a population begins or ceases to survive.
 
     The summary has `value` and its 95% `interval`. Both are None if no boundary was found, and
-    with `along`, whose thresholds are in `table`.
+    with `along`, whose thresholds are in `table`. `strategy` is None for a whole population.
 
     Attributes:
         resumed: How many runs an earlier call had finished.
@@ -56,15 +57,23 @@ class ThresholdResult(Result):
             return {"threshold": lambda: boundary_figure(self, title)}
         return {"threshold": lambda: survival_figure(self, title)}
 
+    @property
+    def subject(self) -> str:
+        """Who survives, in words."""
+        return str(self.summary["strategy"] or "the population")
+
     def _conditions(self) -> str:
         size, duration = self.summary["size"], self.summary["duration"]
-        agents = f"{size:,} agents" if size else "each size"
+        units = "agents"
+        if isinstance(self.scenario, PopulationScenario) and self.scenario.rates:
+            units = "sites" if self.scenario.network else "agents at the start"
+        agents = f"{size:,} {units}" if size else "each size"
         time = f"a duration of {duration:,.12g}" if duration else "each duration"
         return f"{agents} and {time}"
 
     def report(self) -> str:
         summary, table = self.summary, self.table
-        key, strategy = summary["key"], summary["strategy"]
+        key, strategy = summary["key"], self.subject
         first, last = summary["range"]
         lines = [self.scenario.title, f"{summary['runs']:,} runs, seed {summary['seed']}", ""]
         found = table.dropna(subset="value")
@@ -74,17 +83,19 @@ class ThresholdResult(Result):
             lines += [*first_rows(table, headings, digits), ""]
         elif summary["interval"]:
             value, low, high = (f"{x:.{digits}g}" for x in (summary["value"], *summary["interval"]))
+            who = summary["strategy"] or "The population"
             lines.append(
-                f"{strategy} survives {summary['survives']} {key} = {value} "
+                f"{who} survives {summary['survives']} {key} = {value} "
                 f"(95% interval: {low} to {high})."
             )
-        words = summary | {"range": f"{key} = {first:.12g} to {last:.12g}"}
+        words = summary | {"strategy": strategy, "range": f"{key} = {first:.12g} to {last:.12g}"}
         for finding in table["survives"].unique():
             if text := _WITHOUT_BOUNDARY.get(finding):
                 text = text.format_map(words)
                 lines.append(f"{finding}: {text}" if summary["along"] else text)
         if len(found):
-            lines.append("At a threshold, the strategy is alive at the end of half the runs.")
+            who = "the strategy" if summary["strategy"] else strategy
+            lines.append(f"At a threshold, {who} is alive at the end of half the runs.")
         lines.append(f"This holds for {self._conditions()}; others may give another answer.")
         if (found["runs"] == summary["most_runs"]).any():
             lines.append("For a narrower interval, raise runs.")
