@@ -128,6 +128,7 @@ def _Transport(
         "ticket": player.ticket,
         "playing": player.playing,
         "ended": taken >= planned,
+        "ending": player.session.ending(),
         "step": taken,
         "fraction": taken / planned,
         "clock": clock,

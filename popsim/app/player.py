@@ -50,9 +50,7 @@ class Playback:
 
     def play(self, playing: bool) -> None:
         with self._beside(TOOLBAR):
-            if playing:
-                self._make_room()
-            self.playing, self._due = playing, 1.0
+            self.playing, self._due = playing and self._make_room(), 1.0
             self._last_frame = self._last_step = time.perf_counter()
 
     def frame(self, speed: float, ticket: int = 0) -> None:
@@ -73,17 +71,17 @@ class Playback:
         taken, planned, _ = self.session.progress()
         for _ in range(min(int(self._due), planned - taken)):
             self.session.step()
-            if time.perf_counter() > deadline:
+            if time.perf_counter() > deadline or self.session.ending():
                 break
         self._due %= 1  # steps that found no time are not made up for
         self._last_frame, self._last_step = now, time.perf_counter()
-        self.playing = self.session.progress()[0] < planned
+        self.playing = self.session.progress()[0] < planned and not self.session.ending()
 
     def step(self) -> None:
         self.playing = False
         with self._beside(TOOLBAR):
-            self._make_room()
-            self.session.step()
+            if self._make_room():
+                self.session.step()
 
     def reset(self) -> None:
         self.playing = False
@@ -143,10 +141,14 @@ class Playback:
         self._failures.pop(key, None)
         self.edits += 1
 
-    def _make_room(self) -> None:
+    def _make_room(self) -> bool:
+        """Returns whether the run can take another step."""
+        if self.session.ending():
+            return False
         taken, planned, _ = self.session.progress()
         if taken >= planned:
             self.editor.note(*self.session.extend())
+        return True
 
     @contextmanager
     def _opening(self) -> Iterator[None]:

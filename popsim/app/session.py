@@ -62,6 +62,10 @@ class Session(ABC):
     def downloads(self) -> Mapping[str, tuple[str, Callable[[], bytes]]]:
         """By the label of its button: a file's suffix, and what makes its content."""
 
+    def ending(self) -> str | None:
+        """Why the run can take no further step, if it has come to an end of its own."""
+        return None
+
     def action(self) -> Action | None:
         return None
 

@@ -12,7 +12,8 @@ from popsim.scenario.roles import OF_ROLES
 # Their limits follow from the payoffs and the rates, so any edit can make them yield.
 DERIVED: tuple[KeyPath, ...] = (("revision", "beta"), ("run", "dt"))
 # A default in their place would be another model altogether.
-_FIRM = ("structure", "rule", "learner", "size", "duration", "rounds", "seed")
+_FIRM: tuple[str, ...] = ("structure", "rule", "learner", "size", "duration", "rounds", "seed")
+_FIRM += ("birth", "death", "rewire")
 _MODEL = ("game", "define", "environment", "agents")
 _UNUSED = ("no-effect", "unknown-key")
 

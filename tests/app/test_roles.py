@@ -7,8 +7,9 @@ import pandas as pd
 import pytest
 
 import popsim
-from popsim.app.population.agents import agents_scene, describe_agent
+from popsim.app.population.agents import describe_agent
 from popsim.app.population.equilibria import describe_equilibria
+from popsim.app.population.picture import Picture
 from tests.app.playing import controls, download, opened, refusals
 from tests.app.test_editing import edited
 from tests.files.test_profile_files import ROLES, TABLE, lines
@@ -104,7 +105,8 @@ def test_an_invaded_run_of_four_roles_replays_from_its_download_and_its_link():
 
 def test_each_crowd_holds_one_role():
     model = edited(opened(CLUB), ("populations.East.size", "12")).session.model
-    drawn, scene = agents_scene(model)
+    picture = Picture(model)
+    drawn, scene = picture.drawn, picture.scene
     assert (scene["crowds"], scene["roles"]) == ([40, 12, 40, 40], tuple(JOIN_OR_STAY))
     roles = model.spec.population_of[model.engine.strategy[drawn]]
     assert roles.tolist() == np.repeat(range(4), scene["crowds"]).tolist()

@@ -15,9 +15,10 @@ from mesa.visualization.utils import force_update
 import popsim
 from popsim import app
 from popsim.app.population import limits
-from popsim.app.population.agents import agents_frame, agents_scene, describe_agent
+from popsim.app.population.agents import Followed, agents_frame, describe_agent
 from popsim.app.population.equilibria import describe_equilibria
 from popsim.app.population.history import quantiles_of
+from popsim.app.population.picture import Picture
 from popsim.app.population.scenes import _portrait, fitness_frame, shares_scene
 from popsim.app.server import accept_only_events
 from popsim.app.widgets import CanvasCard
@@ -81,10 +82,10 @@ def test_invaders_have_a_fitness_before_the_next_step():
 
 def test_every_neighbor_is_marked_even_beyond_the_drawn_part():
     model = new_player("santos-pacheco", population__size=10_000).session.model
-    drawn, _ = agents_scene(model)
+    drawn = Picture(model).drawn
     agent, graph = drawn[-1], model.engine.setup.graph
     neighbors = graph.neighbors[slice(*graph.starts[agent : agent + 2])]
-    _, *marked = agents_frame(model, drawn, agent)["marked"]
+    _, *marked = agents_frame(model, drawn, Followed.at(model, agent))["marked"]
     assert [code for _, code in marked] == model.engine.strategy[neighbors].tolist()
     assert {None} < {place for place, _ in marked}
     assert {drawn[place] for place, _ in marked if place is not None} == {*drawn} & {*neighbors}
@@ -102,7 +103,7 @@ def test_weights_directions_and_a_second_network_are_drawn():
     edges = [["a", "b", 4], ["b", "c", 1], ["c", "a", 2]]
     population = {"edges": edges, "directed": True, "imitation": {"structure": "star"}}
     model = new_player(population=population, population__size=None).session.model
-    played, copied = agents_scene(model)[1]["links"]
+    played, copied = Picture(model).scene["links"]
     ends, widths = (np.frombuffer(played[key], "<f4") for key in ("ends", "widths"))
     assert dict(zip(map(tuple, ends.reshape(-1, 2)), widths, strict=True)) == {
         (0, 1): 1,

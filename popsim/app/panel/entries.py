@@ -8,7 +8,6 @@ from popsim.core.errors import ScenarioError
 from popsim.scenario.text import parse_toml, toml_text
 
 _THOUSANDS = re.compile(r"[1-9]\d{0,2}(,\d{3})+")
-_COMMA_OUTSIDE_BRACKETS = re.compile(r",(?![^()\[\]]*[)\]])")
 
 
 def read_scalar(typed: str) -> float | str | None:
@@ -33,13 +32,28 @@ def read_amount(typed: str) -> float | str | None:
 def read_value(typed: str) -> object:
     """Also a list, with or without its brackets, or a table."""
     if not typed.lstrip().startswith(("[", "{")):
-        items = [read_scalar(item) for item in _COMMA_OUTSIDE_BRACKETS.split(typed)]
+        items = [read_scalar(item) for item in _split_at_commas(typed)]
         return items[0] if len(items) == 1 else [item for item in items if item is not None]
     with suppress(ScenarioError):
         return parse_toml(f"payoffs = {typed}", "")["payoffs"]  # under which names keep their case
     with suppress(ValueError, RecursionError):
         return json.loads(typed.replace("null", '"null"'))
     raise ScenarioError("Write a list like 1, 1/3, or a table like { start = 1 }.")
+
+
+def _split_at_commas(typed: str) -> list[str]:
+    """Not at those inside a formula's brackets, as in `max(0, min(x, 1))`."""
+    items, depth = [""], 0
+    for letter in typed:
+        if letter in "([":
+            depth += 1
+        elif letter in ")]":
+            depth -= 1
+        if letter == "," and depth <= 0:
+            items.append("")
+        else:
+            items[-1] += letter
+    return items
 
 
 def shown(value: object) -> str:

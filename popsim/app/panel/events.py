@@ -1,13 +1,16 @@
 """The controls of a population's events, environment and attributes."""
 
+from functools import partial
+
 from popsim.app.draft import Draft
 from popsim.app.panel.declared import Colored, add_keys, add_named, append_to
+from popsim.app.panel.entries import read_scalar
 from popsim.app.panel.form import Form
 from popsim.app.panel.roles import names_in, roles_in
 from popsim.games.population_game import PopulationGame
 from popsim.plots.style import strategy_colors
 from popsim.population.events import CHANGEABLE
-from popsim.population.keys import AttributeKeys, EventKeys, RevisionKeys, VariableKeys
+from popsim.population.keys import AttributeKeys, EventKeys, RatesKeys, RevisionKeys, VariableKeys
 from popsim.scenario.paths import Data, KeyPath, at, copied, key_of, list_at, table_at
 from popsim.scenario.roles import roles_of
 from popsim.scenario.schema import GameKeys, Section
@@ -19,6 +22,8 @@ def add_declared(form: Form) -> None:
     def add(key: str, title: str, noun: str, keys: type[Section], first: Data) -> None:
         def fill(name: str) -> None:
             add_keys(form, (key, name), keys.declared(), prefix=name)
+            if key == "environment":
+                _add_rate_or_update(form, name)
 
         form.section(title)
         add_named(form, (key,), noun, first, fill)
@@ -26,6 +31,23 @@ def add_declared(form: Form) -> None:
     first = {"start": 0.5, "range": [0, 1]}
     add("environment", "Environment", "variable", VariableKeys, first | {"rate": 0})
     add("agents", "Attributes", "attribute", AttributeKeys, first)
+
+
+def _add_rate_or_update(form: Form, name: str) -> None:
+    """A variable has one of the two, so typing either takes the place of the other."""
+    place = "environment", name
+
+    def enter(key: str, other: str, draft: Draft, typed: str) -> str | None:
+        draft.set((*place, key), read_scalar(typed))
+        former = at(draft.data, (*place, other))
+        if not typed.strip() or former is None:
+            return None
+        draft.set((*place, other), None)
+        return f"This takes the place of its {other}, {former}."
+
+    for key, other in (("rate", "update"), ("update", "rate")):
+        path = *place, key  # replaces the handler of the control that was just added
+        form.entry(path, form.labels[key_of(path)], apply=partial(enter, key, other))
 
 
 def add_events(form: Form, game: PopulationGame, time: float) -> None:
@@ -58,15 +80,19 @@ def _invaders(game: PopulationGame, typed: Data) -> dict[str, Colored]:
 
 def _add_changes(form: Form, place: KeyPath, event: str) -> None:
     """What an event sets, and a menu of what else it could."""
-    declared = {"game": GameKeys.declared(), "revision": RevisionKeys.declared()}
+    sections: dict[str, type[Section]] = {
+        "game": GameKeys,
+        "revision": RevisionKeys,
+        "rates": RatesKeys,
+    }
     able: dict[str, tuple[str, object]] = {
         f"game.parameters.{name}": (name, value)
         for name, value in table_at(form.data, ("game", "parameters")).items()
     }
     for dotted in CHANGEABLE:
         section, key = dotted.split(".")
-        about, applies = declared[section][key], section == "game" or dotted in form.handlers
-        value = at(form.data, (section, key))
+        about, value = sections[section].declared()[key], at(form.data, (section, key))
+        applies = section == "game" or dotted in form.handlers or isinstance(value, dict)
         if (value := about.default if value is None else value) is not None and applies:
             has_roles = section == "game" and roles_in(form.data)
             able[dotted] = "Payoffs" if has_roles else about.title or key, value

@@ -50,6 +50,8 @@ class Form:
         default: object = None,
         read: Callable[[str], object] = read_value,
         apply: Apply | None = None,
+        *,
+        reshapes: bool = False,
     ) -> Part:
         """A field to type in. While it is empty it shows the `default`."""
         value = at(self.data, path)
@@ -57,7 +59,8 @@ class Form:
         if listed or len(text := shown(value)) > _LONGEST_ENTRY:
             return {"key": key_of(path), "label": label, "default": "See the text", "fixed": True}
         apply = apply or (lambda draft, typed: draft.set(path, read(typed)))
-        return self.field(key_of(path), label, apply, value=text, default=shown(default)[:100])
+        look = {"value": text, "default": shown(default)[:100]}
+        return self.field(key_of(path), label, apply, reshapes=reshapes, **look)
 
     def choice(
         self,

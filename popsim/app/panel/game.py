@@ -26,6 +26,7 @@ _NOUNS = ("strategy", "column strategy")
 _EFFECTS = ("set", *(role.invaders for role in ROLES))  # without any, an event is refused
 _NAMING = ("strategies", "types", "repeated.strategies", "repeated.column_strategies")
 _MATRICES = ("payoffs", "column_payoffs")
+_PAYOFFS: KeyPath = ("game", "payoffs")
 
 
 def strategies_in(data: Data) -> list[list[str]]:
@@ -68,6 +69,9 @@ def add_game(form: Form, more: Mapping[str, FieldInfo], colors: list[str] | None
         columns = [{"label": f"{verb} {name}"} for verb in ("Count", "Pay") for name in sides[0]]
         rows = [{"label": str(number)} for number in range(1, len(table) + 1)]
         form.grid(("game", "table"), "Group", rows, columns)
+    elif "rates" in form.data and not game.keys() & KEYS_OF_FORM.keys():
+        drawn |= {"strategies", *(used - game.keys())}
+        _add_without_payoffs(form, sides, colors)
     add_keys(form, ("game",), declared, main={shape}, skip=drawn | (declared.keys() - used))
     for key in form.handlers.keys() & {f"game.{key}" for key in _NAMING}:
         form.handlers[key] = form.handlers[key]._replace(reshapes=True)
@@ -77,8 +81,19 @@ def add_game(form: Form, more: Mapping[str, FieldInfo], colors: list[str] | None
         form.row(
             more=True, buttons=[form.button(("game", "column_payoffs"), "add", label, _two_roles)]
         )
+    if "rates" in form.data and payoffs is not None:
+        form.row(more=True, label="Payoffs", buttons=[form.remover(_PAYOFFS, "the payoffs")])
     add_parameters(form)
     add_definitions(form)
+
+
+def _add_without_payoffs(form: Form, sides: list[list[str]], colors: list[str]) -> None:
+    """Agents with [rates] need no game."""
+    for head in _headings(form, sides, 0, colors):
+        form.row(**head)
+    zeros = [[0] * len(sides[0]) for _ in sides[0]]
+    add = form.button(_PAYOFFS, "add", "Add payoffs", lambda draft: draft.set(_PAYOFFS, zeros))
+    form.row(buttons=[_adder(form, sides, 0), add])
 
 
 def _add_matrices(

@@ -5,15 +5,16 @@ import re
 from collections.abc import Callable, Collection, Iterable
 from itertools import chain, count
 
+from popsim.games.agent_rates import KINDS
 from popsim.scenario.paths import Data, KeyPath, put, rename_key, table_at, walk
 
 # Tables by strategy, and keys whose text is the name of one.
 BY_STRATEGY = {"shares", "counts", "committed", "invaders", "column_invaders", "payoffs", "choose"}
-BY_STRATEGY |= {"start", "prior", "mix"}
+BY_STRATEGY |= {"start", "prior", "mix", *KINDS}
 _NAMING = {"strategies", "column_strategies", "placement", "actions", "mix", "types", "learner"}
 _NAMING |= {"cooperate", "defect", "roles"}
 _NO_FORMULAS = _NAMING | {"title", "description", "source", "structure", "kind", "name", "map"}
-_NO_FORMULAS |= {"next", "fitness", "fitness_map", "schedule", "ties"}
+_NO_FORMULAS |= {"next", "fitness", "fitness_map", "schedule", "ties", "rewire_to"}
 _QUOTED = r"""'[^']*'|"[^"]*\""""
 
 
@@ -28,13 +29,13 @@ def rename_in_formulas(data: Data, old: str, new: str, *, of_agents: bool) -> No
     pattern = re.compile(rf"{_QUOTED}|({before}){re.escape(old)}\b(?!\s*[.(\[])")
     _rewrite(data, pattern, lambda found: found[0] if found[1] is None else found[1] + new)
     if not of_agents:
-        _rename_in_events(data, "parameters", old, new)
+        _rename_in_events(data, "game.parameters", old, new)
 
 
 def rename_strategy(data: Data, old: str, new: str) -> None:
     plain = new.isidentifier() and not keyword.iskeyword(new)
     name = re.escape(old)
-    pattern = re.compile(rf"""\b(share|count|nearby)\.{name}\b|'{name}'|"{name}\"""")
+    pattern = re.compile(rf"""\b(share|count|nearby|number)\.{name}\b|'{name}'|"{name}\"""")
 
     def renamed(found: re.Match[str]) -> str:
         if not found[1]:
@@ -42,7 +43,8 @@ def rename_strategy(data: Data, old: str, new: str) -> None:
         return f"{found[1]}.{new}" if plain else f"{found[1]}[{new!r}]"
 
     _rewrite(data, pattern, renamed)
-    _rename_in_events(data, "payoffs", old, new)
+    for table in ("game.payoffs", *(f"rates.{kind}" for kind in KINDS)):
+        _rename_in_events(data, table, old, new)
     for path, value in walk(data):
         if isinstance(value, dict) and is_by_strategy(path):
             rename_key(value, old, new)
@@ -72,6 +74,6 @@ def _rewrite(data: Data, pattern: re.Pattern[str], change: Callable[[re.Match[st
 def _rename_in_events(data: Data, table: str, old: str, new: str) -> None:
     for path, value in walk(data.get("events")):
         if isinstance(value, dict):
-            rename_key(value, f"game.{table}.{old}", f"game.{table}.{new}")
-            if path[-1:] == (table,):
+            rename_key(value, f"{table}.{old}", f"{table}.{new}")
+            if path[-1:] in ((table,), (table.partition(".")[2],)):
                 rename_key(value, old, new)

@@ -37,7 +37,7 @@ def add_populations(form: Form, scenario: PopulationScenario | None, game: Popul
         form.section("Imitation")
         remove = form.remover(NETWORKS[1], "imitation network")
         form.row(label="A second network, to copy along", hint=about.description, buttons=[remove])
-        _add_structure(form, scenario, NETWORKS[1], scenario.size if scenario else DEFAULT_SIZE)
+        _add_structure(form, scenario, NETWORKS[1], scenario.sites if scenario else DEFAULT_SIZE)
 
 
 def _add_shared(form: Form, strategies: Colored) -> None:
@@ -60,7 +60,8 @@ def _add_population(
     place, alone = role.path, len(game.roles) == 1
     populations = scenario.populations if scenario else ()
     running = next((each for each in populations if each.role == role), None)
-    size, structure = running.size if running else DEFAULT_SIZE, _structure_at(form, place)
+    living, structure = running.size if running else DEFAULT_SIZE, _structure_at(form, place)
+    size = scenario.sites if scenario and scenario.network else living
     name = role.label if game.role_names else role.label.capitalize()
     prefix = "" if place == _SHARED else name
     form.section("Population" if alone else f"{name} population")
@@ -73,8 +74,11 @@ def _add_population(
         _add_structure(form, scenario, place, size)
     if len(strategies) > 1 and isinstance(at(form.data, (*place, "placement")), str | None):
         counts = dict(zip(running.strategies, running.counts, strict=True)) if running else {}
-        _add_start(form, role, strategies, counts, size)
-    skip = {"size", "shares", "counts", "imitation", *StructureKeys.declared()}
+        _add_start(form, role, strategies, counts, living)
+    skip = {"size", "shares", "counts", "imitation", "empty", *StructureKeys.declared()}
+    has_empty_sites = structure != MIXED and "rates" in form.data
+    if place == _SHARED and (has_empty_sites or "empty" in table_at(form.data, place)):
+        add_keys(form, place, {"empty": declared["empty"]})
     path = *place, "placement"
     if isinstance(placement := at(form.data, path), str | None):
         skip.add("placement")

@@ -1,15 +1,18 @@
 """The controls of how agents revise."""
 
+from functools import partial
+
 from popsim.app.draft import Draft
 from popsim.app.panel.declared import Colored, add_keys
 from popsim.app.panel.entries import read_scalar
-from popsim.app.panel.form import Form
+from popsim.app.panel.form import Apply, Form
 from popsim.games.population_game import PopulationGame
 from popsim.plots.style import strategy_colors
 from popsim.population.keys import RevisionKeys
 from popsim.population.revision import used_keys
 from popsim.population.scenario import PopulationScenario
 from popsim.rules.catalog import RULES
+from popsim.rules.rule import NO_RULE
 from popsim.scenario.paths import KeyPath, at, copied, is_matrix, key_of, table_at
 
 _RULE: KeyPath = ("revision", "rule")
@@ -33,7 +36,8 @@ def add_revision(form: Form, scenario: PopulationScenario | None, game: Populati
         used = set(used_keys(revision, on_network=bool(scenario.network)))
         defaults = {key: getattr(revision, key) for key in used if key != "mutation"}
         defaults["beta"] = "largest" if revision.beta is None else f"{revision.beta:.4g} (largest)"
-        used -= {"schedule"} if revision.rule.fixed_schedule else set()
+        if revision.rule.fixed_schedule or scenario.rates:
+            used.discard("schedule")
         if len(scenario.populations) > 1 or scenario.game.group_size:
             used.remove("self_play")
     skip = {"rule"} | (declared.keys() - used - given.keys())
@@ -43,24 +47,44 @@ def add_revision(form: Form, scenario: PopulationScenario | None, game: Populati
     if as_grid:
         skip.add("mutation")
     add_keys(form, path[:1], declared, defaults, main=main, skip=skip)
+    if _default_rule(form) == NO_RULE:
+        _keep_without_rule(form)
     if as_grid:
         heads = [{"label": name, "color": color} for name, color in strategies]
         form.grid(path, "Mutation", heads, heads)
         form.row(label="Mutation matrix", buttons=[form.remover(path, "the mutation matrix")])
-    elif len(strategies) > 1 and len(set(game.roles)) == 1:
+    elif "mutation" in used and len(strategies) > 1 and len(set(game.roles)) == 1:
         places = range(len(strategies))
         identity = [[int(row == column) for column in places] for row in places]
         add = form.button(path, "add", "Mutate by a matrix", lambda d: d.set(path, identity))
         form.row(more=True, buttons=[add])
 
 
+def _default_rule(form: Form) -> str:
+    if "rates" in form.data and "revision" not in form.data:
+        return NO_RULE
+    return str(RevisionKeys.declared()["rule"].default)
+
+
+def _keep_without_rule(form: Form) -> None:
+    """Any key under [revision] would bring in the usual rule, unless "none" stands beside it."""
+
+    def apply_without_rule(apply: Apply, draft: Draft, typed: str) -> str | None:
+        draft.set(_RULE, NO_RULE)
+        return apply(draft, typed)
+
+    for key, handler in form.handlers.items():
+        if key.startswith("revision."):
+            form.handlers[key] = handler._replace(apply=partial(apply_without_rule, handler.apply))
+
+
 def _add_rule(form: Form, strategies: Colored) -> None:
-    about, typed = RevisionKeys.declared()["rule"], at(form.data, _RULE)
+    typed = at(form.data, _RULE)
     kind = next((kind for kind in _BY_FORMULA if kind in table_at(form.data, _RULE)), None)
     first = {"copy": _FERMI, "choose": {name: 1 for name, _ in strategies}}
     options = {name: name for name in RULES} | form.draft.shelf
     options = {_BY_FORMULA[each]: {each: first[each]} for each in first} | options
-    name = typed or about.default
+    name = typed or _default_rule(form)
     if not isinstance(name, str):
         function = getattr(name, "name", getattr(name, "__name__", "your own"))
         name = _BY_FORMULA[kind] if kind else str(function)
@@ -71,6 +95,8 @@ def _add_rule(form: Form, strategies: Colored) -> None:
         draft.set(_RULE, copied((options | draft.shelf).get(chosen, chosen)))
 
     names = dict.fromkeys([*RULES, *options])
+    if "rates" in form.data:
+        names[NO_RULE] = None
     field = form.choice(key_of(_RULE), "Rule", name, names, choose)
     form.row(label="Rule", hint="How an agent picks its next strategy", field=field)
     if kind == "copy":

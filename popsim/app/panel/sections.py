@@ -13,8 +13,10 @@ from popsim.app.panel.form import Form
 from popsim.app.panel.game import add_game, strategies_by_population
 from popsim.app.panel.learners import add_learners
 from popsim.app.panel.population import add_populations
+from popsim.app.panel.rates import add_rates
 from popsim.app.panel.revision import add_revision
 from popsim.app.panel.roles import roles_in
+from popsim.app.population.limits import most_living
 from popsim.games.population_game import PopulationGame
 from popsim.plots.style import strategy_colors
 from popsim.population.keys import RunKeys
@@ -63,13 +65,23 @@ def _add_populations(form: Form) -> None:
     add_game(form, {}, strategy_colors(sum(map(len, strategies_by_population(form.data)))))
     add_populations(form, scenario, game)
     add_revision(form, scenario, game)
-    clock = {"duration": scenario.clock.duration, "dt": scenario.clock.dt} if scenario else {}
-    form.section("Run")
-    fixed_step = scenario and scenario.revision.schedule == "generations"
-    skip = {"dt"} - table_at(form.data, ("run",)).keys() if fixed_step else set()
-    add_keys(form, ("run",), RunKeys.declared(), clock, skip=skip)
+    add_rates(form, game, on_network=bool(scenario and scenario.network))
+    _add_run(form, scenario)
     add_declared(form)
-    add_events(form, game, clock.get("duration", 0) / 2)
+    add_events(form, game, scenario.clock.duration / 2 if scenario else 0)
+
+
+def _add_run(form: Form, scenario: PopulationScenario | None) -> None:
+    form.section("Run")
+    defaults, unused = {}, {"most_living"}
+    if scenario:
+        defaults = {"duration": scenario.clock.duration, "dt": scenario.clock.dt}
+        if scenario.grows_freely:
+            defaults["most_living"], unused = most_living(scenario), set()
+        if scenario.revision.schedule == "generations":
+            unused.add("dt")
+    skip = unused - table_at(form.data, ("run",)).keys()
+    add_keys(form, ("run",), RunKeys.declared(), defaults, skip=skip)
 
 
 def _outline(form: Form, scenario: PopulationScenario | None) -> PopulationGame:

@@ -1,120 +1,107 @@
-"""The agents as the browser draws them, and one of them in words."""
+"""The colors of the agents in a frame, and one of them in words."""
 
-import math
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
-from popsim.agents.adjacency import Adjacency
-from popsim.app.widgets import floats
-from popsim.core.compiled import Floats, Integers
-from popsim.plots.layout import MOST_LINKS_DRAWN, lay_out
-from popsim.plots.style import strategy_colors
+from popsim.agents.world import NOBODY
+from popsim.core.compiled import Integers
+from popsim.population.engine.changing import ChangingEngine
 from popsim.population.model import PopulationModel
-from popsim.population.structures.network import Complete, Network
 
-_LARGEST_CROWD = 100_000
-_MOST_CELLS_ALONG_A_SIDE = 1_000
 _MOST_NEIGHBORS_MARKED = 200  # more would cover the picture
 _MOST_ATTRIBUTES_TOLD = 6
-SHADES = 256  # of an attribute, so that one byte holds an agent's
+SHADES = 255  # of an attribute, so that one byte holds an agent's, or says that there is none
 
 
-def agents_scene(model: PopulationModel) -> tuple[Integers, dict[str, object]]:
-    """The agents that are drawn, and where."""
-    scenario, network, graph = model.spec, model.spec.network, model.engine.setup.graph
-    scene: dict[str, object] = {"colors": strategy_colors(len(scenario.strategies))}
-    if not (network and graph):
-        sizes = [population.size for population in scenario.populations]
-        every = math.ceil(scenario.size / _LARGEST_CROWD)
-        sides = np.split(np.arange(scenario.size), np.cumsum(sizes[:-1]))
-        # They start sorted by strategy, which would suggest a structure that is not there.
-        shuffled = np.random.default_rng(0).permutation
-        drawn = np.concatenate([shuffled(crowd[::every]) for crowd in sides])
-        scene["crowds"] = [len(crowd[::every]) for crowd in sides]
-        scene["roles"] = scenario.game.role_names
-    elif network.grid:
-        every = math.ceil(max(network.grid) / _MOST_CELLS_ALONG_A_SIDE)
-        cells = np.arange(scenario.size).reshape(network.grid)[::every, ::every]
-        drawn, scene["shape"] = cells.ravel(), cells.shape
-    else:
-        drawn = _add_network(scene, model, network, graph)
-    some = f"{len(drawn):,} of " if len(drawn) < scenario.size else ""
-    words = [f"{some}{scenario.size:,}", network.structure if network else "mixed"]
-    if network and network.weighted:
-        words.append("weighted")
-    if network and network.directed:
-        words.append("directed")
-    if second := scenario.imitation:
-        words.append(f"copying on {second.structure}")
-    return drawn, scene | {"note": ", ".join(words)}
+class Followed(NamedTuple):
+    """What is under inspection: an agent wherever it goes, or a site that was empty."""
+
+    row: int  # when it was chosen
+    identity: int | None  # None for a site
+
+    @classmethod
+    def at(cls, model: PopulationModel, row: int) -> "Followed":
+        return cls(row, _identity(model, row) if _has_agent(model, row) else None)
+
+    def row_now(self, model: PopulationModel) -> int | None:
+        """None once the agent is gone."""
+        if self.identity is None or not isinstance(model.engine, ChangingEngine):
+            return self.row
+        rows = np.flatnonzero(model.engine.identity == self.identity).tolist()
+        return next((row for row in rows if _has_agent(model, row)), None)
 
 
-def _add_network(
-    scene: dict[str, object], model: PopulationModel, network: Network, graph: Adjacency
-) -> Integers:
-    scenario = model.spec
-    edges, weights = graph.edges(network.directed)
-    layout = lay_out(network.on_circle, scenario.size, edges)
-    sizes = (layout.degrees + 1) / (layout.degrees.mean() + 1)
-    scene |= {"positions": floats(layout.positions), "sizes": floats(sizes)}
+def _has_agent(model: PopulationModel, row: int) -> bool:
+    return model.engine.strategy_of(row) < len(model.spec.strategies)
 
-    def among_drawn(edges: Integers, weights: Floats | None, directed: bool) -> dict[str, object]:
-        places = pd.Index(layout.agents).get_indexer(edges.ravel()).reshape(-1, 2)
-        rows = np.flatnonzero((places >= 0).all(axis=1))
-        rows = rows[:: len(rows) // MOST_LINKS_DRAWN + 1]
-        widths = np.ones(len(rows)) if weights is None else weights[rows] / weights.max()
-        look = {"weighted": weights is not None, "directed": directed}
-        return {"ends": floats(places[rows]), "widths": floats(widths), **look}
 
-    scene["links"] = links = [among_drawn(edges, weights, network.directed)]
-    if (second := scenario.imitation) and not isinstance(second, Complete):
-        copied = second.adjacency(scenario.imitation_seed, model.replicate).edges(second.directed)
-        links.append(among_drawn(*copied, second.directed))
-        scene["key"] = [{"label": "copies along", "mark": "dashes"}]
-    return layout.agents
+def _identity(model: PopulationModel, row: int) -> int:
+    engine = model.engine
+    return int(engine.identity[row]) if isinstance(engine, ChangingEngine) else row
 
 
 def agents_frame(
-    model: PopulationModel, drawn: Integers, agent: int | None, attribute: int | None = None
+    model: PopulationModel, drawn: Integers, followed: Followed | None, attribute: int | None = None
 ) -> dict[str, object]:
-    """`agent` is the one under inspection. Colors show strategies, or else an `attribute`."""
-    engine = model.engine
+    """Colors show strategies, or else an `attribute`. The color after those is for no agent."""
+    engine, nobody = model.engine, len(model.spec.strategies)
     frame: dict[str, object] = {}
-    codes: Integers | Floats = engine.strategy
+    codes: Integers = engine.strategy
     if attribute is not None:
-        values, limits = engine.attributes[:, attribute], model.spec.attributes[attribute].limits
-        low, high = limits if np.isfinite(limits).all() else (values.min(), values.max())
-        codes = (values - low) * ((SHADES - 1) / (high - low or 1))
+        alive, nobody = engine.living_rows(), SHADES
+        values = engine.attributes[alive, attribute]
+        low, high = model.spec.attributes[attribute].limits
+        if not np.isfinite(high - low):
+            low, high = (values.min(), values.max()) if len(values) else (0, 0)
+        codes = np.full(len(codes), nobody)
+        codes[alive] = (values - low) * ((SHADES - 1) / (high - low or 1))
         frame["scale"] = [f"{low:.3g}", f"{high:.3g}"]
-    frame["codes"] = codes[drawn].astype(np.uint8).tobytes()
-    if agent is None:
+    frame["codes"] = np.where(drawn == NOBODY, nobody, codes[drawn]).astype(np.uint8).tobytes()
+    if followed is None:
         return frame | {"marked": [], "lines": ["Choose an agent, by a click or the arrow keys."]}
+    if (agent := followed.row_now(model)) is None:
+        invaded = model.invasions or any(phase.invaders for phase in model.spec.phases)
+        fate = "died, or an invader took its place" if invaded else "died"
+        return frame | {"marked": [], "lines": [f"Agent {followed.identity} has {fate}."]}
     met = np.append(agent, _met_by(model, agent)[:_MOST_NEIGHBORS_MARKED]).astype(np.int64)
     found = np.flatnonzero(np.isin(drawn, met))
     places = dict(zip(drawn[found].tolist(), found.tolist(), strict=True))
     # The painter sets those who have no place in the picture around the agent.
     marked = [[places.get(each), int(codes[each])] for each in met.tolist()]
-    return frame | {"marked": marked, "lines": describe_agent(model, agent)}
+    lines = describe_agent(model, agent)
+    return frame | {"marked": marked if agent in places else [], "lines": lines}
 
 
 def _met_by(model: PopulationModel, agent: int) -> Integers:
-    """Its neighbors, or its partner in the last step."""
-    if graph := model.engine.setup.graph:
-        return graph.neighbors[slice(*graph.starts[agent : agent + 2])]
+    """Its living neighbors, or its partner in the last step."""
+    if model.spec.network:
+        return np.array(model.engine.neighbors_of(agent), np.int64)
     last = model.engine.last_step()
     return last.partner[[agent]] if last and last.partner is not None else np.empty(0, np.int64)
 
 
 def describe_agent(model: PopulationModel, agent: int) -> list[str]:
+    """`agent` is a row of the engine, and may be an empty site."""
     engine, scenario, network = model.engine, model.spec, model.spec.network
     name = network.own.nodes[agent] if network and network.own else agent
+    if not _has_agent(model, agent):
+        return [f"Site {name} is empty.", f"It has {_neighbors(model, agent)}."]
+    if not keeps_rows(model):
+        name = f"{_identity(model, agent)} at site {name}" if network else _identity(model, agent)
     strategy = scenario.strategies[code := engine.strategy[agent]]
     if roles := scenario.game.role_names:
         name = f"{name} ({roles[scenario.population_of[code]]})"
     told = enumerate(scenario.attributes.names[:_MOST_ATTRIBUTES_TOLD])
     own = "".join(f", {each} {engine.attributes[agent, k]:.3g}" for k, each in told)
-    return [f"Agent {name}: {strategy}{_last_switch(model, agent)}{own}.", _last_game(model, agent)]
+    switch = _last_switch(model, agent) if keeps_rows(model) else ""
+    return [f"Agent {name}: {strategy}{switch}{own}.", _last_game(model, agent)]
+
+
+def keeps_rows(model: PopulationModel) -> bool:
+    """Whether each agent stays in its row, so that a change there is a switch of strategy."""
+    rates = model.spec.rates
+    return not rates or rates.given == {"rewire"}
 
 
 def _last_switch(model: PopulationModel, agent: int) -> str:
@@ -127,12 +114,21 @@ def _last_switch(model: PopulationModel, agent: int) -> str:
     return f" with no switch since time {time_of(switches.since):g}" if len(names) > 1 else ""
 
 
-def _last_game(model: PopulationModel, agent: int) -> str:
-    names, network = model.spec.strategies, model.spec.network
+def _neighbors(model: PopulationModel, agent: int) -> str:
     met = len(_met_by(model, agent))
     around = "1 neighbor" if met == 1 else f"{met:,} neighbors"
     if met > _MOST_NEIGHBORS_MARKED:
         around += f" ({_MOST_NEIGHBORS_MARKED} marked)"
+    return around
+
+
+def _last_game(model: PopulationModel, agent: int) -> str:
+    names, network, around = model.spec.strategies, model.spec.network, _neighbors(model, agent)
+    if not model.spec.has_payoffs:
+        return f"It has {around}." if network else ""
+    if model.spec.rates:  # events take turns, so there was no last round
+        fitness = model.engine.current_fitness(np.array([agent]))[0]
+        return f"Its fitness is {fitness:.4g}" + (f", with {around}." if network else ".")
     if not (last := model.engine.last_step()):
         return f"It has {around}." if network else "It has not played yet."
     if last.partner is not None:

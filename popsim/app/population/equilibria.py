@@ -33,7 +33,7 @@ def describe_equilibria(scenario: PopulationScenario, phase: int) -> dict[str, o
             raise TooLargeError(
                 f"The app solves roles with up to {_MOST_IN_ROLES} strategies in all."
             )
-        if not game.fixed:
+        if not game.fixed or scenario.changes_numbers:
             return _of_formulas(scenario, phase)
         sampling = NO_BASINS._replace(rates=rates_of(scenario.process(phase)))
         found = Findings.of(game, tested=None, sampling=sampling)
@@ -68,7 +68,7 @@ def describe_equilibria(scenario: PopulationScenario, phase: int) -> dict[str, o
 
 
 def _of_formulas(scenario: PopulationScenario, phase: int) -> dict[str, object]:
-    """No fixed table holds the payoffs: the singular points of a trait, or else the rest points."""
+    """No fixed table tells the outcome: the singular points of a trait, or else the rest points."""
     found = Findings(scenario.game)
     notes, rows = found.notes, []
     if read_by_payoffs(scenario):

@@ -4,7 +4,7 @@ The views take any `PopulationModel`, so the app keeps no records apart from tho
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -12,9 +12,12 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from popsim.app.population.limits import most_living
 from popsim.core.compiled import Floats, Integers
+from popsim.population.engine.changing import ChangingEngine
 from popsim.population.load import load_scenario
 from popsim.population.model import PopulationModel
+from popsim.population.reporters import usual_reporters
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.run.distributions import Sample
 from popsim.population.studies.run.prediction import Prediction
@@ -22,9 +25,12 @@ from popsim.population.studies.run.tables import trajectory_of
 from popsim.results.tables import tidy
 from popsim.scenario.document import Document, read_document
 
-RECORDS = 400
+_RECORDS = 400
+_RECORDS_OF_SWITCHES = 2_000  # which can be thrown and back in a small part of a run
 QUANTILES = 64  # of an attribute in each record: enough to see it split in two
 _MOST_SAMPLED = 10_000  # agents, whose sorting takes a tenth of a millisecond
+_COUNTS_COLUMN = "counts by strategy"
+_ALIKE_COLUMN = "links between equal strategies"
 _QUANTILES_COLUMN = "quantiles of the attributes"
 
 
@@ -36,21 +42,39 @@ class History(NamedTuple):
     variables: Floats
 
 
+def records_of(scenario: PopulationScenario) -> int:
+    return _RECORDS_OF_SWITCHES if scenario.environment.updated else _RECORDS
+
+
 def watched_model(scenario: PopulationScenario) -> PopulationModel:
-    """It collects about `RECORDS` rows, with the quantiles of any attributes."""
-    every = math.ceil(scenario.clock.steps / RECORDS)
-    reporters = {}
+    """It collects about `records_of` rows, with all that the views need of its past."""
+    every = math.ceil(scenario.clock.steps / records_of(scenario))
+    overrides = {"run.record_every": every}
+    if scenario.grows_freely:
+        overrides["run.most_living"] = most_living(scenario)
+    reporters: dict[str, Callable[[PopulationModel], object]] = {_COUNTS_COLUMN: partial(_counts)}
     if scenario.attributes:
         reporters[_QUANTILES_COLUMN] = partial(_quantiles, Sample(scenario, _MOST_SAMPLED))
-    model = PopulationModel(
-        scenario, {"run.record_every": every}, rng=scenario.seed, model_reporters=reporters
-    )
+    if scenario.rates and scenario.network:
+        reporters[_ALIKE_COLUMN] = partial(_alike)
+    model = PopulationModel(scenario, overrides, rng=scenario.seed, model_reporters=reporters)
     model.collect_every = every
     return model
 
 
+def _counts(model: PopulationModel) -> Integers:
+    return np.array(model.engine.counts)
+
+
+def _alike(model: PopulationModel) -> float:
+    return model.engine.alike()
+
+
 def _quantiles(sample: Sample, model: PopulationModel) -> Floats:
-    return sample.sorted(model.engine.attributes)[:, sample.ranks(QUANTILES)]
+    rising = sample.sorted(model.engine.of_the_living(model.engine.attributes))
+    if not rising.size:
+        return np.full((len(rising), QUANTILES), np.nan)
+    return rising[:, sample.ranks(QUANTILES, among=rising.shape[1])]
 
 
 def thin(model: PopulationModel) -> None:
@@ -71,23 +95,42 @@ def collect_again(model: PopulationModel) -> None:
 def history_of(model: PopulationModel, most: int | None = None) -> History:
     """At most about `most` rows."""
     scenario, engine = model.spec, model.engine
-    # The usual reporters come first, in this order: time, shares, variables.
+    # The usual reporters come first: time, shares, those of [rates], variables, attributes.
     times, *columns = model.datacollector.model_vars.values()
+    last = len(usual_reporters(scenario)) - 1 - len(scenario.attributes)
+    columns = columns[: len(engine.counts)] + columns[last - len(engine.variables) : last]
     every = len(times) // most + 1 if most else 1
     steps = np.rint(np.array(times[::every]) / scenario.clock.dt).astype(np.int64)
     past = steps < engine.step
-    now = np.append(engine.counts / scenario.size_of, engine.variables)
-    collected = np.array([column[::every] for column in columns[: len(now)]]).T
+    now = np.append(scenario.shares_of(engine.counts), engine.variables)
+    collected = np.array([column[::every] for column in columns]).T
     shares, variables = np.hsplit(np.vstack([collected[past], now]), [len(scenario.strategies)])
     return History(np.append(steps[past], engine.step), shares, variables)
 
 
+def counts_of(model: PopulationModel) -> tuple[Floats, Integers]:
+    """The times of a `watched_model`'s history, and the counts at each. Of another, the present."""
+    if _COUNTS_COLUMN not in model.datacollector.model_vars:
+        return np.array([model.elapsed]), _counts(model)[None]
+    return _watched(model, _COUNTS_COLUMN)
+
+
+def alike_of(model: PopulationModel) -> tuple[Floats, Floats]:
+    """Likewise, the share of the links that join equal strategies."""
+    return _watched(model, _ALIKE_COLUMN)
+
+
 def quantiles_of(model: PopulationModel, attribute: int) -> tuple[Floats, Floats]:
-    """The times of a `watched_model`'s history, and an attribute's quantiles at each."""
+    """Likewise, an attribute's quantiles."""
+    times, quantiles = _watched(model, _QUANTILES_COLUMN)
+    return times, quantiles[:, attribute]
+
+
+def _watched(model: PopulationModel, column: str) -> tuple[Floats, np.ndarray]:
     collector, steps = model.datacollector, history_of(model).steps
-    rows = collector.model_vars[_QUANTILES_COLUMN][: len(steps) - 1]
-    rows.append(collector.model_reporters[_QUANTILES_COLUMN](model))
-    return model.spec.clock.times(steps), np.array([row[attribute] for row in rows])
+    rows = collector.model_vars[column][: len(steps) - 1]
+    rows.append(collector.model_reporters[column](model))
+    return model.spec.clock.times(steps), np.array(rows)
 
 
 def with_invasions(model: PopulationModel, *more: Mapping[str, object]) -> Document:
@@ -120,11 +163,11 @@ def so_far(model: PopulationModel) -> PopulationScenario:
 
 def trajectory(model: PopulationModel) -> pd.DataFrame:
     """The counts that were shown, in the table that `popsim run` writes."""
-    scenario, shares = so_far(model), history_of(model).shares
+    scenario, shown = so_far(model), counts_of(model)[1]
     counts = np.zeros((1, scenario.clock.records, len(scenario.strategies)), np.int64)
-    counts[0, : len(shares)] = np.rint(shares * scenario.size_of)
+    counts[0, : len(shown)] = shown
     theory = Prediction(scenario, model.engine.setup.degree_range)
-    return trajectory_of(counts, theory).head(shares.size)
+    return trajectory_of(counts, theory).head(shown.size)
 
 
 def environment(model: PopulationModel) -> pd.DataFrame:
@@ -143,10 +186,13 @@ def environment(model: PopulationModel) -> pd.DataFrame:
 def agents(model: PopulationModel) -> pd.DataFrame:
     """As they are now."""
     scenario, engine = model.spec, model.engine
-    names = scenario.network.labels if scenario.network else range(scenario.size)
-    columns = {"agent": names, "strategy": np.array(scenario.strategies)[engine.strategy]}
+    rows, network = engine.living_rows(), scenario.network
+    places = np.array(network.labels)[rows] if network else rows
+    columns = {"agent": engine.identity[rows] if isinstance(engine, ChangingEngine) else places}
+    if scenario.rates and network:
+        columns["node"] = places
+    columns["strategy"] = np.array(scenario.strategies)[engine.strategy[rows]]
     if roles := scenario.game.role_names:
-        columns["population"] = np.array(roles)[scenario.population_of[engine.strategy]]
-    return pd.DataFrame(
-        columns | dict(zip(scenario.attributes.names, engine.attributes.T, strict=True))
-    )
+        columns["population"] = np.array(roles)[scenario.population_of[engine.strategy[rows]]]
+    columns |= zip(scenario.attributes.names, engine.attributes[rows].T, strict=True)
+    return pd.DataFrame(columns)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sized
 
 from popsim.core.errors import ScenarioError
+from popsim.core.formulas.program import Program
 from popsim.core.numbers import read_number, with_parameters
 from popsim.population.keys import PopulationScenarioKeys
 from popsim.population.load import load_scenario
@@ -52,10 +53,13 @@ def load_within_limits(document: Document) -> PopulationScenario:
         if network and not isinstance(network, Complete):
             links = network.size * network.mean_degree / 2
             check_limit(f"{place}.degree", links, MOST_LINKS, "links")
-    values = scenario.size * len(scenario.attributes)
+    if scenario.grows_freely:
+        key = "run.most_living" if "most_living" in scenario.keys.run.given() else "population.size"
+        check_limit(key, most_living(scenario), _room_to_grow(scenario), "agents of this model")
+    values = scenario.sites * len(scenario.attributes)
     check_limit("population.size", values, MOST_ATTRIBUTE_VALUES, "values of attributes")
     check_limit("run.duration / run.dt", clock.steps, MOST_STEPS, "steps")
-    each = revision.fastest * clock.dt * clock.steps * (1 - 1e-12)
+    each = revision.fastest * clock.dt * clock.steps * (1 - 1e-12) if revision.revises else 0
     check_limit("run.duration * revision.alpha", each, MOST_REVISIONS_EACH, "revisions an agent")
     builds = [phase for phase in scenario.phases if phase.has_formulas]
     compiled = sum(_letters(phase) for phase in {id(p.environment): p for p in builds}.values())
@@ -63,6 +67,24 @@ def load_within_limits(document: Document) -> PopulationScenario:
     for phase in scenario.phases:
         _check_a_step(scenario, phase)
     return scenario
+
+
+def most_living(scenario: PopulationScenario) -> int:
+    """The number at which a growing population stops in the app."""
+    run = scenario.keys.run
+    if "most_living" in run.given():
+        return run.most_living
+    return max(_room_to_grow(scenario), scenario.size + 1)
+
+
+def _room_to_grow(scenario: PopulationScenario) -> int:
+    """As many agents as keep to the limits on agents, on attributes and on games."""
+    room = min(MOST_AGENTS, MOST_ATTRIBUTE_VALUES // max(len(scenario.attributes), 1))
+    while any(_games_a_step(scenario, each, room) > MOST_GAMES_A_STEP for each in scenario.phases):
+        if room <= scenario.size:
+            break
+        room //= 2
+    return room
 
 
 def check_parameters(document: Document) -> None:
@@ -103,36 +125,59 @@ def _check_as_typed(keys: PopulationScenarioKeys, document: Document) -> None:
     builds = 1 + sum(bool(event.set) for event in keys.events)
     letters = len(repr([keys.game, *(event.set for event in keys.events)]))
     others = {
-        key: document.data.get(key) for key in ("revision", "environment", "agents", "define")
+        key: document.data.get(key)
+        for key in ("revision", "environment", "agents", "define", "rates", "run")
     }
     letters += sum(len(value) for _, value in walk(others) if isinstance(value, str))
     check_limit("game", letters * builds, LONGEST_GAME, "letters of payoffs over all events")
 
 
+def _rates(phase: Phase) -> Program:
+    return phase.rates.program if phase.rates else Program()
+
+
 def _letters(phase: Phase) -> int:
     programs = [phase.game.program, phase.revision.rule.program]
-    programs += [phase.environment.rates, phase.attributes.updates]
+    programs += [phase.environment.rates, phase.environment.updates, phase.attributes.updates]
+    programs += [phase.until, _rates(phase)]
     texts = {case.key: case.text for program in programs if program for case in program.cases}
     return sum(map(len, texts.values()))
 
 
-def _check_a_step(scenario: PopulationScenario, phase: Phase) -> None:
+def _looks_a_step(scenario: PopulationScenario, phase: Phase) -> float:
     """A frame shows what everyone earned, so it plays all games, however few agents revise."""
+    pace = phase.revision.fastest * phase.revision.candidates
+    if phase.rates:  # what a formula will give is not known yet
+        for rates in phase.rates.formulas.values():
+            pace += max(0 if rate.reads else float(rate.exactly({})) for rate in rates)
+    return max(pace * scenario.clock.dt, 1)
+
+
+def _games_a_step(scenario: PopulationScenario, phase: Phase, agents: int) -> float:
     revision, game, network = phase.revision, phase.game, scenario.network
-    looks = max(revision.fastest * scenario.clock.dt * revision.candidates, 1)
     opponents: float = revision.opponents
     if not game.fixed and not revision.by_chance and not game.field:
         if network:  # each neighbor's group has its own members
             opponents = (network.mean_degree + 1) ** (2 if game.group_size else 1)
         elif game.personal:
-            opponents = game.cells() if game.group_size else scenario.size
-    games, keys = scenario.size * looks * opponents, "population.size, run.dt or revision.fitness"
+            opponents = game.cells() if game.group_size else agents
+    return agents * _looks_a_step(scenario, phase) * opponents
+
+
+def _check_a_step(scenario: PopulationScenario, phase: Phase) -> None:
+    revision, game = phase.revision, phase.game
+    games = _games_a_step(scenario, phase, scenario.sites)
+    keys = f"population.size, run.dt or {'rates' if phase.rates else 'revision.fitness'}"
     check_limit(keys, games, MOST_GAMES_A_STEP, "games a step")
     if phase.has_formulas:
         payoff = max((len(case.text) for case in game.without_table().program.cases), default=0)
-        programs = filter(None, (revision.rule.program, phase.attributes.updates))
-        own = sum(len(case.text) for program in programs for case in program.cases)
-        letters = games * payoff + scenario.size * looks * own
+        programs = (
+            revision.rule.program,
+            phase.attributes.updates,
+            _rates(phase),
+        )
+        own = sum(len(case.text) for program in programs if program for case in program.cases)
+        letters = games * payoff + scenario.sites * _looks_a_step(scenario, phase) * own
         check_limit(keys, letters, MOST_LETTERS_A_STEP, "letters of formulas a step")
 
 

@@ -11,12 +11,19 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from popsim.app.population.history import QUANTILES, history_of, planned, quantiles_of
+from popsim.app.population.history import (
+    QUANTILES,
+    alike_of,
+    counts_of,
+    history_of,
+    planned,
+    quantiles_of,
+)
 from popsim.app.widgets import floats
-from popsim.core.compiled import Floats
+from popsim.core.compiled import Floats, Integers
 from popsim.plots.charts import Chart
 from popsim.plots.portrait import draw_portrait
-from popsim.plots.style import literal, strategy_colors, styled
+from popsim.plots.style import INK, literal, strategy_colors, styled
 from popsim.population.model import PopulationModel
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.analysis.traits import singular_traits
@@ -35,8 +42,12 @@ _drawing = Lock()  # each tab has a thread, and matplotlib's settings are global
 
 def path_frame(model: PopulationModel) -> dict[str, object]:
     steps, shares, _ = history_of(model, _MOST_POINTS)
-    times, ranks = steps * model.spec.clock.dt, np.argsort(-shares[-1], kind="stable").tolist()
-    return {"times": floats(times), "values": floats(shares), "ranks": ranks}
+    return _lines(model.spec.clock.times(steps), shares)
+
+
+def _lines(times: Floats, values: Floats | Integers) -> dict[str, object]:
+    ranks = np.argsort(-values[-1], kind="stable").tolist()
+    return {"times": floats(times), "values": floats(values), "ranks": ranks}
 
 
 def shares_scene(model: PopulationModel) -> dict[str, object]:
@@ -44,12 +55,62 @@ def shares_scene(model: PopulationModel) -> dict[str, object]:
     theory = _prediction(model)
     scenario, scene = theory.scenario, {"range": [0, 1], "percent": True}
     if not scenario.network:
-        reach = half_width(theory.sd, scenario.size_of)
-        curves = _curves(scenario, scenario.labels, theory.name, theory.ode, theory.expected, reach)
-        return scene | curves | {"lines": theory.notes}
+        path, center = theory.ode, theory.expected
+        if scenario.changes_numbers:  # the card of the numbers then has theory's notes
+            path, center = scenario.shares_of(path), scenario.shares_of(center)
+        else:
+            scene["lines"] = theory.notes
+        reach = half_width(theory.share_sd, scenario.size_of)
+        return scene | _curves(scenario, scenario.labels, theory.name, path, center, reach)
     if (pairs := pair_path(scenario)) is None:
         scene["lines"] = ["No equation predicts the shares on this network."]
     return scene | _curves(scenario, scenario.labels, "pair approximation", pairs)
+
+
+def numbers_scene(model: PopulationModel) -> dict[str, object]:
+    theory = _prediction(model)
+    scenario, names = theory.scenario, theory.scenario.labels
+    colors = strategy_colors(len(names))
+    if len(names) > 1:
+        names, colors = (*names, "all living"), [*colors, INK]
+    if scenario.network:
+        note = "No equation predicts the numbers on this network."
+        return _curves(scenario, names, "", None, colors=colors) | {
+            "counted": True,
+            "lines": [note],
+        }
+    path, center, sd = _with_total(theory.ode), _with_total(theory.expected), theory.sd
+    if len(names) > 1:
+        sd = np.column_stack([sd, theory.living_sd])
+    reach = half_width(sd, np.array(1))
+    curves = _curves(scenario, names, theory.name, path, center, reach, colors)
+    return curves | {"counted": True, "lines": theory.notes}
+
+
+def numbers_frame(model: PopulationModel) -> dict[str, object]:
+    times, counts = counts_of(model)
+    return _lines(times, _with_total(counts))
+
+
+def _with_total(numbers: np.ndarray) -> np.ndarray:
+    return np.column_stack([numbers, numbers.sum(axis=1)]) if numbers.shape[1] > 1 else numbers
+
+
+def links_scene(model: PopulationModel) -> dict[str, object]:
+    curves = _curves(planned(model), ["between equal strategies"], "", None, colors=[INK])
+    return curves | {"range": [0, 1], "percent": True}
+
+
+def links_frame(model: PopulationModel) -> dict[str, object]:
+    times, alike = alike_of(model)
+    return _lines(times, alike[:, None])
+
+
+def portrait_frame(model: PopulationModel) -> dict[str, object]:
+    """The past in the units of the mean dynamic: numbers where those change, or else shares."""
+    if model.spec.changes_numbers:
+        return {"values": floats(counts_of(model)[1])}
+    return {"values": floats(history_of(model, _MOST_POINTS).shares)}
 
 
 def environment_scene(model: PopulationModel) -> dict[str, object]:
@@ -60,7 +121,8 @@ def environment_scene(model: PopulationModel) -> dict[str, object]:
         path, center = theory.variables, theory.variables_expected
         reach = _NORMAL_95 * theory.variables_sd
     taken = len(scenario.labels)
-    scene = _curves(scenario, environment.names, "equation", path, center, reach, taken)
+    colors = strategy_colors(taken + len(environment.names))[taken:]
+    scene = _curves(scenario, environment.names, "equation", path, center, reach, colors)
     lows, highs = zip(*environment.limits, strict=True)
     return scene | ({"range": [min(lows), max(highs)]} if np.isfinite([lows, highs]).all() else {})
 
@@ -76,7 +138,8 @@ def plane_scene(model: PopulationModel) -> dict[str, object]:
     scenario, (low, high) = theory.scenario, theory.scenario.environment.limits[0]
     path = np.empty((0, 2))
     if not scenario.network:
-        path = np.column_stack([theory.ode[:, 0], theory.variables[:, 0]])
+        shares = scenario.shares_of(theory.ode) if scenario.changes_numbers else theory.ode
+        path = np.column_stack([shares[:, 0], theory.variables[:, 0]])
     drawn = np.isfinite(path).all(axis=1).any()
     return {
         "note": f"{scenario.environment.names[0]} against {scenario.labels[0]}",
@@ -105,8 +168,9 @@ def attribute_scene(scenario: PopulationScenario, attribute: int) -> dict[str, o
 
 def attribute_frame(model: PopulationModel, attribute: int) -> dict[str, object]:
     times, values = quantiles_of(model, attribute)
-    now = model.engine.attributes[:, attribute]
-    line = f"Mean {now.mean():.4g}, standard deviation {now.std():.3g}"
+    now, line = model.engine.of_the_living(model.engine.attributes[:, attribute]), "Nobody is left."
+    if len(now):
+        line = f"Mean {now.mean():.4g}, standard deviation {now.std():.3g}"
     return {"times": floats(times), "values": floats(values), "lines": [line]}
 
 
@@ -127,10 +191,10 @@ def _curves(
     path: Floats | None,
     center: Floats | None = None,
     reach: Floats | None = None,
-    colors_taken: int = 0,
+    colors: Sequence[str] = (),
 ) -> dict[str, object]:
     """Theory's `path`, and a band of some `reach` around its `center`, by recorded step."""
-    clock, colors = scenario.clock, strategy_colors(colors_taken + len(names))[colors_taken:]
+    clock, colors = scenario.clock, colors or strategy_colors(len(names))
     rows = np.linspace(0, clock.records - 1, min(clock.records, _MOST_POINTS)).round().astype(int)
     nothing = np.full((len(rows), len(names)), np.nan)
     path, center, reach = (
@@ -164,15 +228,18 @@ def fitness_frame(model: PopulationModel) -> dict[str, object]:
     began = model.spec.phases[engine.phase].step == engine.step
     now = model.spec.clock.time_of(engine.step)
     invaded = model.invasions and model.invasions[-1]["time"] == now
-    last = None if began or invaded else engine.last_step()
-    played = (last.played if last else engine.strategy).astype(np.intp)
-    fitness = last.fitness if last else engine.current_fitness()
+    last = None if began or invaded or model.spec.rates else engine.last_step()
+    played = engine.of_the_living(last.played if last else engine.strategy).astype(np.intp)
+    fitness = engine.of_the_living(last.fitness if last else engine.current_fitness())
     agents = np.bincount(played, minlength=count)
     totals = np.bincount(played, weights=fitness, minlength=count)
     sides = model.spec.population_of
-    means = (np.bincount(sides, totals) / np.bincount(sides, agents))[sides]
-    values = [total / many if many else None for total, many in zip(totals, agents, strict=True)]
-    return {"values": values, "means": means.tolist(), "fresh": not engine.step}
+    means = _per_agent(np.bincount(sides, totals)[sides], np.bincount(sides, agents)[sides])
+    return {"values": _per_agent(totals, agents), "means": means, "fresh": not engine.step}
+
+
+def _per_agent(totals: np.ndarray, agents: np.ndarray) -> list[float | None]:
+    return [total / many if many else None for total, many in zip(totals, agents, strict=True)]
 
 
 def has_portrait(scenario: PopulationScenario) -> bool:
@@ -184,16 +251,19 @@ def has_portrait(scenario: PopulationScenario) -> bool:
 
 
 def portrait_scene(scenario: PopulationScenario, phase: int) -> dict[str, object]:
-    """The portrait as an image, and the affine map from shares to fractions of its size."""
+    """The portrait as an image, and the affine map from states to fractions of its size."""
     count = len(scenario.strategies)
     if not (has_portrait(scenario) and can_draw(scenario.process(phase))):
         return {"lines": ["This game or rule has no live portrait."]}
-    flow, file = Flow.of_process(scenario.process(phase)), BytesIO()
+    seen = Prediction(scenario).ode if scenario.changes_numbers else ()
+    flow, file = Flow.of_process(scenario.process(phase), seen=seen), BytesIO()
     with _drawing:
         figure = _portrait(flow, [each.label for each in scenario.populations], file)
     corners = np.array([[1, 0], [0, 0]]) if flow.sizes == [2] else Chart(flow.names).positions
     to_image = figure.axes[0].transData + figure.transFigure.inverted()
-    origin = to_image.transform((0, 0))
+    # Of nobody, and of a whole share or a single agent of each strategy.
+    places = flow.placed(np.vstack([np.zeros(count), np.identity(count)])) @ corners
+    origin, *units = to_image.transform(places)
     note = flow.label
     if scenario.network and "mixed" not in note:
         note += " if mixed"
@@ -203,7 +273,7 @@ def portrait_scene(scenario: PopulationScenario, phase: int) -> dict[str, object
         "image": "data:image/svg+xml;base64," + b64encode(file.getvalue()).decode(),
         "aspect": figure.get_figwidth() / figure.get_figheight(),
         "origin": origin.tolist(),
-        "corners": (to_image.transform(corners) - origin).tolist(),
+        "corners": (units - origin).tolist(),
         "colors": strategy_colors(count),
         "note": note,
     }
@@ -217,10 +287,10 @@ def _shortened(name: str) -> str:
 def _portrait(flow: Flow, roles: list[str], file: BytesIO) -> Figure:
     figure = Figure(figsize=(4.3, 3.05), layout="constrained")
     axes = figure.subplots()
-    names = [list(map(_shortened, side)) for side in flow.names]
+    names = flow.names if flow.windows else [list(map(_shortened, side)) for side in flow.names]
     roles = list(map(_shortened, roles))
     draw_portrait(axes, replace(flow, names=names, roles=roles), arrows=9)
-    if len(names) == 2:
+    if len(names) == 2 and not flow.windows:
         across, up = (literal(f"{own[0]} ({role})") for own, role in zip(names, roles, strict=True))
         axes.set(xlabel=across, ylabel=up)
     if len(names) > 2:  # so small a cube has no room for its corners' names, or for long labels

@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from popsim.app.panel.entries import read_amount
 from popsim.app.population import history, views
+from popsim.app.population.agents import keeps_rows
 from popsim.app.population.limits import load_within_limits
 from popsim.app.population.scenes import portrait_scene, shares_scene
 from popsim.app.session import SECONDS_A_RUN, Action, Session, csv_of, described_toml
@@ -34,6 +35,18 @@ class PopulationSession(Session):
         decimals = len(f"{clock.dt:.4f}".rstrip("0").partition(".")[2])
         return step, clock.steps, f"Time {self.model.elapsed:,.{decimals}f} of {clock.duration:,g}"
 
+    def ending(self) -> str | None:
+        scenario, engine = self.model.spec, self.model.engine
+        if engine.ended is None:
+            return None
+        when = f"The run ended at time {scenario.clock.time_of(engine.ended):,.6g}"
+        if scenario.grows_freely and engine.living.sum() >= scenario.keys.run.most_living:
+            return (
+                f"{when}, at its limit of {scenario.keys.run.most_living:,} agents. Add deaths "
+                "that grow with “living”, or for a higher limit use 'popsim run'."
+            )
+        return f"{when}, as {scenario.keys.run.until}. Reset it, or change “Until”."
+
     def extend(self) -> tuple[KeyPath, float]:
         """Twice as long, with half as many records of the past, so that memory stays bounded."""
         model, clock = self.model, self.model.spec.clock
@@ -47,7 +60,7 @@ class PopulationSession(Session):
                 "The payoffs grow with time, so a longer run needs a smaller revision.beta. "
                 "Raise run.duration, which starts it again."
             )
-        if clock.steps >= history.RECORDS * model.collect_every // 2:
+        if clock.steps >= history.records_of(model.spec) * model.collect_every // 2:
             history.thin(model)
         clock = replace(clock, duration=duration, record_every=model.collect_every)
         self.scenario = longer
@@ -56,7 +69,7 @@ class PopulationSession(Session):
         return ("run", "duration"), duration
 
     def action(self) -> Action | None:
-        if len(self.scenario.strategies) == 1:
+        if len(self.scenario.strategies) == 1 and not self.scenario.changes_numbers:
             return None
         labels, size = self.scenario.labels, min(self.scenario.size_of)
         fields: list[dict[str, object]] = [
@@ -87,21 +100,25 @@ class PopulationSession(Session):
         clock, model = scenario.clock, history.watched_model(scenario)
         parts = model.engine.parts
         parts.earnings.new(parts)  # may refuse the game, which must not wait for a drawing
-        model.track_switches()
+        if keeps_rows(model):
+            model.track_switches()
         fastest = _MOST_REVISIONS_A_SECOND / (scenario.revision.fastest * clock.dt)
-        if scenario.attributes:  # they drift over many revisions, so a long run is no blur anyway
+        # Attributes drift over many revisions, so a long run is no blur. Rates set their own pace.
+        if scenario.attributes or not scenario.revision.revises:
             fastest = math.inf
         self.pace = max(min(clock.steps / SECONDS_A_RUN, fastest), 1)
         self.scenario, self.model = scenario, model
 
     def _invade(self, entries: Mapping[str, str]) -> None:
         model, scenario = self.model, self.scenario
+        if ending := self.ending():
+            raise ScenarioError(ending)
         count = read_amount(entries["count"])
         if not isinstance(count, int | float) or count < 1 or count % 1:
             raise ScenarioError("Send a whole number of invaders, from 1.")
         code = index_of(entries["strategy"], scenario.labels, "invaders")
         key = scenario.populations[scenario.population_of[code]].role.invaders
-        if count > scenario.size_of[code]:
+        if count > scenario.size_of[code] and not scenario.rates:
             raise ScenarioError(
                 f"Invaders replace agents. Send at most {scenario.size_of[code]:,}."
             )

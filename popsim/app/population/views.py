@@ -1,17 +1,21 @@
 """Live views of a PopulationModel. Each is a SolaraViz component, and follows its counter."""
 
 from collections.abc import Callable
+from functools import cache
 
 import solara
 from matplotlib import colormaps
 from matplotlib.colors import to_hex
 from mesa.visualization.utils import update_counter
 
+from popsim.agents.world import NOBODY
 from popsim.app.population import scenes
-from popsim.app.population.agents import SHADES, agents_frame, agents_scene
+from popsim.app.population.agents import SHADES, Followed, agents_frame, keeps_rows
 from popsim.app.population.equilibria import describe_equilibria
+from popsim.app.population.picture import Picture
 from popsim.app.session import View
 from popsim.app.widgets import CanvasCard, Props, TablesCard, attempt, painter, use_menu
+from popsim.plots.style import EMPTY_COLOR
 from popsim.population.model import PopulationModel
 from popsim.population.scenario import PopulationScenario
 from popsim.theory.equilibria.rests import rates_of
@@ -19,8 +23,13 @@ from popsim.theory.equilibria.rests import rates_of
 
 def views_for(scenario: PopulationScenario) -> list[list[tuple[View, int]]]:
     """Those that have something to show. The first of the curves stands beside the agents."""
-    several, variables = len(scenario.strategies) > 1, scenario.environment.names
-    curves = [Shares] if several else []
+    several = len(scenario.strategies) > len(scenario.populations)
+    variables = scenario.environment.names
+    curves = [Numbers] if scenario.changes_numbers else []
+    if several:
+        curves.append(Shares)
+    if several and scenario.network and scenario.rates:
+        curves.append(Links)
     if scenario.attributes:
         curves.append(Attributes)
     if variables:
@@ -29,42 +38,58 @@ def views_for(scenario: PopulationScenario) -> list[list[tuple[View, int]]]:
     below = [(view, 12) for view in others]
     if scenes.has_portrait(scenario):
         below.append((Portrait, 9))
-    if several and variables:
+    if several and len(variables) > len(scenario.environment.updated):
         below.append((Plane, 9))
-    top = [(Agents, 9), (first, 15)]
-    if len(below) > 1:  # more than three cards side by side would be too narrow
-        return [top, below, [(Fitness, 6), (Equilibria, 9)]]
-    return [top, [*below, (Fitness, 6), (Equilibria, 9)]]
+    last = [(Fitness, 6)] if scenario.has_payoffs else []
+    if scenario.has_payoffs or scenario.changes_numbers:
+        last.append((Equilibria, 9))
+    # More than three cards side by side would be too narrow.
+    rows = [below, last] if len(below) + len(last) > 3 else [[*below, *last]]
+    return [[(Agents, 9), (first, 15)], *filter(None, rows)]
 
 
 @solara.component
 def Agents(model: PopulationModel) -> solara.Element:
     """The crowd, lattice or network, by strategy or by an attribute. A click follows one agent."""
     update_counter.get()
-    model.track_switches()
+    if keeps_rows(model):
+        model.track_switches()
     names = model.spec.attributes.names
     options = ["strategy", *names] if len(model.spec.strategies) > 1 or not names else list(names)
     chosen, menu, choose = use_menu("Color by", options)
     attribute = names.index(chosen) if chosen in names else None
-    drawn, scene = solara.use_memo(lambda: agents_scene(model), [model])
-    shaded = solara.use_memo(lambda: scene | _shades(attribute), [model, attribute is None])
-    place, set_place = solara.use_state(None)
-    agent = int(drawn[place]) if place is not None and place < len(drawn) else None
+    picture = solara.use_memo(lambda: Picture(model), [model])
+    picture.update()
+    followed, pick = _use_pick(model, picture)
     return CanvasCard(
         title="Agents",
         painter=painter("agents"),
-        scene=shaded,
-        frame=attempt(agents_frame, model, drawn, agent, attribute),
+        scene=picture.scene if attribute is None else picture.scene | {"colors": _shades()},
+        frame=attempt(agents_frame, model, picture.drawn, followed, attribute),
         menu=menu,
-        event_pick=set_place,
+        event_pick=pick,
         event_choose=choose,
     )
 
 
-def _shades(attribute: int | None) -> dict[str, object]:
-    if attribute is None:
-        return {}
-    return {"colors": [to_hex(colormaps["viridis"](k / (SHADES - 1))) for k in range(SHADES)]}
+def _use_pick(
+    model: PopulationModel, picture: Picture
+) -> tuple[Followed | None, Callable[[int | None], None]]:
+    """A hook: what is under inspection, and the handler of a click on a place in the picture."""
+    # Clicks are counted, since a second one on a place may find another agent there.
+    (place, clicks), set_pick = solara.use_state((None, 0))
+
+    def find() -> Followed | None:
+        if place is None or place >= len(picture.drawn) or picture.drawn[place] == NOBODY:
+            return None
+        return Followed.at(model, int(picture.drawn[place]))
+
+    return solara.use_memo(find, [model, clicks]), lambda place: set_pick((place, clicks + 1))
+
+
+@cache
+def _shades() -> list[str]:
+    return [*(to_hex(colormaps["viridis"](k / (SHADES - 1))) for k in range(SHADES)), EMPTY_COLOR]
 
 
 def _use_prediction(scene_of: Callable[[PopulationModel], Props], model: PopulationModel) -> Props:
@@ -79,6 +104,21 @@ def Shares(model: PopulationModel) -> solara.Element:
     scene = _use_prediction(scenes.shares_scene, model)
     frame = scenes.path_frame(model)
     return CanvasCard(title="Shares", painter=painter("time", "paths"), scene=scene, frame=frame)
+
+
+@solara.component
+def Numbers(model: PopulationModel) -> solara.Element:
+    """How many agents are alive over time, against the equation and its band."""
+    scene = _use_prediction(scenes.numbers_scene, model)
+    frame = scenes.numbers_frame(model)
+    return CanvasCard(title="Numbers", painter=painter("time", "paths"), scene=scene, frame=frame)
+
+
+@solara.component
+def Links(model: PopulationModel) -> solara.Element:
+    scene = _use_prediction(scenes.links_scene, model)
+    frame = scenes.links_frame(model)
+    return CanvasCard(title="Links", painter=painter("time", "paths"), scene=scene, frame=frame)
 
 
 @solara.component
@@ -123,8 +163,9 @@ def Portrait(model: PopulationModel) -> solara.Element:
     # Drawing takes a third of a second, so a new seed or new starting shares keep the picture.
     flow = [phase.game, phase.revision, network and network.mean_degree, scenario.committed]
     flow.append(bool(phase.revision.fitness == "total" or scenario.committed) and scenario.size)
+    flow.append(scenario.changes_numbers and scenario)  # whose start sets the picture's range
     scene = solara.use_memo(lambda: attempt(scenes.portrait_scene, scenario, number), flow)
-    frame = scenes.path_frame(model)
+    frame = scenes.portrait_frame(model)
     return CanvasCard(title="Phase portrait", painter=painter("portrait"), scene=scene, frame=frame)
 
 

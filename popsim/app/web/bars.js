@@ -24,7 +24,7 @@ function prepare(still, moving, scene) {
       const [above, below] = [top + k * slot, top + (k + 1) * slot - 0.1 * slot];
       pen.fillStyle = scene.colors[k];
       if (value !== null) pen.fillRect(x(0), below - thick, x(value) - x(0), thick);
-      moving.line([[x(means[k]), below - thick - 0.2 * em], [x(means[k]), below + 0.2 * em]], INK, 0.1 * em, [0.25 * em, 0.2 * em]);
+      if (means[k] !== null) moving.line([[x(means[k]), below - thick - 0.2 * em], [x(means[k]), below + 0.2 * em]], INK, 0.1 * em, [0.25 * em, 0.2 * em]);
       if (slot < 0.95 * em) return;
       const y = slot > 2 * em ? below - thick - 0.7 * em : above + slot / 2;
       const number = value === null ? "absent" : short(value);

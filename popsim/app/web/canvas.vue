@@ -6,7 +6,7 @@
         <option v-for="option in menu.options" :key="option" :value="option">{{ option }}</option>
       </select>
       <span v-if="scene.note">{{ scene.note }}</span>
-      <span v-if="frame.scale">{{ frame.scale[0] }} <i class="ps-scale" :style="{ background: `linear-gradient(to right, ${scene.colors})` }"></i>{{ frame.scale[1] }}</span>
+      <span v-if="frame.scale">{{ frame.scale[0] }} <i class="ps-scale" :style="{ background: `linear-gradient(to right, ${scene.colors.slice(0, -1)})` }"></i>{{ frame.scale[1] }}</span>
       <span v-for="item in entries" :title="item.label"><i v-if="item.mark" :class="'ps-' + item.mark" :style="{ color: item.color }"></i>{{ item.label }}</span>
     </header>
     <button class="ps-enlarge" :aria-label="'Full screen: ' + title" title="Full screen" @click="enlarge">
@@ -136,6 +136,7 @@ module.exports = {
 section.ps-card:fullscreen { border-radius: 0; font-size: max(2.5vmin, 13px); }
 .ps-line { border-top: 0.25em solid; border-radius: 0.2em; }
 .ps-dashes { border-top: 0.15em dashed; }
+.ps-patch { height: 0.8em; border: 1px solid #dde2e8; background: currentColor; }
 .ps-band { height: 0.8em; background: #5f6b7840; }
 .ps-card header .ps-scale { width: 4em; height: 0.7em; }
 .ps-area { position: relative; flex: 1; min-height: 0; }

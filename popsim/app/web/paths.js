@@ -36,12 +36,13 @@ function prepare(still, moving, scene) {
       moving.disc(...points.at(-1), 0.3 * em, scene.colors[k]);
     });
     // The present values stand in the margin, pushed apart where they would overlap.
-    const named = [...now.keys()].sort((a, b) => now[b] - now[a]).slice(0, Math.min(8, (bottom - top) / (1.1 * em)));
+    const named = [...now.keys()].filter((k) => Number.isFinite(now[k])).sort((a, b) => now[b] - now[a]).slice(0, Math.min(8, (bottom - top) / (1.1 * em)));
     let above = -Infinity;
     named.forEach((k, rank) => {
       const lowest = bottom - 0.3 * em - (named.length - 1 - rank) * 1.1 * em;
       above = Math.min(Math.max(y(now[k]), above + 1.1 * em), lowest);
-      const text = scene.percent ? `${(100 * now[k]).toFixed(now[k] > 0.9995 ? 0 : 1)}%` : short(now[k]);
+      const digits = scene.counted && now[k] < 1e6 ? 6 : 3;
+      const text = scene.percent ? `${(100 * now[k]).toFixed(now[k] > 0.9995 ? 0 : 1)}%` : short(now[k], digits);
       moving.text(text, width, above, "right", scene.colors[k]);
     });
   }

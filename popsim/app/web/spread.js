@@ -13,6 +13,7 @@ function prepare(still, moving, scene) {
     if (range) y = axes(...range);
     const counts = new Uint16Array(times.length * BINS);
     values.forEach((value, k) => {
+      if (Number.isNaN(value)) return; // nobody was alive
       const bin = Math.min(Math.floor((BINS * (y(value) - top)) / (bottom - top)), BINS - 1);
       counts[bin * times.length + Math.floor(k / scene.quantiles)]++;
     });

@@ -31,7 +31,7 @@ function timeAxis(still, scene, label = "time") {
     const [low, high] = [Math.min, Math.max].map((pick) => finite.reduce((a, b) => pick(a, b), finite[0] ?? 0));
     if (range && range[0] <= low && high <= range[1]) return null;
     const margin = 0.15 * (high - low || Math.abs(high) || 1);
-    return (range = [low - margin, high + margin]);
+    return (range = [scene.counted ? 0 : low - margin, high + margin]);
   }
   return { x, left, right, top, bottom, axes, grown };
 }

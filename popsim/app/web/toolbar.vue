@@ -17,7 +17,7 @@
     <div class="ps-group">
       <button class="ps-primary" @click="ask('play', !status.playing)">
         <svg viewBox="0 0 12 12"><path :d="status.playing ? 'M2 1h3v10H2zM7 1h3v10H7z' : 'M2 1l9 5-9 5z'"/></svg>
-        {{ status.playing ? "Pause" : status.ended ? "Play on" : "Play" }}
+        {{ status.playing ? "Pause" : status.ended && !status.ending ? "Play on" : "Play" }}
       </button>
       <button @click="ask('step')"><svg viewBox="0 0 12 12"><path d="M1 1l7 5-7 5zM8.5 1h2v10h-2z"/></svg>Step</button>
       <button @click="ask('reset')"><svg viewBox="0 0 12 12"><path d="M11 1L4 6l7 5zM1.5 1h2v10h-2z"/></svg>Reset</button>
@@ -41,6 +41,9 @@
     <div v-if="menu.message" class="ps-message ps-error ps-floating">
       <p role="alert">{{ menu.message }}</p>
       <button aria-label="Close the message" @click="ask('dismiss', 'toolbar')">×</button>
+    </div>
+    <div v-else-if="status.ending && !sharing" class="ps-message ps-floating ps-ending">
+      <p role="status">{{ status.ending }}</p>
     </div>
     <div v-else-if="sharing" class="ps-message ps-floating ps-share" @keydown.esc="share">
       <p>{{ copied ? "Copied. " : "" }}It opens this scenario and seed. In an app at another address, keep the part from #.
@@ -203,6 +206,7 @@ module.exports = {
   position: absolute; top: calc(100% + 0.3em); z-index: 5; display: flex; align-items: start; gap: 0.6em;
   max-width: min(42em, 100% - 1.5em); box-shadow: 0 0.2em 0.8em #0004;
 }
+.ps-page .ps-floating.ps-ending { right: 0.6em; left: auto; }
 .ps-page .ps-floating p { flex: 1; margin: 0.3em 0; }
 .ps-page .ps-share { right: 0.75em; white-space: normal; }
 .ps-page .ps-share input:not([type]) { width: 100%; margin-top: 0.3em; background: white; }
