@@ -143,6 +143,11 @@ class PopulationGame:
         """Whether a table holds the payoffs."""
         return bool(self.table)
 
+    @property
+    def has_payoffs(self) -> bool:
+        """False if all are 0, as they are where a model with [rates] leaves them out."""
+        return not self.fixed or any(map(any, self.table))
+
     @cached_property
     def matrix(self) -> Floats:
         """The table in floats. It is blank if the payoffs are not `fixed`."""

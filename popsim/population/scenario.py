@@ -121,8 +121,7 @@ class PopulationScenario(Scenario):
     @property
     def has_payoffs(self) -> bool:
         """False where agents with [rates] play no game."""
-        games = (phase.game for phase in self.phases)
-        return not self.rates or any(not game.fixed or game.matrix.any() for game in games)
+        return not self.rates or any(phase.game.has_payoffs for phase in self.phases)
 
     @property
     def grows_freely(self) -> bool:

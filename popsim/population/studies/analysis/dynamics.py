@@ -67,7 +67,7 @@ def game_matters(scenario: PopulationScenario) -> bool:
     if not scenario.rates:
         return True
     game, reads = scenario.game, scenario.process().reads | scenario.attributes.updates.reads
-    return bool(reads & FITNESS) and has_payoffs(game)
+    return bool(reads & FITNESS) and game.has_payoffs
 
 
 def follows_game(scenario: PopulationScenario) -> bool:
@@ -88,10 +88,6 @@ def caveats(scenario: PopulationScenario) -> list[str]:
     if scenario.phases[0].until:
         notes.append("run.until only ends runs. It plays no part in the rest points.")
     return notes
-
-
-def has_payoffs(game: PopulationGame) -> bool:
-    return not game.fixed or any(map(any, game.table))
 
 
 def two_player_dynamics(

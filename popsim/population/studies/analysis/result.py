@@ -19,7 +19,6 @@ from popsim.population.studies.analysis.dynamics import (
     caveats,
     follows_game,
     game_matters,
-    has_payoffs,
     own_rests,
 )
 from popsim.population.studies.analysis.findings import Findings
@@ -120,12 +119,12 @@ def _of_the_game(
     game = scenario.game
     if follows_game(scenario):
         return Findings.of(game, tested, sampling)
-    if game_matters(scenario) or (tested and has_payoffs(game)):
+    if game_matters(scenario) or (tested and game.has_payoffs):
         return replace(Findings.of(game, tested, None), rests=None)
     if tested:
         raise ScenarioError("strategy: this game has no payoffs to test it by. Give game.payoffs.")
     unread = "No rate or rule reads fitness, so the payoffs and their equilibria play no part."
-    return Findings(game, notes=[unread] if has_payoffs(game) else [])
+    return Findings(game, notes=[unread] if game.has_payoffs else [])
 
 
 def _frame(columns: list[str], rows: Callable[[], Rows]) -> pd.DataFrame:

@@ -23,7 +23,7 @@ def only_traits(scenario: PopulationScenario) -> bool:
 
 def run_report(scenario: PopulationScenario, summary: Mapping[str, Any]) -> str:
     end = f"at time {scenario.clock.times(scenario.clock.recorded_steps)[-1]:g}"
-    if not _end_together(summary):
+    if not _ends_with_theory(summary):
         end = "at each run's end"
     heading = [scenario.title, f"{scenario.describe()}, seed {summary['seed']}"]
     shares, gap = [], []
@@ -39,9 +39,10 @@ def run_report(scenario: PopulationScenario, summary: Mapping[str, Any]) -> str:
     return "\n\n".join("\n".join(lines) for lines in blocks if lines)
 
 
-def _end_together(summary: Mapping[str, Any]) -> bool:
-    """If the runs end at different times, no one value of theory can stand beside their mean."""
-    return len(set(summary.get("ended", ()))) <= 1
+def _ends_with_theory(summary: Mapping[str, Any]) -> bool:
+    """Whether all runs end at theory's last time, which is after one step at the least."""
+    ends = set(summary.get("ended", ()))
+    return len(ends) <= 1 and 0 not in ends
 
 
 def _shares(scenario: PopulationScenario, summary: Mapping[str, Any], end: str) -> list[str]:
@@ -57,7 +58,7 @@ def _shares(scenario: PopulationScenario, summary: Mapping[str, Any], end: str) 
         ("pair approximation", "pair_final"),
         (summary["theory"], f"ode_final{ending}"),
     ):
-        if any(share is not None for share in by_strategy(key)) and _end_together(summary):
+        if any(share is not None for share in by_strategy(key)) and _ends_with_theory(summary):
             columns[heading] = by_strategy(key)
     commonest_first = sorted(range(len(agents)), key=lambda k: -(agents[k] or 0))
     listed = sorted(commonest_first[:_MOST_STRATEGIES_LISTED])
@@ -95,7 +96,9 @@ def _environment(summary: Mapping[str, Any], end: str) -> list[str]:
     if not summary.get("environment"):
         return []
     columns = {"agents": summary["environment"]}
-    if any(x is not None for x in summary["ode_environment"].values()) and _end_together(summary):
+    if any(x is not None for x in summary["ode_environment"].values()) and _ends_with_theory(
+        summary
+    ):
         columns[summary["theory"]] = summary["ode_environment"]
     return _by_name(f"Environment {end}", columns)
 
