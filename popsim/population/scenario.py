@@ -202,6 +202,10 @@ class PopulationScenario(Scenario):
         living = np.add.reduceat(counts, self.game.offsets[:-1], axis=-1)[..., self.population_of]
         return np.divide(counts, living, out=np.full(counts.shape, np.nan), where=living > 0)
 
+    def shares_in(self, states: Floats) -> Floats:
+        """The same from theory's states, which hold numbers only where those change."""
+        return self.shares_of(states) if self.changes_numbers else states
+
     @cached_property
     def counts(self) -> Integers:
         return np.concatenate([population.counts for population in self.populations])

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Collection, Mapping
+from numbers import Real
 from typing import Any
 
 from popsim.core.errors import ScenarioError, suggest
 from popsim.core.numbers import Number, exact, read_number, read_parameters, with_parameters
+from popsim.games.agent_rates import KINDS
 from popsim.scenario.objects import spell_out_objects, supplied_rule
 from popsim.scenario.paths import key_of, table_at, words_in
 from popsim.scenario.roles import OF_ROLES, split_at_population
@@ -14,6 +16,7 @@ from popsim.scenario.spelling import copy_tables, holds_users_names
 Path = tuple[str, ...]
 _Setting = tuple[Path, object]  # the parts of a dotted key, and its new value
 _STARTS = ("shares", "counts")
+_RATES = [("rates", kind) for kind in KINDS]
 _KEY_OF_A_ROLE = re.compile(
     rf"(?i:{OF_ROLES})\.(.+?)\.((?i:size|(?:set_)?(?:shares|counts)|committed|alpha)\b.*)"
 )
@@ -133,6 +136,8 @@ def _set(data: dict[str, Any], path: Path, value: object) -> None:
     *parents, key = path
     table = data
     for depth, parent in enumerate(parents, 1):
+        if path[:depth] in _RATES and isinstance(table.get(parent), str | Real):
+            table[parent] = {"*": table[parent]}  # so that the other strategies keep the rate
         table = table.setdefault(parent, {})
         if not isinstance(table, dict):
             raise ScenarioError(f"{dotted}: {'.'.join(path[:depth])} has no keys. Set it whole.")

@@ -6,7 +6,7 @@ import numpy as np
 
 from popsim.core.compiled import Compiled, Floats, Integers
 from popsim.core.formulas.scope import LIVING, ONE_AGENT
-from popsim.families.base.fitness import Company
+from popsim.families.base.fitness import Headcount
 from popsim.process import Process
 
 
@@ -28,7 +28,7 @@ class CensusOfNumbers(Census):
     shares: Floats  # by strategy: among the living of its population, or 0 if there are none
 
     # What follows the number of agents. The laws and their fitness hold the same arrays.
-    company: Company
+    headcount: Headcount
     finite: bool  # whether an agent leaves itself out of those whom it meets
     fewest: float  # the agents of one game. Fewer, or parts of one, have no meaning to it
     sites: int  # of a network; 0 if the agents are mixed
@@ -36,7 +36,7 @@ class CensusOfNumbers(Census):
     own_games: int
 
     @classmethod
-    def of(cls, process: Process, company: Company, finite: bool) -> Self:
+    def of(cls, process: Process, headcount: Headcount, finite: bool) -> Self:
         count, rates, degrees = len(process.strategies), process.rates, process.degrees
         return cls(
             strategies=count,
@@ -44,7 +44,7 @@ class CensusOfNumbers(Census):
             agents_per_unit=process.agents_per_unit.astype(float),
             living=np.zeros(len(process.sizes)),
             shares=np.zeros(count),
-            company=company,
+            headcount=headcount,
             finite=finite,
             fewest=float(process.game.group_size or 2),
             sites=rates.most_living if rates and degrees else 0,
@@ -64,18 +64,18 @@ class CensusOfNumbers(Census):
                 slots[first + k] = self.shares[k] = slots[numbers + k] / living if living else 0.0
             self.living[population] = living
             slots[LIVING] += living
-        self.update_company()
-        slots[ONE_AGENT] = self.company.oneself[0]
+        self.update_headcount()
+        slots[ONE_AGENT] = self.headcount.oneself[0]
 
-    def update_company(self) -> None:
-        company, populations = self.company, len(self.living)
+    def update_headcount(self) -> None:
+        headcount, populations = self.headcount, len(self.living)
         for population in range(populations):
             if self.finite:
-                company.one_agent[population] = 1.0 / max(self.living[population], self.fewest)
+                headcount.one_agent[population] = 1.0 / max(self.living[population], self.fewest)
             for k in range(self.offsets[population], self.offsets[population + 1]):
-                company.games[k] = self.games_played(population)
+                headcount.games[k] = self.games_played(population)
         if populations == 1:
-            company.oneself[0] = company.one_agent[0]
+            headcount.oneself[0] = headcount.one_agent[0]
 
     def games_played(self, population: int) -> float:
         """As `Process.games_played` counts them, among those who are now alive."""

@@ -10,8 +10,8 @@ from popsim.core.compiled import Compiled, Floats, Integers, kernel
 from popsim.core.formulas.program import NO_CODE
 from popsim.core.formulas.scope import FITNESS
 from popsim.families.base.fitness import (
-    Company,
     FitnessDistribution,
+    Headcount,
     Lottery,
     NoFitness,
     mean_fitness,
@@ -39,10 +39,10 @@ class Equations:
         self.process, self.formulas = process, MixedFormulas(process)
         revision, rule, environment = process.revision, process.revision.rule, process.environment
         self._mixed = replace(process, game=self.formulas.game)
-        self._company = Company.of(process, finite)
+        self._headcount = Headcount.of(process, finite)
         self._census = Census(len(process.strategies))
         if process.rates:
-            self._census = CensusOfNumbers.of(process, self._company, finite)
+            self._census = CensusOfNumbers.of(process, self._headcount, finite)
 
         self.starts = np.array(environment.starts if environment else (), dtype=float)
         self.limits = np.reshape(environment.limits if environment else (), (-1, 2)).astype(float)
@@ -74,7 +74,7 @@ class Equations:
             )
         return Revisers(
             offsets=np.array(process.game.offsets),
-            one_agent=self._company.one_agent,
+            one_agent=self._headcount.one_agent,
             alphas=alphas,
             imitative=revision.rule.imitative,
             committed=process.committed_counts / process.size_of,
@@ -90,7 +90,7 @@ class Equations:
         return 1 if rule.family is Family.PAIRWISE else max(round(process.degrees.peers), 1)
 
     def environment(self, dt: float) -> MeanEnvironment:
-        return mean_environment(self._mixed, self._census, self._company.oneself[0], dt)
+        return mean_environment(self._mixed, self._census, self._headcount.oneself[0], dt)
 
     def drift(self, in_logs: bool = False, dt: float = 0.0, ceiling: float = math.inf) -> Drift:
         """See `NumbersDrift` for the `ceiling`."""
@@ -152,7 +152,7 @@ class Equations:
     def mean_fitness(self, states: Floats) -> Floats:
         """By row of `states` and population."""
         totals = self.process.revision.fitness == "total"
-        fitness = mean_fitness(self._mixed, self._company, totals)
+        fitness = mean_fitness(self._mixed, self._headcount, totals)
         means = _Means(fitness, self.environment(dt=0.0), self.revisers.offsets)
         found = np.empty((len(states), len(self.process.sizes)))
         shares = np.ascontiguousarray(self.shares(states))
@@ -170,8 +170,8 @@ class Equations:
     def _fitness(self, by_chance: bool) -> FitnessDistribution:
         process = self._centered if self.process.game.fixed else self._mixed
         if by_chance:
-            return Lottery.of(process, self._company.oneself)
-        return mean_fitness(process, self._company, totals=not process.revision.compares_means)
+            return Lottery.of(process, self._headcount.oneself)
+        return mean_fitness(process, self._headcount, totals=not process.revision.compares_means)
 
     @cached_property
     def _vital_rates(self) -> VitalRates:
@@ -179,9 +179,9 @@ class Equations:
         assert rates
         fitness: FitnessDistribution = NoFitness(np.zeros((0, 0)), None)
         if self.rates_by_chance:
-            fitness = Lottery.of(process, self._company.oneself)
+            fitness = Lottery.of(process, self._headcount.oneself)
         elif self.formulas.vital.reads & FITNESS:
-            fitness = mean_fitness(process, self._company, process.revision.fitness == "total")
+            fitness = mean_fitness(process, self._headcount, process.revision.fitness == "total")
         return VitalRates(
             code=self.formulas.vital.code,
             fitness=fitness,

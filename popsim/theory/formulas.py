@@ -8,7 +8,7 @@ from popsim.core.formulas.calculus import ONE, ZERO, apply, substituted
 from popsim.core.formulas.horizon import Horizon, horizon_of
 from popsim.core.formulas.intervals import EVERYTHING, NoValueError, enclosure
 from popsim.core.formulas.program import Program, reads_of
-from popsim.core.formulas.scope import EMPTY_NEARBY, LIVING, ONE_AGENT, VARIABLES, Formula, Read
+from popsim.core.formulas.scope import EMPTY_NEARBY, LIVING, VARIABLES, Formula, Read
 from popsim.core.formulas.syntax import Apply, Constant, Tree
 from popsim.process import Process
 
@@ -74,7 +74,7 @@ class MixedFormulas:
         )
 
     def _mixed(self, formula: Formula) -> Formula:
-        return replace(formula, tree=substituted(_in_company(formula.tree), self._if_mixed))
+        return replace(formula, tree=substituted(formula.tree, self._if_mixed))
 
     def _successful(self, birth: Formula) -> Formula:
         """On a network, a birth needs the drawn site to be empty."""
@@ -127,18 +127,6 @@ class MixedFormulas:
         for first, degree in zip(process.game.offsets[1:], degrees[1:], strict=False):
             tree = Apply("if", (Apply("<", (strategy, Constant(Fraction(first)))), tree, degree))
         return tree
-
-
-def _in_company(tree: Tree) -> Tree:
-    """Without the case of `nearby` for a lone agent, which would count as a jump."""
-    match tree:
-        case Apply("if", (Apply("<", (Read("share", "slots", slot), _)), among_others, _)) if (
-            slot == ONE_AGENT
-        ):
-            return among_others
-        case Apply(operator, operands):
-            return Apply(operator, tuple(map(_in_company, operands)))
-    return tree
 
 
 def _unlike(reader: str, program: Program) -> str | None:

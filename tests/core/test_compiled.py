@@ -1,7 +1,13 @@
+import importlib
+import inspect
+import pkgutil
+from collections import defaultdict
+
 import numba
 import numpy as np
 
-from popsim.core.compiled import c_function, call_address, kernel
+import popsim
+from popsim.core.compiled import Compiled, c_function, call_address, kernel
 from popsim.core.intrinsics import select
 from popsim.theory.drift import Equation
 from popsim.theory.solver import derivatives
@@ -49,3 +55,18 @@ def test_code_from_outside_popsim_is_never_kept_on_disk(tmp_path, monkeypatch):
     out = np.zeros((1, 1))
     derivatives(Constant(7.0), np.zeros((1, 1)), out)
     assert (out[0, 0], list(tmp_path.iterdir())) == (7, [])
+
+
+def test_methods_of_one_name_take_equally_many_arguments():
+    """Otherwise a kernel fails to compile, but only if the other class was imported first."""
+    for module in pkgutil.walk_packages(popsim.__path__, "popsim."):
+        if not module.name.startswith(("popsim.app", "popsim.__main__")):
+            importlib.import_module(module.name)
+    counts, classes = defaultdict(set), [Compiled]
+    for record in classes:
+        classes += record.__subclasses__()
+        for name, method in vars(record).items():
+            if inspect.isfunction(method) and not name.startswith("_"):
+                counts[name].add(len(inspect.signature(method).parameters))
+    assert len(counts) > 100
+    assert [name for name, found in counts.items() if len(found) > 1] == []

@@ -317,11 +317,9 @@ class _Binder(NamedTuple):
         oneself = Apply("*", (one, Apply("==", (own, Constant(Fraction(code))))))
         others = Apply("max", (Apply("-", (share, oneself)), Constant(Fraction(0))))
         rest = Apply("-", (Constant(Fraction(1)), one))
-        nearby = Apply("min", (Apply("/", (others, rest)), Constant(Fraction(1))))
-        if not self.scope.counted:
-            return nearby
-        has_company = Apply("<", (one, Constant(Fraction(1))))
-        return Apply("if", (has_company, nearby, Constant(Fraction(0))))
+        if self.scope.counted:  # it is less only for a lone agent, whose `others` are 0
+            rest = Apply("max", (rest, Constant(Fraction(1, 2))))
+        return Apply("min", (Apply("/", (others, rest)), Constant(Fraction(1))))
 
     def find(self, name: Name, known: Collection[str], what: str, advice: str = "") -> int:
         if name.name not in known:

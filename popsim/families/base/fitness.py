@@ -15,7 +15,7 @@ from popsim.games.ties import fitness, in_whole_units
 from popsim.process import Process
 
 
-class Company(Compiled):
+class Headcount(Compiled):
     """What the number of agents decides. These are arrays, since births and deaths change it."""
 
     # In the limit of many agents, the first two are 0.
@@ -159,11 +159,11 @@ class MeanInGroups(FitnessDistribution):
         return fitness(self.games[strategy] * mean, 1.0, 1.0, self.grain)
 
 
-def mean_fitness(process: Process, company: Company, totals: bool) -> FitnessDistribution:
+def mean_fitness(process: Process, headcount: Headcount, totals: bool) -> FitnessDistribution:
     """What an agent earns on average. With `totals`, that is summed over all its games."""
-    games = company.games if totals else np.ones(len(process.strategies))
+    games = headcount.games if totals else np.ones(len(process.strategies))
     if process.game.group_size:
-        groups = CoplayerOdds.of(process, company.oneself)
+        groups = CoplayerOdds.of(process, headcount.oneself)
         return MeanInGroups(process.game.matrix.copy(), process.grain, games, groups)
     if len(process.sizes) > 2:
         return MeanOverProfiles(
@@ -177,7 +177,7 @@ def mean_fitness(process: Process, company: Company, totals: bool) -> FitnessDis
         payoffs=process.game.matrix.copy(order="F"),  # so that `update` runs down its columns
         grain=process.grain,
         games=games,
-        oneself=company.oneself,
+        oneself=headcount.oneself,
         self_play=process.revision.self_play,
         means=np.zeros(len(games)),
     )

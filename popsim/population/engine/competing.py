@@ -20,6 +20,7 @@ from popsim.families.base.agents import Revising
 from popsim.games.agent_rates import BIRTH, DEATH, KINDS, MOVE, REWIRE
 from popsim.population.engine.ceilings import Ceilings
 from popsim.population.engine.schedules import Asynchronous
+from popsim.rules.rule import Family
 
 REVISE = len(KINDS)  # one more kind of event
 _OWN_FITNESS, _OTHERS_FITNESS, _NEARBY = range(3)
@@ -32,6 +33,8 @@ class Competing(Asynchronous):
     reads: Booleans  # by kind of event: whether its rate reads each of the three above
     offspring: Floats  # by the parent's strategy: the chances of each; empty if none mutates
     alpha: float  # 0 if nobody revises
+    copies_from_sites: bool  # whether a reviser looks for someone to copy where sites can be empty
+    draws_one_site: bool  # whether it draws one of those, or sees them all
     dt: float
     tallies: bool  # whether anything asks for a fitness that `take_stock` would leave out of date
     moves_on: bool  # whether variables, attributes or the time that is read change between steps
@@ -52,6 +55,8 @@ class Competing(Asynchronous):
             reads=np.array(reads),
             offspring=rates.offspring if rates.mutates else np.zeros((0, 0)),
             alpha=revision.fastest if revision.revises else 0.0,
+            copies_from_sites=setting.on_network and revision.rule.imitative,
+            draws_one_site=revision.rule.family is Family.PAIRWISE,
             dt=setting.dt,
             tallies=bool(plays) and not setting.game.changing,
             moves_on=bool(process.environment.names or updates or "time" in process.reads),
@@ -94,6 +99,12 @@ class Competing(Asynchronous):
 
     def take_turn(self, family: Revising, world: World, agent: int, stream: Stream) -> None:
         role_model, may_switch = family.propose(world, agent, stream)
+        if self.copies_from_sites and world.structure.degree_of(agent):
+            finds_peer = (
+                role_model != agent if self.draws_one_site else world.structure.peers(agent) > 0
+            )
+            if not finds_peer:  # so it does not even mutate
+                return
         self.revise_one(family, world, agent, role_model, may_switch, stream)
 
     def follow_agents(self, family: Revising, world: World, stream: Stream) -> None:

@@ -18,7 +18,6 @@ from popsim.population.studies.solve.call import (
     notes_on,
     notes_on_ends,
     paths_table,
-    shares_in,
     table_names,
 )
 from popsim.population.studies.solve.following import Course, Solved, can_end_early
@@ -144,7 +143,7 @@ def _measured(solved: Solved, averaged: Floats) -> tuple[list[_Row], list[list[f
         if len(subjects) > 1:
             add("number", np.asarray, subjects)
     if len(subjects) > len(scenario.populations) or not scenario.changes_numbers:
-        add("share", partial(shares_in, scenario), subjects)
+        add("share", scenario.shares_in, subjects)
     rows += [(f"environment.{name}", "row", None) for name in scenario.environment.names]
     columns.append(variables)
     if can_end_early(scenario):

@@ -42,14 +42,19 @@ def plus(counts, *changes):
     return tuple(counts)
 
 
-def on_sites(neighbors, *, birth, death, move, offspring, copy):
-    """A state has each site's strategy. Rates take it and a site; `copy` also the role model."""
+def on_sites(neighbors, *, birth, death, move, offspring, copy, mutate=0):
+    """A state has each site's strategy. Rates take it and a site; `copy` also the role model.
+
+    Unless it has drawn an empty site, a reviser takes the other strategy at the rate `mutate`.
+    """
 
     def events(state):
         for site, own in enumerate(state):
             if own is EMPTY:
                 continue
             yield replaced(state, {site: EMPTY}), death(state, site)
+            seen = [state[other] is not EMPTY for other in neighbors[site]] or [True]
+            yield replaced(state, {site: 1 - own}), mutate * np.mean(seen)
             for other in neighbors[site]:
                 drawn, theirs = 1 / len(neighbors[site]), state[other]
                 yield replaced(state, {site: theirs, other: own}), drawn * move(state, site)

@@ -152,7 +152,8 @@ def test_sites_follow_their_master_equation(graph, schedule):
         "move": {"A": 1.5},
         "mutation": OFFSPRING,
     }
-    revision = {"rule": {"copy": "0.3 + 0.5*(other.strategy == 'A')"}, "alpha": 1.2}
+    revision = {"rule": {"copy": "0.3 + 0.5*(other.strategy == 'A')"}, "alpha": 2}
+    revision["mutation"] = 0.4  # so 1.2 in a unit of time follow the rule, and 0.4 switch instead
 
     def law(among_sites):
         def nearby(state, site, code):
@@ -166,6 +167,7 @@ def test_sites_follow_their_master_equation(graph, schedule):
             move=lambda state, site: 0 if state[site] else 1.5,
             offspring=OFFSPRING,
             copy=lambda state, site, other: 1.2 * (0.3 if state[other] else 0.8),
+            mutate=0.4,
         )
         return law_at(1, start, events)
 

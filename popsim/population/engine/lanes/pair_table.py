@@ -143,7 +143,7 @@ def _events(setting: Setting, own: int, other: int) -> Iterator[tuple[Outcome, f
             yield Outcome(own, born), value(formulas["birth"]) * chance
     yield Outcome(empty, other), value(formulas["death"])
 
-    if setting.revision.revises:
+    if setting.revision.revises and other != empty:
         law = process.mutation_matrix[own]
         if other < empty and other != own:
             copies = value(setting.revision.rule.program.cases[0], most=1)

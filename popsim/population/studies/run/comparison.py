@@ -106,9 +106,7 @@ class Comparison:
         final = last.mean(axis=0) / scenario.size_of
         if scenario.rates:
             final = _mean_of_known(scenario.shares_of(last))
-        ode = self.theory.ode[-1]
-        if scenario.changes_numbers:
-            ode = scenario.shares_of(ode)
+        ode = scenario.shares_in(self.theory.ode[-1])
         columns = {"final": final, "ode_final": ode, "extinction": times}
         if scenario.changes_numbers:
             columns |= {"final_count": last.mean(axis=0), "ode_final_count": self.theory.ode[-1]}

@@ -29,7 +29,7 @@ def trajectory_of(counts: Integers, theory: Prediction, **curves: Floats) -> pd.
         **_which_strategy(scenario),
         count=counts,
         share=scenario.shares_of(counts),
-        ode=_as_shares(theory, theory.ode),
+        ode=scenario.shares_in(theory.ode),
         ode_sd=theory.share_sd,
         **_numbers(theory),
         **curves,
@@ -44,8 +44,8 @@ def comparison_table(comparison: Comparison) -> pd.DataFrame:
         **_when(scenario),
         **_which_strategy(scenario),
         mean=comparison.mean_shares,
-        ode=_as_shares(theory, theory.ode),
-        expected=_as_shares(theory, theory.expected),
+        ode=scenario.shares_in(theory.ode),
+        expected=scenario.shares_in(theory.expected),
         ode_sd=theory.share_sd,
         **_numbers(theory, mean_count=comparison.mean),
         **_pair(comparison),
@@ -67,10 +67,6 @@ def census_table(comparison: Comparison) -> pd.DataFrame:
         alike=np.nan if recording.alike is None else recording.alike[..., None],
     )
     return _up_to_ends(table, recording)
-
-
-def _as_shares(theory: Prediction, curve: Floats) -> Floats:
-    return theory.scenario.shares_of(curve) if theory.scenario.changes_numbers else curve
 
 
 def _numbers(theory: Prediction, **first: Floats) -> dict[str, Floats]:

@@ -127,7 +127,7 @@ def _summary(solved: Solved, name: str, notes: list[str]) -> dict[str, object]:
     scenario, revision = solved.scenario, solved.scenario.process().revision
     agents, variables = np.split(solved.last[0], [len(scenario.strategies)])
     summary: dict[str, object] = {}
-    summary |= scenario.by_strategy("final", map(finite_or_none, shares_in(scenario, agents)))
+    summary |= scenario.by_strategy("final", map(finite_or_none, scenario.shares_in(agents)))
     if scenario.changes_numbers:
         summary |= scenario.by_strategy("final_count", map(finite_or_none, agents))
         summary["living"] = finite_or_none(agents.sum())
@@ -143,11 +143,6 @@ def _summary(solved: Solved, name: str, notes: list[str]) -> dict[str, object]:
         "beta": revision.beta,
         "notes": notes + left_out(scenario.document),
     }
-
-
-def shares_in(scenario: PopulationScenario, agents: Floats) -> Floats:
-    """From the agents' part of states. NaN in a population without agents."""
-    return scenario.shares_of(agents) if scenario.changes_numbers else agents
 
 
 def table_names(scenario: PopulationScenario) -> list[str]:
@@ -169,7 +164,7 @@ def paths_table(name: str, solved: Solved, **labels: np.ndarray) -> pd.DataFrame
             scenario.population_of,
         )
         columns["strategy"] = scenario.strategies, np.arange(agents.shape[-1])
-        columns["share"] = shares_in(scenario, agents)
+        columns["share"] = scenario.shares_in(agents)
         if scenario.changes_numbers:
             columns["count"] = agents
     table = tidy(columns)

@@ -9,7 +9,7 @@ from popsim.core.compiled import Compiled, Floats, Integers, kernel
 from popsim.core.errors import ScenarioError
 from popsim.core.formulas.program import ANYONE, Code
 from popsim.core.formulas.scope import TIME, VARIABLES
-from popsim.families.base.fitness import Company
+from popsim.families.base.fitness import Headcount
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.run.paths import Paths
 from popsim.theory.census import CensusOfNumbers
@@ -129,7 +129,7 @@ class Course:
         if not scenario.phases[0].until:
             return None
         process = scenario.process()
-        census = CensusOfNumbers.of(process, Company.of(process, finite=False), finite=False)
+        census = CensusOfNumbers.of(process, Headcount.of(process, finite=False), finite=False)
         slots = replace(scenario.environment.scope, counted=True).new_slots()
         firsts = steps.searchsorted([phase.step for phase in scenario.phases]).tolist()
         for phase, first, end in zip(scenario.phases, firsts, [*firsts[1:], None], strict=True):
