@@ -13,6 +13,7 @@ import popsim
 from docs import write_gallery
 from docs.gallery_source import EXHIBITS
 from docs.gallery_source.exhibit import share, swept
+from popsim.population.studies.run.report import only_traits
 from tests.figures import assert_shows
 
 QUICK = [name for name, exhibit in EXHIBITS.items() if not exhibit.slow]
@@ -112,11 +113,12 @@ def test_every_built_in_scenario_runs_and_replays(name, outcome, tmp_path):
     result = outcome(exhibit.name) if exhibit else popsim.run(name)
     result.scenario.save(tmp_path)
     assert popsim.run(tmp_path).summary == result.summary
-    if result.kind == "population" and len(result.scenario.strategies) == 1:
+    if result.kind == "population" and only_traits(result.scenario):
         assert_shows(result.plot(), result.attributes["mean"])
     elif result.kind == "population":
         # Either the agents agree with theory, or the report says why that was not tested.
         summary = result.summary
         assert summary["as_expected"] or (summary["in_band"] is None and summary["notes"])
-        means = result.comparison["mean"].to_numpy().reshape(result.scenario.clock.records, -1)
+        column = "mean_count" if result.scenario.changes_numbers else "mean"
+        means = result.comparison[column].to_numpy().reshape(result.as_run.clock.records, -1)
         assert_shows(result.figures()["comparison"](), means[:, means[-1].argmax()])

@@ -12,7 +12,7 @@ from popsim.population.phase import build_phase, read_game
 from popsim.population.rates_checks import check_rates
 from popsim.population.revision import read_rule
 from popsim.population.scenario import Phase, PopulationScenario
-from popsim.population.start import build_populations, read_placement, stated_size
+from popsim.population.start import build_populations, read_placement, stated_size, too_small
 from popsim.population.structures.catalog import STRUCTURES, read_imitation, read_structure
 from popsim.population.structures.network import Network
 from popsim.population.structures.own import FILE_KEYS
@@ -143,6 +143,8 @@ def with_files_read(document: Document) -> Document:
 def _networks(keys: PopulationKeys, document: Document) -> tuple[Network | None, Network | None]:
     """The one on which agents play, and any other along which they copy."""
     size, second = stated_size(keys), keys.imitation
+    if keys.size == 1 and keys.structure != "mixed":
+        raise too_small("population")
     network = read_structure(keys.structure, keys.of_structure, size, document, "population")
     if not network and "placement" in keys.given():
         raise ScenarioError(

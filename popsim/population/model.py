@@ -231,6 +231,11 @@ class PopulationModel(ScenarioModel):
 
     def track_switches(self) -> Switches:
         """From now on, keep each agent's last switch. This slows every step."""
+        if not self.spec.keeps_places:
+            raise ScenarioError(
+                "model.track_switches: these agents are born, die or move, and switches are kept "
+                "by place. Collect `strategy` with an agent reporter."
+            )
         self.switches = self.switches or Switches(self.engine)
         return self.switches
 

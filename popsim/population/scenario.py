@@ -112,6 +112,11 @@ class PopulationScenario(Scenario):
         """Whether agents are born or die."""
         return self._first.changes_numbers
 
+    @property
+    def keeps_places(self) -> bool:
+        """Whether each agent stays in its row of the engine, so a change there is a switch."""
+        return not self.rates or self.rates.given == {"rewire"}
+
     @cached_property
     def committed(self) -> tuple[int, ...]:
         """By strategy; empty if nobody is."""

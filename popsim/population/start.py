@@ -171,6 +171,11 @@ def part_of_role(
     return part
 
 
+def too_small(section: str) -> ScenarioError:
+    """Only a mixed population with [rates] may start from one agent."""
+    return ScenarioError(f"{section}.size = 1 is too small.", remedy="Use at least 2.")
+
+
 def stated_size(keys: ColumnPopulationKeys) -> int | None:
     return keys.size or (sum(keys.counts.values()) if keys.counts else None)
 
@@ -185,7 +190,7 @@ def _starting_counts(
     """`living` is the number of agents on a network."""
     size = living or stated_size(keys) or (0 if keys.counts else DEFAULT_SIZE)
     if keys.size and size < fewest:
-        raise ScenarioError(f"{section}.size = {size} is too small. Use at least {fewest}.")
+        raise too_small(section)
     if not fewest <= size <= MOST_AGENTS:
         raise ScenarioError(
             f"{section}.counts: use between {fewest} and {MOST_AGENTS:,} agents in all."

@@ -87,21 +87,15 @@ def describe_agent(model: PopulationModel, agent: int) -> list[str]:
     name = network.own.nodes[agent] if network and network.own else agent
     if not _has_agent(model, agent):
         return [f"Site {name} is empty.", f"It has {_neighbors(model, agent)}."]
-    if not keeps_rows(model):
+    if not model.spec.keeps_places:
         name = f"{_identity(model, agent)} at site {name}" if network else _identity(model, agent)
     strategy = scenario.strategies[code := engine.strategy[agent]]
     if roles := scenario.game.role_names:
         name = f"{name} ({roles[scenario.population_of[code]]})"
     told = enumerate(scenario.attributes.names[:_MOST_ATTRIBUTES_TOLD])
     own = "".join(f", {each} {engine.attributes[agent, k]:.3g}" for k, each in told)
-    switch = _last_switch(model, agent) if keeps_rows(model) else ""
+    switch = _last_switch(model, agent) if model.spec.keeps_places else ""
     return [f"Agent {name}: {strategy}{switch}{own}.", _last_game(model, agent)]
-
-
-def keeps_rows(model: PopulationModel) -> bool:
-    """Whether each agent stays in its row, so that a change there is a switch of strategy."""
-    rates = model.spec.rates
-    return not rates or rates.given == {"rewire"}
 
 
 def _last_switch(model: PopulationModel, agent: int) -> str:

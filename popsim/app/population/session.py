@@ -6,7 +6,6 @@ from dataclasses import replace
 
 from popsim.app.panel.entries import read_amount
 from popsim.app.population import history, views
-from popsim.app.population.agents import keeps_rows
 from popsim.app.population.limits import load_within_limits
 from popsim.app.population.scenes import portrait_scene, shares_scene
 from popsim.app.session import SECONDS_A_RUN, Action, Session, csv_of, described_toml
@@ -100,7 +99,7 @@ class PopulationSession(Session):
         clock, model = scenario.clock, history.watched_model(scenario)
         parts = model.engine.parts
         parts.earnings.new(parts)  # may refuse the game, which must not wait for a drawing
-        if keeps_rows(model):
+        if model.spec.keeps_places:
             model.track_switches()
         fastest = _MOST_REVISIONS_A_SECOND / (scenario.revision.fastest * clock.dt)
         # Attributes drift over many revisions, so a long run is no blur. Rates set their own pace.

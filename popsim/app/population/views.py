@@ -10,7 +10,7 @@ from mesa.visualization.utils import update_counter
 
 from popsim.agents.world import NOBODY
 from popsim.app.population import scenes
-from popsim.app.population.agents import SHADES, Followed, agents_frame, keeps_rows
+from popsim.app.population.agents import SHADES, Followed, agents_frame
 from popsim.app.population.equilibria import describe_equilibria
 from popsim.app.population.picture import Picture
 from popsim.app.session import View
@@ -52,7 +52,7 @@ def views_for(scenario: PopulationScenario) -> list[list[tuple[View, int]]]:
 def Agents(model: PopulationModel) -> solara.Element:
     """The crowd, lattice or network, by strategy or by an attribute. A click follows one agent."""
     update_counter.get()
-    if keeps_rows(model):
+    if model.spec.keeps_places:
         model.track_switches()
     names = model.spec.attributes.names
     options = ["strategy", *names] if len(model.spec.strategies) > 1 or not names else list(names)

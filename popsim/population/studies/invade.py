@@ -113,7 +113,7 @@ def _result(
     scenario = agents.scenario
 
     def summary() -> dict[str, object]:
-        residents, mutants = by_run(scenario, agents.trajectory["count"])[:, -1].T
+        residents, mutants = by_run(scenario, agents.trajectory, "count")[:, -1].T
         return {
             **prediction,
             "level": exact_text(Fraction(int(scenario.counts[1]), scenario.size)),
@@ -299,7 +299,7 @@ class InvasionResult(AgentsBesideTheory):
         from popsim.population.studies.run.chart import Quantity, draw_chart
 
         scenario, color = self.scenario, strategy_colors(2)[1]
-        runs = by_run(scenario, self.trajectory["share"])[..., 1]
+        runs = by_run(scenario, self.trajectory, "share")[..., 1]
         mutant = Quantity(runs=runs, ode=self.comparison["ode"].to_numpy()[1::2], color=color)
         legend = draw_chart(scenario, {axes: [mutant]}, equation=self.summary["theory"])
         axes.set(ylim=(0, None), ylabel="The mutant's share")

@@ -178,7 +178,7 @@ class PopulationResult(AgentsBesideTheory):
             print(result.by_run(result.trajectory, "share").shape)
             ```
         """
-        return tables.by_ended_run(self.as_run, table, column)
+        return tables.by_run(self.as_run, table, column)
 
     def figures(self) -> Figures:
         from popsim.population.studies.run import figures as plots
@@ -187,6 +187,10 @@ class PopulationResult(AgentsBesideTheory):
         figures: Figures = {}
         if has_shares:
             figures["comparison"] = partial(plots.comparison_figure, self)
+        if scenario.changes_numbers and len(scenario.strategies) > len(scenario.populations):
+            figures["shares"] = partial(plots.shares_figure, self)
+        if scenario.rates and scenario.network and len(scenario.strategies) > 1:
+            figures["alike"] = partial(plots.links_figure, self)
         if scenario.attributes:
             figures["attributes"] = partial(plots.attributes_figure, self)
         if scenario.environment.names:

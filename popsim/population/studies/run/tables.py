@@ -192,13 +192,8 @@ def _by_replicate(replicates: int, /, **columns: Column) -> pd.DataFrame:
     return tidy({"replicate": np.arange(replicates)[:, None, None], **columns})
 
 
-def by_run(scenario: PopulationScenario, column: pd.Series) -> Floats:
-    """A table's column by replicate, recorded step, and strategy, population or variable."""
-    return column.to_numpy().reshape(scenario.replicates, scenario.clock.records, -1)
-
-
-def by_ended_run(scenario: PopulationScenario, table: pd.DataFrame, column: str) -> Floats:
-    """`by_run` for a table whose replicates may end early. Their later records are NaN."""
+def by_run(scenario: PopulationScenario, table: pd.DataFrame, column: str) -> Floats:
+    """By replicate, record, and strategy, population or variable. NaN after a replicate's end."""
     rows = scenario.clock.recorded_steps.searchsorted(table["step"])
     width = np.count_nonzero((table["replicate"] == 0) & (table["step"] == 0))
     values = np.full((scenario.replicates, scenario.clock.records, width), np.nan)
