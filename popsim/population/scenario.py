@@ -315,7 +315,7 @@ class PopulationScenario(Scenario):
             parts.append(f"rates of {', '.join(sorted(self.rates.given))}")
         if self.revision.revises:
             parts.append(f"{rule} rule")
-        if self.revision.revises or self._first.reads & FITNESS:
+        if self.has_payoffs and (self.revision.revises or self._first.reads & FITNESS):
             parts.append(f"{self.revision.fitness} fitness")
         return ", ".join([*parts, runs])
 

@@ -220,10 +220,16 @@ class PopulationResult(AgentsBesideTheory):
     def _saved_figures(self) -> list[str]:
         from popsim.plots.charts import Chart
 
-        # Only in the plane or the cube does a portrait show more than the shares over time do.
-        chart = Chart([population.strategies for population in self.scenario.populations])
-        is_telling = chart.is_plane or chart.is_cube
-        return [name for name in self.figures() if name != "portrait" or is_telling]
+        scenario, environment = self.scenario, self.scenario.environment
+        chart = Chart([population.strategies for population in scenario.populations])
+        # Each must show more than the curves over time do.
+        is_telling = {
+            "portrait": chart.is_plane or chart.is_cube,
+            "phase_plane": len(environment.updated) < len(environment.names),
+        }
+        if scenario.changes_numbers:
+            is_telling["portrait"] = len(scenario.strategies) == 2
+        return [name for name in self.figures() if is_telling.get(name, True)]
 
     def _extra_files(self) -> dict[str, Callable[[Path], object]]:
         if not self.scenario.keys.run.animation:
