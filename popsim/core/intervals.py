@@ -27,6 +27,17 @@ def mean_interval(samples: Floats) -> tuple[Floats, Floats, Floats]:
     return mean, mean - reach, mean + reach
 
 
+def interval_of_known(samples: Floats) -> tuple[Floats, Floats, Floats]:
+    """`mean_interval` for each column, without its NaN."""
+    if not np.isnan(samples).any():
+        return mean_interval(samples)
+    found = np.full((3, samples.shape[1]), np.nan)
+    for k, column in enumerate(samples.T):
+        if len(known := column[~np.isnan(column)]):
+            found[:, k] = mean_interval(known)
+    return found[0], found[1], found[2]
+
+
 def chance_interval(fewest: float, most: float, trials: float) -> list[float]:
     """Clopper and Pearson's, for a number of successes that is only known to lie in a range."""
     low = betaincinv(fewest, trials - fewest + 1, _TAIL) if fewest > 0 else 0.0

@@ -10,7 +10,7 @@ import numpy as np
 
 from popsim.core.compiled import Booleans, Floats, Integers
 from popsim.core.errors import ScenarioError
-from popsim.core.intervals import chance_interval, half_width, mean_of_known
+from popsim.core.intervals import chance_interval, half_width, interval_of_known, mean_of_known
 from popsim.core.numbers import read_number
 from popsim.population.load import load_scenario
 from popsim.population.scenario import PopulationScenario
@@ -52,7 +52,11 @@ class PopulationRuns(Measure[PopulationScenario]):
         estimates = _living(recording, window, ode) if scenario.changes_numbers else []
         if _has_choice(scenario) or (has_shares and not estimates):
             estimates += _shares(recording, window, ode)
-        estimates += _alike(recording, window) + _state(recording, variables) + _ends(recording)
+        estimates += _alike(recording, window) + _state(recording, variables)
+        if scenario.phases[0].until:  # the first is drawn, and such a scenario asks "when?"
+            estimates = _ends(recording) + estimates
+        elif scenario.grows_freely:
+            estimates += _ends(recording)
         if has_shares:
             estimates += _extinctions(recording)
         return Measurement(
@@ -73,26 +77,45 @@ class _Window(NamedTuple):
 
     @classmethod
     def of(cls, recording: Recording, first: int) -> "_Window":
-        steps = recording.steps
-        ends = np.array([steps[-1] if end is None else end for end in recording.ended])
-        planned = np.isin(steps, recording.scenario.clock.recorded_steps[first:])
-        averaged = planned & (steps <= ends[:, None])
+        clock, steps = recording.scenario.clock, recording.steps
+        ends = [clock.steps if end is None else end for end in recording.ended]
+        planned = clock.recorded_steps[
+            : len(steps)
+        ]  # so that an end between two of them is left out
+        averaged = planned <= np.array(ends)[:, None]
+        averaged[:, :first] = False
         return cls(averaged, first, ends_alike=len(set(ends)) == 1)
 
-    def estimates(self, measure: str, runs: Floats, ode: Floats | None = None) -> list[Estimate]:
-        """The time average and the last value. `runs` is by replicate and record."""
-        averages = mean_of_known(np.where(self.averaged, runs, np.nan), axis=1)
-        average, last = _of_known(measure, averages), _of_known(f"final_{measure}", runs[:, -1])
+    def estimates(
+        self,
+        measure: str,
+        runs: np.ndarray,
+        ode: Floats | None = None,
+        subjects: Sequence[tuple[str, str | None]] = (("row", None),),
+        most: float = math.inf,
+    ) -> list[Estimate]:
+        """The time averages, and then the last values, of something from 0 to `most`.
+
+        `runs` is by replicate, record and subject. A subject is a role and a strategy.
+        """
+        averages = mean_of_known(np.where(self.averaged[..., None], runs, np.nan), axis=1)
+        theory = np.full((2, len(subjects)), np.nan)
         if ode is not None and self.ends_alike:
-            if self.averaged.any():
-                average = average._replace(theory=float(ode[self.averaged[0]].mean()))
-            last = last._replace(theory=float(ode[-1]))
-        return [average, last]
-
-
-def _of_known(measure: str, samples: Floats) -> Estimate:
-    """Runs that have no value are left out, which `samples` shows."""
-    return Estimate.of_samples(measure, samples[~np.isnan(samples)])
+            theory[:] = mean_of_known(ode[self.averaged[0]]), ode[-1]
+        estimates = []
+        for name, samples, expected in (
+            (measure, averages, theory[0]),
+            (f"final_{measure}", runs[:, -1], theory[1]),
+        ):
+            columns = np.clip([*interval_of_known(samples), expected], 0, most).T.tolist()
+            known = (~np.isnan(samples)).sum(axis=0).tolist()
+            estimates += [
+                Estimate(name, role, strategy, mean, low, high, samples=count, theory=value)
+                for (role, strategy), (mean, low, high, value), count in zip(
+                    subjects, columns, known, strict=True
+                )
+            ]
+        return estimates
 
 
 def first_averaged(scenario: PopulationScenario, burn_in: Typed | None) -> int:
@@ -110,55 +133,30 @@ def _has_choice(scenario: PopulationScenario) -> bool:
 
 def _living(recording: Recording, window: _Window, ode: Floats) -> list[Estimate]:
     """All agents, and then those of each strategy."""
-    estimates = window.estimates("living", recording.counts.sum(axis=2), ode.sum(axis=1))
-    if len(recording.scenario.strategies) > 1:
-        estimates += _by_strategy(recording.scenario, window, "number", recording.counts, ode)
-    return [_within(each, 0, math.inf) for each in estimates]
+    counts, subjects = recording.counts, roles_and_strategies(recording.scenario)
+    living, ode_living = counts.sum(axis=2, keepdims=True), ode.sum(axis=1, keepdims=True)
+    estimates = window.estimates("living", living, ode_living)
+    if len(subjects) > 1:
+        estimates += window.estimates("number", counts, ode, subjects)
+    return estimates
 
 
 def _shares(recording: Recording, window: _Window, ode: Floats) -> list[Estimate]:
     scenario = recording.scenario
     shares = scenario.shares_of(recording.counts)
     ode = scenario.shares_of(ode) if scenario.changes_numbers else ode
-    return [_within(each, 0, 1) for each in _by_strategy(scenario, window, "share", shares, ode)]
-
-
-def _by_strategy(
-    scenario: PopulationScenario, window: _Window, measure: str, runs: np.ndarray, ode: Floats
-) -> list[Estimate]:
-    averages, lasts = [], []
-    for k, (role, strategy) in enumerate(roles_and_strategies(scenario)):
-        average, last = window.estimates(measure, runs[..., k], ode[:, k])
-        averages.append(average._replace(role=role, strategy=strategy))
-        lasts.append(last._replace(role=role, strategy=strategy))
-    return averages + lasts
-
-
-def _within(estimate: Estimate, least: float, most: float) -> Estimate:
-    """An interval reaches no further than its quantity can."""
-
-    def clip(value: float | None) -> float | None:
-        return None if value is None else float(np.clip(value, least, most))
-
-    return estimate._replace(
-        mean=clip(estimate.mean),
-        low=clip(estimate.low),
-        high=clip(estimate.high),
-        theory=clip(estimate.theory),
-    )
+    return window.estimates("share", shares, ode, roles_and_strategies(scenario), most=1)
 
 
 def _alike(recording: Recording, window: _Window) -> list[Estimate]:
     if recording.alike is None or len(recording.scenario.strategies) == 1:
         return []
-    return [_within(each, 0, 1) for each in window.estimates("alike", recording.alike)]
+    return window.estimates("alike", recording.alike[..., None], most=1)
 
 
 def _ends(recording: Recording) -> list[Estimate]:
     """The share of the runs that `run.until` or the limit ended, and when."""
     scenario = recording.scenario
-    if not (scenario.phases[0].until or scenario.grows_freely):
-        return []
     steps, runs = [step for step in recording.ended if step is not None], scenario.replicates
     low, high = chance_interval(len(steps), len(steps), runs)
     return [
@@ -179,12 +177,12 @@ def _notes(recording: Recording, window: _Window) -> list[str]:
         )
     if ended.any():
         notes.append("A run that ended early counts up to its end, where it has its final values.")
-    if ended.any() and not ended.all():
-        notes.append("end_time is the mean of the runs that ended, without those that lasted.")
+    if (ended.any() or scenario.phases[0].until) and not ended.all():
+        notes.append("end_time leaves out the runs that lasted the whole duration: see `ended`.")
     if not window.averaged.any(axis=1).all():
         notes.append("Runs that ended during the burn-in have no time average. Lower burn_in.")
     has_mix = _has_choice(scenario) or scenario.attributes
-    if has_mix and np.isnan(scenario.shares_of(recording.counts)).any():
+    if scenario.rates and has_mix and np.isnan(scenario.shares_of(recording.counts)).any():
         notes.append(
             "A population died out in some runs. Shares, links and attributes are of the runs "
             "and times with living agents: see the column `samples`."
@@ -224,6 +222,10 @@ def _state(recording: Recording, ode: Floats) -> list[Estimate]:
         found = Estimate.of_samples(f"environment.{name}", recording.variables[:, -1, k])
         estimates.append(found._replace(theory=float(ode[k])))
     return estimates
+
+
+def _of_known(measure: str, samples: Floats) -> Estimate:
+    return Estimate.of_samples(measure, samples[~np.isnan(samples)])
 
 
 def _extinctions(recording: Recording) -> list[Estimate]:

@@ -432,3 +432,14 @@ def test_ctrl_c_stops_a_busy_server(context, served):
     expect(tab.page.locator(".ps-clock")).to_have_text("Working…")
     server.send_signal(signal.SIGINT)
     assert server.wait(10) == 0
+
+
+def test_a_population_grows_until_its_condition_ends_the_run(tab):
+    tab.enter("Scenario", "logistic-growth")
+    tab.enter("Until", "living >= 400")
+    tab.top_speed()
+    tab.press("Play")
+    expect(tab.page.get_by_role("status")).to_contain_text("as living >= 400")
+    expect(tab.button("Play")).to_be_visible()
+    assert pixels(tab, "Numbers", BLUE) > 100
+    assert pd.read_csv(tab.download("Data"))["count"].iloc[-1] >= 400

@@ -88,7 +88,8 @@ def _add_population(
             form.row(
                 label="Placement", hint="Center puts rarer strategies in the middle", field=field
             )
-    if not alone:
+    own_keys = table_at(form.data, (OF_ROLES, role.label))
+    if not alone and (not scenario or scenario.revision.revises or "alpha" in own_keys):
         usual = {"alpha": scenario.revision.alpha} if scenario else {}
         rate, main = {"alpha": RoleKeys.declared()["alpha"]}, None if game.role_names else ()
         add_keys(form, (OF_ROLES, role.label), rate, usual, main=main, prefix=name)

@@ -42,9 +42,10 @@ class Survival(Measure[PopulationScenario]):
     def watched(self, scenario: PopulationScenario) -> list[int]:
         """The strategies of which any one must be alive."""
         everyone, name = list(range(len(scenario.labels))), self.strategy
-        if name is not None and (name != LIVING or name in scenario.labels):
-            return [index_of(name, scenario.labels, "survives")]
         can_die = scenario.rates and "death" in scenario.rates.given
+        if name is not None and (name != LIVING or name in scenario.labels):
+            choices = (*scenario.labels, LIVING) if can_die else scenario.labels
+            return [index_of(name, choices, "survives")]
         if name is None and (len(everyone) > 1 or not can_die):
             whole = f", or {LIVING!r} for the population as a whole" if can_die else ""
             raise ScenarioError(f"survives is missing. Name a strategy{whole}.")
