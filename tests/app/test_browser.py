@@ -105,6 +105,17 @@ def test_play_pause_step_and_reset(tab):
     expect(tab.page.locator(".ps-clock")).to_have_text("Time 0.00 of 40")
 
 
+def test_a_population_grows_until_its_condition_ends_the_run(tab):
+    tab.enter("Scenario", "logistic-growth")
+    tab.enter("Until", "living >= 400")
+    tab.top_speed()
+    tab.press("Play")
+    expect(tab.page.get_by_role("status")).to_contain_text("as living >= 400")
+    expect(tab.button("Play")).to_be_visible()
+    assert pixels(tab, "Numbers", BLUE) > 100
+    assert pd.read_csv(tab.download("Data"))["count"].iloc[-1] >= 400
+
+
 def test_top_speed_reaches_the_ess_and_every_view_shows_it(tab):
     tab.play_to_the_end()
     tab.page.wait_for_timeout(200)
@@ -432,14 +443,3 @@ def test_ctrl_c_stops_a_busy_server(context, served):
     expect(tab.page.locator(".ps-clock")).to_have_text("Working…")
     server.send_signal(signal.SIGINT)
     assert server.wait(10) == 0
-
-
-def test_a_population_grows_until_its_condition_ends_the_run(tab):
-    tab.enter("Scenario", "logistic-growth")
-    tab.enter("Until", "living >= 400")
-    tab.top_speed()
-    tab.press("Play")
-    expect(tab.page.get_by_role("status")).to_contain_text("as living >= 400")
-    expect(tab.button("Play")).to_be_visible()
-    assert pixels(tab, "Numbers", BLUE) > 100
-    assert pd.read_csv(tab.download("Data"))["count"].iloc[-1] >= 400
