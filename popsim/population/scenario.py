@@ -133,6 +133,10 @@ class PopulationScenario(Scenario):
         """Whether only `run.most_living` limits the number of agents."""
         return bool(self.rates and "birth" in self.rates.given and not self.network)
 
+    def is_full(self, living: int) -> bool:
+        """Whether so many agents end a run."""
+        return self.grows_freely and living >= self.keys.run.most_living
+
     @property
     def random_networks(self) -> bool:
         """Whether each replicate draws a network of its own."""

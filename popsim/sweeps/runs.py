@@ -169,8 +169,7 @@ def _notes(recording: Recording, window: _Window) -> list[str]:
     """Without numbers of runs, so that the points share them."""
     scenario, notes = recording.scenario, []
     ended = np.array([step is not None for step in recording.ended])
-    full = ended & (recording.counts[:, -1].sum(axis=1) >= scenario.keys.run.most_living)
-    if scenario.grows_freely and full.any():
+    if scenario.is_full(recording.counts[:, -1].sum(axis=1).max()):
         notes.append(
             "Runs stopped at run.most_living, which then limits what is measured. Raise it, or "
             "add deaths that grow with `living`."

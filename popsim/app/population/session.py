@@ -39,7 +39,7 @@ class PopulationSession(Session):
         if engine.ended is None:
             return None
         when = f"The run ended at time {scenario.clock.time_of(engine.ended):,.6g}"
-        if scenario.grows_freely and engine.living.sum() >= scenario.keys.run.most_living:
+        if scenario.is_full(engine.living.sum()):
             return (
                 f"{when}, at its limit of {scenario.keys.run.most_living:,} agents. Add deaths "
                 "that grow with “living”, or for a higher limit use 'popsim run'."

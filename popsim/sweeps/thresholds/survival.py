@@ -73,8 +73,7 @@ class Survival(Measure[PopulationScenario]):
         # Whether a run without survivors is seen to end depends on when it was last looked at.
         ended_by = None
         if engine.ended is not None and is_alive():
-            is_full = scenario.grows_freely and engine.living.sum() >= scenario.keys.run.most_living
-            ended_by = "run.most_living" if is_full else "run.until"
+            ended_by = "run.most_living" if scenario.is_full(engine.living.sum()) else "run.until"
         estimate = Estimate("survival", "row", self.strategy, mean=float(is_alive()), samples=1)
         return Measurement([estimate], details=ended_by)
 

@@ -177,11 +177,11 @@ class Comparison:
 
     def _notes_on_ends(self) -> list[str]:
         scenario, recording = self.scenario, self.recording
-        limit = scenario.keys.run.most_living if scenario.grows_freely else math.inf
+        limit = scenario.keys.run.most_living
         ends: dict[bool, list[int]] = {True: [], False: []}  # by whether it was at that limit
         for step, counts in zip(recording.ended, recording.counts[:, -1], strict=True):
             if step is not None:
-                ends[bool(counts.sum() >= limit)].append(step)
+                ends[scenario.is_full(int(counts.sum()))].append(step)
 
         def when(steps: list[int]) -> str:
             first, last = scenario.clock.time_of(min(steps)), scenario.clock.time_of(max(steps))
