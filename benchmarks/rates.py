@@ -116,16 +116,30 @@ def networkx_voters(graph, opinions, p, events):
         graph.add_edge(voter, partner)
 
 
+def networkx_alike(graph, opinions):
+    return sum(opinions[one] == opinions[other] for one, other in graph.edges) / len(graph.edges)
+
+
+def networkx_whole_job(size, p, duration, records):
+    """Drawing the network, the events and the records. The last two are timed on a sample."""
+    drawing = timed(nx.random_regular_graph, 4, size)
+    graph, opinions = nx.random_regular_graph(4, size), [k % 2 for k in range(size)]
+    networkx_voters(graph, opinions, p, 5 * size)  # past the busier start
+    event = seconds_per_unit(lambda events: networkx_voters(graph, opinions, p, events))
+    record = min(timed(networkx_alike, graph, opinions) for _ in range(3))
+    return drawing + event * size * duration + record * records
+
+
 def rewiring():
     print_row("Voters", "`p`", "networkx, ns", "popsim, ns", "Ratio", heading=True)
-    for size, duration in ((20_000, 1_000), (200_000, 500)):
-        for p in (0.2, 0.5):  # at which they go on disagreeing
-            graph, opinions = nx.random_regular_graph(4, size), [k % 2 for k in range(size)]
-            networkx_voters(graph, opinions, p, 5 * size)  # past the busier start
-            theirs = seconds_per_unit(lambda n, x=(graph, opinions, p): networkx_voters(*x, n))
-            seconds, _ = whole_call("rewiring-voters", {"size": size, "p": p, "duration": duration})
-            own = seconds / size / duration
-            times = f"{theirs * 1e9:,.0f}", f"{own * 1e9:.1f}"
+    for size, duration in ((2_000, 50), (20_000, 200), (200_000, 200)):
+        for p in (0.2, 0.5):
+            keys = {"size": size, "p": p, "duration": duration}
+            own, result = whole_call("rewiring-voters", keys)
+            assert result.summary["alike"] < 0.99, "Voters who all agree have nothing to do."
+            theirs = networkx_whole_job(size, p, duration, len(result.census))
+            per_event = 1e9 / size / duration
+            times = f"{theirs * per_event:,.0f}", f"{own * per_event:.1f}"
             print_row(f"{size:,}", p, *times, ratio(theirs, own, 100))
 
 

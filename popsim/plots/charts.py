@@ -142,7 +142,8 @@ def _draw_outline(axes: Axes, corners: Floats) -> None:
 
 def label_window(axis: Axis, low: float, high: float) -> None:
     """Mark the values from `low` to `high` on an axis that runs from 0 to 1."""
-    values = np.array(MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(low, high))
+    most_marks = 6 if max(abs(low), abs(high)) < 1e5 else 3  # as long labels would touch
+    values = np.array(MaxNLocator(most_marks, steps=[1, 2, 5, 10]).tick_values(low, high))
     places = (values - low) / (high - low)
     shown = np.abs(places - 0.5) < 0.5 + 1e-9
     axis.set_ticks(places[shown], [f"{value:,g}" for value in values[shown]])

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from popsim.core.compiled import Booleans, Floats, Integers
+from popsim.core.intervals import mean_of_known
 from popsim.population.scenario import PopulationScenario
 from popsim.population.structures.network import Complete
 from popsim.population.studies.run.band import half_width
@@ -49,7 +50,7 @@ class Comparison:
         """Over the runs in which the strategy's role is alive."""
         if not self.scenario.rates:
             return self.mean
-        mean = _mean_of_known(self.scenario.shares_of(self.recording.counts))
+        mean = mean_of_known(self.scenario.shares_of(self.recording.counts))
         return np.where(self._all_going[:, None], mean, np.nan)
 
     @cached_property
@@ -105,7 +106,7 @@ class Comparison:
         scenario, last = self.scenario, self.recording.counts[:, -1]
         final = last.mean(axis=0) / scenario.size_of
         if scenario.rates:
-            final = _mean_of_known(scenario.shares_of(last))
+            final = mean_of_known(scenario.shares_of(last))
         ode = scenario.shares_in(self.theory.ode[-1])
         columns = {"final": final, "ode_final": ode, "extinction": times}
         if scenario.changes_numbers:
@@ -130,9 +131,7 @@ class Comparison:
             summary["ended"] = recording.ended
         if scenario.rates:
             living = recording.counts[:, -1].sum(axis=1)
-            alike = (
-                np.nan if recording.alike is None else _mean_of_known(recording.alike[:, -1:])[0]
-            )
+            alike = np.nan if recording.alike is None else mean_of_known(recording.alike[:, -1:])[0]
             summary["living"] = float(living.mean())
             summary["ode_living"] = finite_or_none(self.ode_living[-1])
             summary["alike"] = finite_or_none(alike)
@@ -143,7 +142,7 @@ class Comparison:
         """The environment and the attributes at the end, as means over the replicates."""
         variables, attributes = self.scenario.environment.names, self.scenario.attributes.names
         kept = self.recording.attributes
-        means, sds = _mean_of_known(kept.statistics[:, -1, :, :2]).T if kept else ((), ())
+        means, sds = mean_of_known(kept.statistics[:, -1, :, :2]).T if kept else ((), ())
         return {
             "environment": _named(variables, self.recording.variables[:, -1].mean(axis=0)),
             "ode_environment": _named(variables, self.theory.variables[-1]),
@@ -217,13 +216,6 @@ def _mean_extinction(recording: Recording) -> tuple[Floats, Integers]:
     times = np.where(extinct, recording.scenario.clock.times(recording.extinction), 0.0)
     runs = extinct.sum(axis=0)
     return np.where(runs, times.sum(axis=0) / runs.clip(1), np.nan), runs
-
-
-def _mean_of_known(values: Floats) -> Floats:
-    """Over the first axis, leaving out NaN. `np.nanmean` would warn where all are."""
-    known = ~np.isnan(values)
-    total, count = np.where(known, values, 0.0).sum(axis=0), known.sum(axis=0)
-    return np.where(count, total / count.clip(1), np.nan)
 
 
 def _root_of_mean(squares: Floats) -> float:

@@ -37,7 +37,7 @@ class Frames:
         self._frames: list[dict[str, np.ndarray]] = []
         self._of_all: dict[str, np.ndarray] = {}
         self._has_attributes = bool(scenario.attributes)
-        if not network.grid:
+        if not network.grid or engine.links_change:
             self._of_all["edges"], weights = graph.edges(network.directed)
             if weights is not None:
                 self._of_all["weights"] = weights
@@ -57,7 +57,7 @@ class Frames:
         if self._has_attributes:
             frame["attributes"] = np.array(engine.attributes, np.float32)
             frame["attributes"][frame["strategy"] == len(engine.counts)] = np.nan
-        if engine.links_change and "edges" in self._of_all and (links := engine.links()):
+        if engine.links_change and (links := engine.links()):
             frame["edges"] = links.edges()[0]
         self._frames.append(frame)
 
