@@ -19,12 +19,17 @@ SCENARIOS = (
     "stern-judging",
     "evolutionary-branching",
     "q-learning-lattice",
+    "logistic-growth",
+    "spirals",
+    "rewiring-voters",
 )
+ON_LATTICE = ("q-learning-lattice", "spirals")
 
 
 def measure(window, name, size):
     side = round(size**0.5)
-    keys = {"shape": [side, side]} if "lattice" in name else {"size": size}
+    keys = {"shape": [side, side]} if name in ON_LATTICE else {"size": size}
+    keys |= {"K": size} if name == "logistic-growth" else {}
     keys |= {"duration": 40, "replicates": 1}
     model = popsim.PopulationModel(name, **keys)
     step = seconds_per_unit(lambda steps: [model.step() for _ in range(steps)], 0.2)

@@ -15,6 +15,7 @@ MOST_LINKS_DRAWN = 20_000
 _ROUNDS = 120  # by then the nodes have come to rest
 _FIRST_STRIDE = 0.15  # the farthest that a node moves in a round; the picture is about 2 wide
 _GENTLE_ROUNDS, _GENTLE_STRIDE = 12, 0.04
+_PAIRS_A_FRAME = 2 * MOST_NODES_DRAWN**2  # of nodes that push each other: some milliseconds
 
 
 class Layout(NamedTuple):
@@ -48,7 +49,9 @@ def follow_links(former: Layout, size: int, edges: Integers, *, gently: bool = F
     """
     agents, positions = former.agents, former.positions.copy()
     links = _links_among(agents, size, edges)
-    rounds, stride = (_GENTLE_ROUNDS, _GENTLE_STRIDE) if gently else (_ROUNDS, _FIRST_STRIDE)
+    rounds, stride = _ROUNDS, _FIRST_STRIDE
+    if gently:
+        rounds, stride = min(_PAIRS_A_FRAME // len(agents) ** 2, _GENTLE_ROUNDS), _GENTLE_STRIDE
     _relax(positions, links, np.empty_like(positions), rounds, stride)
     return Layout(agents, positions, links, np.bincount(edges.ravel(), minlength=size)[agents])
 
