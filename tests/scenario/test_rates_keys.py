@@ -30,6 +30,7 @@ GRID = {"structure": "lattice", "shape": [4, 4]}
         ({"schedule": "synchronous"}, "events take turns"),
         (GRID | {"rule": "moran"}, "draws a parent from the whole network"),
         ({"committed": {"A": 1}}, "these are born and die"),
+        ({"structure": "star", "size": 1}, "population.size = 1 is too small. Use at least 2"),
         ({"empty": 0.5}, "population.empty is for a lattice or network"),
         (GRID | {"empty": 0.99}, "every site would be empty"),
         (GRID | {"empty": 0.5, "counts": {"A": 1, "B": 1}}, "leaves 8 agents, but 2 are listed"),

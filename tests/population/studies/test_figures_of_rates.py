@@ -6,7 +6,6 @@ from matplotlib.colors import to_rgba
 
 import popsim
 from popsim.plots.style import EMPTY_COLOR
-from popsim.population.studies.run.figures import links_figure, shares_figure
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -40,8 +39,8 @@ def test_an_extinct_lattice_is_drawn_empty():
     keys = {"shape": [6, 6], "rates.death": 3, "duration": 10, "replicates": 2}
     result = popsim.run("spirals", keys)
     assert result.summary["all_dead_in"] == 2
-    for figure in (shares_figure(result), links_figure(result)):
-        figure.draw_without_rendering()
+    for name in ("shares", "alike"):
+        result.figures()[name]().draw_without_rendering()
     figure = result.figures()["snapshots"]()
     empty = [
         (axes.images[0].get_array() / 255 == to_rgba(EMPTY_COLOR)).all(2) for axes in figure.axes
@@ -61,3 +60,13 @@ def test_voters_who_split_are_drawn_apart():
 
     assert nearest_agree(0) < 0.6
     assert nearest_agree(3) > 0.95
+
+
+def test_a_lattice_that_rewires_keeps_its_links():
+    lattice = {"structure": "lattice", "shape": [6, 6]}
+    result = popsim.run("rewiring-voters", {"population": lattice, "replicates": 1})
+    first, *_, last = result.snapshots["edges"]
+    assert len(first) == len(last) == 72
+    strategies = result.snapshots["strategy"][-1][last]
+    assert np.mean(strategies[:, 0] == strategies[:, 1]) == result.summary["alike"]
+    assert not result.figures()["snapshots"]().axes[0].images

@@ -88,7 +88,7 @@ class Comparison:
             "noise": _root_of_mean(self._squared_errors[1:]),
             "predicted_noise": _root_of_mean(theory.sd[self._all_going][1:] ** 2),
             "step_bias": np.abs(theory.stepped - theory.ode)[:solved].max(),
-            "size_shift": np.abs(theory.expected - theory.stepped).max(),
+            "size_shift": np.abs(theory.expected - theory.stepped)[:solved].max(),
         }
         if self.pair is not None:
             figures["pair_gap"] = np.nanmax(np.abs(self.mean - self.pair))
