@@ -21,6 +21,14 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 
+@pytest.fixture(autouse=True)
+def _close_figures():
+    """Or pyplot would warn, in whichever test opens the 21st."""
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")
+
+
 @pytest.fixture
 def command(tmp_path, monkeypatch, capsys):
     """Runs `popsim ARGUMENTS` in an empty folder, and gives its exit code and output."""

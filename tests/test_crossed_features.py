@@ -11,7 +11,6 @@ import tomllib
 from fractions import Fraction
 from itertools import chain
 
-import matplotlib.pyplot as plt
 import pytest
 
 import popsim
@@ -132,7 +131,6 @@ def test_every_way_to_run_it_agrees(number, tmp_path):
     typed = draw_scenario(seed)
     result = popsim.run(typed)
     folder = result.save(tmp_path / "saved")
-    plt.close("all")
     assert popsim.load(folder).report() == result.report()
     assert popsim.run(folder).trajectory.equals(result.trajectory)
 

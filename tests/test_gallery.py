@@ -4,7 +4,6 @@ import dataclasses
 import re
 from functools import cache
 
-import matplotlib.pyplot as plt
 import pytest
 from matplotlib.collections import QuadMesh
 from PIL import Image
@@ -23,8 +22,7 @@ BY_COMMAND = {exhibit.command: exhibit for exhibit in EXHIBITS.values()}
 @pytest.fixture(scope="module")
 def outcome(tmp_path_factory):
     """The result of an exhibit's command, which runs once for all the tests."""
-    yield cache(lambda name: EXHIBITS[name].run(tmp_path_factory.mktemp(name)))
-    plt.close("all")
+    return cache(lambda name: EXHIBITS[name].run(tmp_path_factory.mktemp(name)))
 
 
 @pytest.mark.parametrize("name", QUICK)

@@ -59,7 +59,6 @@ def test_a_portrait_on_ones_own_axes():
     axes = plt.figure().subplots()
     draw_portrait(axes, Flow.of_game(popsim.Game.of([[0, -1, 2], [2, 0, -1], [-1, 2, 0]])))
     assert {"A", "B", "C"} <= {text.get_text() for text in axes.texts}
-    plt.close()
 
 
 def test_the_other_studies():

@@ -9,7 +9,6 @@ import re
 from pathlib import Path
 from zipfile import ZipFile
 
-import matplotlib.pyplot as plt
 import pytest
 
 import popsim
@@ -34,7 +33,6 @@ def test_a_released_result_opens(archive, name, tmp_path):
         assert len(getattr(result, table.stem)) == len(table.read_text().splitlines()) - 1
     assert result.scenario.title in result.report()
     assert any(axes.has_data() for axes in result.plot().axes)
-    plt.close("all")
 
 
 @pytest.fixture

@@ -8,7 +8,6 @@ import subprocess
 import sys
 import time
 
-import matplotlib.pyplot as plt
 import pandas as pd
 import pytest
 from PIL import Image
@@ -45,7 +44,6 @@ def test_a_folder_reads_back_whole(tables, tmp_path):
         )
     legend = [text.get_text().replace("\\$", "$") for text in loaded.plot().legends[0].texts]
     assert legend[:7] == AWKWARD
-    plt.close("all")
     if tables == "csv":
         assert '"\'=1+1"' in (tmp_path / "out/trajectory.csv").read_text(encoding="utf-8")
 

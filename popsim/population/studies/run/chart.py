@@ -67,7 +67,8 @@ def draw_chart(
             if scenario.replicates > 1:
                 runs = np.stack(np.broadcast_arrays(x_runs, y.runs[:MOST_RUNS_DRAWN, rows]), -1)
                 axes.add_collection(LineCollection(list(runs), colors=y.color, lw=0.4, alpha=0.3))
-            axes.add_line(mean_style.line(x_mean, y.mean[rows], y.color))
+            y_mean = np.where(in_mean, y.mean, np.nan)[rows]
+            axes.add_line(mean_style.line(x_mean, y_mean, y.color))
             for curve, style in ((y.ode, ode_style), (y.pair, _PREDICTION)):
                 if curve is not None:
                     axes.add_line(style.suited_to(curve[rows], k).line(x_ode, curve[rows], y.color))
