@@ -106,10 +106,8 @@ class CountedEvents(Competing):
     def add_up_rates(self, world: World, place: int) -> None:
         total, chances = 0.0, self.kept_chances[place]
         for event in range(unsigned(len(chances))):
-            agents, rate = (
-                world.counts[unsigned(self.possible[event, _STRATEGY])],
-                self.constants[event],
-            )
+            agents = world.counts[unsigned(self.possible[event, _STRATEGY])]
+            rate = self.constants[event]
             if agents:
                 total += agents * (rate if rate == rate else self.rate_now(world, event))
             chances[event] = total

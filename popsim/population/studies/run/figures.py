@@ -227,10 +227,8 @@ def links_figure(result: PopulationResult) -> Figure:
     living = counts.sum(axis=-1)
     pairs = np.where(living > 1, living * (living - 1), np.nan)
     by_chance = (counts * (counts - 1)).sum(axis=-1) / pairs
-    alike, no_theory = (
-        result.by_run(result.census, "alike")[..., 0],
-        np.full(counts.shape[1], np.nan),
-    )
+    alike = result.by_run(result.census, "alike")[..., 0]
+    no_theory = np.full(counts.shape[1], np.nan)
     figure = new_figure(7.6, 4.0, scenario.title)
     axes = figure.add_subplot(ylabel="Share that joins equal strategies", ylim=(-0.02, 1.02))
     quantities = [
@@ -243,10 +241,8 @@ def links_figure(result: PopulationResult) -> Figure:
 @styled
 def fitness_figure(result: PopulationResult) -> Figure:
     scenario, populations = result.as_run, result.scenario.populations
-    runs, ode = (
-        result.by_run(result.fitness, "mean_fitness"),
-        _theory(result, result.fitness, "ode"),
-    )
+    runs = result.by_run(result.fitness, "mean_fitness")
+    ode = _theory(result, result.fitness, "ode")
     quantities = [
         Quantity(
             runs=runs[..., k],
@@ -318,10 +314,8 @@ def _draw_switch(axes: Axes, scenario: PopulationScenario, variable: Quantity) -
 def phase_plane_figure(result: PopulationResult) -> Figure:
     """Each variable against the first strategy whose share changes, or whose number does."""
     scenario, names, amounts = result.as_run, result.scenario.environment.names, _amounts(result)
-    values, ode_values = (
-        result.by_run(result.environment, "value"),
-        _theory(result, result.environment, "ode"),
-    )
+    values = result.by_run(result.environment, "value")
+    ode_values = _theory(result, result.environment, "ode")
     changes = np.abs(amounts.runs - amounts.runs[0, 0]) > 0
     strategy = int(np.argmax(changes.any(axis=(0, 1))))
     color = strategy_colors(len(scenario.strategies))[strategy]
