@@ -169,7 +169,7 @@ def _notes(recording: Recording, window: _Window) -> list[str]:
     """Without numbers of runs, so that the points share them."""
     scenario, notes = recording.scenario, []
     ended = np.array([step is not None for step in recording.ended])
-    if scenario.is_full(recording.counts[:, -1].sum(axis=1).max()):
+    if scenario.is_full(int(recording.counts[:, -1].sum(axis=1).max())):
         notes.append(
             "Runs stopped at run.most_living, which then limits what is measured. Raise it, or "
             "add deaths that grow with `living`."

@@ -139,7 +139,7 @@ def _measured(solved: Solved, averaged: Floats) -> tuple[list[_Row], list[list[f
         columns.extend([of(last), average])
 
     if scenario.changes_numbers:
-        add("living", partial(np.sum, axis=-1, keepdims=True), [("row", None)])
+        add("living", lambda numbers: numbers.sum(axis=-1, keepdims=True), [("row", None)])
         if len(subjects) > 1:
             add("number", np.asarray, subjects)
     if len(subjects) > len(scenario.populations) or not scenario.changes_numbers:
