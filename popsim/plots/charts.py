@@ -146,4 +146,4 @@ def label_window(axis: Axis, low: float, high: float) -> None:
     values = np.array(MaxNLocator(most_marks, steps=[1, 2, 5, 10]).tick_values(low, high))
     places = (values - low) / (high - low)
     shown = np.abs(places - 0.5) < 0.5 + 1e-9
-    axis.set_ticks(places[shown], [f"{value:,g}" for value in values[shown]])
+    axis.set_ticks(places[shown], [f"{value:,.10g}" for value in values[shown]])

@@ -182,6 +182,7 @@ class PopulationResult(AgentsBesideTheory):
 
     def figures(self) -> Figures:
         from popsim.population.studies.run import figures as plots
+        from popsim.population.studies.run.attributes_figure import attributes_figure
 
         scenario, has_shares = self.scenario, not only_traits(self.scenario)
         figures: Figures = {}
@@ -192,7 +193,7 @@ class PopulationResult(AgentsBesideTheory):
         if scenario.rates and scenario.network and len(scenario.strategies) > 1:
             figures["alike"] = partial(plots.links_figure, self)
         if scenario.attributes:
-            figures["attributes"] = partial(plots.attributes_figure, self)
+            figures["attributes"] = partial(attributes_figure, self)
         if scenario.environment.names:
             figures["environment"] = partial(plots.environment_figure, self)
             if has_shares:

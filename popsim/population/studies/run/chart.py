@@ -7,12 +7,13 @@ import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from popsim.core.compiled import Floats, Integers
 from popsim.core.intervals import mean_of_known
-from popsim.plots.style import FAINT, literal
+from popsim.plots.style import FAINT, literal, new_figure
 from popsim.population.scenario import PopulationScenario
 
 MOST_RUNS_DRAWN = 30  # more would merge into one smear
@@ -162,3 +163,22 @@ _SINGLE = _LineStyle(width=1.5, alpha=0.55, zorder=3)
 _MEAN = _LineStyle(width=3.5, alpha=0.45, zorder=3)  # pale, so that dashes show on it
 _PREDICTION = _LineStyle(width=1.5, alpha=1, zorder=4, dashes=(_DASH, _DASH))
 _REFERENCE = _LineStyle(width=1, alpha=0.7, zorder=1, dashes=(1, _DASH))
+
+
+def stacked_panels(
+    scenario: PopulationScenario, names: Sequence[str], *, width: float
+) -> tuple[Figure, list[Axes]]:
+    """One for each name, above one another on the same time axis."""
+    figure = new_figure(width, 2.2 + 2.0 * len(names), scenario.title)
+    panels = list(figure.subplots(len(names), sharex=True, squeeze=False)[:, 0])
+    for axes, name in zip(panels, names, strict=True):
+        axes.set_ylabel(name)
+    return figure, panels
+
+
+def finished(figure: Figure, scenario: PopulationScenario, legend: list[Artist]) -> Figure:
+    figure.axes[0].set_title(literal(scenario.describe()), color=FAINT)
+    # Labels are passed apart, or matplotlib would hide a name that starts with an underscore.
+    labels = [str(handle.get_label()) for handle in legend]
+    figure.legend(legend, labels, loc="outside right center")
+    return figure

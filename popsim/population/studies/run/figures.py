@@ -1,7 +1,7 @@
-"""The figures of a run over time: shares, numbers, links, fitness, environment, attributes."""
+"""The figures of a run over time: shares, numbers, links, fitness and the environment."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from textwrap import fill, shorten
 from typing import Final, NamedTuple
 
@@ -9,20 +9,24 @@ import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.colors import PowerNorm
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
-from matplotlib.ticker import PercentFormatter
 
 from popsim.core.compiled import Floats, Integers
 from popsim.core.intervals import mean_of_known
-from popsim.games.attributes import Attribute
 from popsim.plots.style import FAINT, INK, literal, new_figure, strategy_colors, styled
 from popsim.population.scenario import PopulationScenario
 from popsim.population.studies.run.band import half_width
 from popsim.population.studies.run.call import PopulationResult
-from popsim.population.studies.run.chart import MOST_RUNS_DRAWN, Quantity, draw_chart, mark_time
+from popsim.population.studies.run.chart import (
+    MOST_RUNS_DRAWN,
+    Quantity,
+    draw_chart,
+    finished,
+    mark_time,
+    stacked_panels,
+)
 from popsim.theory.equilibria.text import approximate, ess_text
 
 _MOST_STRATEGIES_DRAWN = 8  # the colors that can be told apart
@@ -30,10 +34,6 @@ _VARIABLE_COLOR = "#5E4FA2"  # which no strategy has
 _OFF_COLOR = "#DFDCEC"
 _MOST_BARS_NAMED = 12
 _POINTER: Final = 4  # matplotlib's marker that points left
-_BINS = 80
-_MARGIN = 0.02  # of the values' span, so that a mass at the very end stands clear of the frame
-_NEARLY_FILLED = 0.25  # values that span this much of a range are drawn within all of it
-_POINT_STYLES = {"stable": "-", "branching": "--", "repeller": ":", "garden-of-eden": "-."}
 
 
 class _Amounts(NamedTuple):
@@ -168,7 +168,7 @@ def _strategies_over_time(
     if summary["ess"] is not None and not are_numbers:
         end = result.comparison["time"].iloc[-1]
         legend.append(_mark_ess(grid[0, 0], end, scenario, summary["ess"]))
-    return _finished(figure, scenario, legend)
+    return finished(figure, scenario, legend)
 
 
 def _all_living(result: PopulationResult) -> Quantity:
@@ -235,7 +235,7 @@ def links_figure(result: PopulationResult) -> Figure:
         Quantity(runs=alike, ode=no_theory, color=_VARIABLE_COLOR, label="of the links"),
         Quantity(runs=by_chance, ode=no_theory, color=FAINT, label="of all pairs of agents"),
     ]
-    return _finished(figure, scenario, _draw(result, {axes: quantities}))
+    return finished(figure, scenario, _draw(result, {axes: quantities}))
 
 
 @styled
@@ -257,7 +257,7 @@ def fitness_figure(result: PopulationResult) -> Figure:
     label = f"Mean fitness of {sample:,} drawn agents" if sample else "Mean fitness"
     panels = {figure.add_subplot(ylabel=label): quantities}
     legend = _draw(result, panels)
-    return _finished(figure, scenario, legend)
+    return finished(figure, scenario, legend)
 
 
 @styled
@@ -267,7 +267,7 @@ def environment_figure(result: PopulationResult) -> Figure:
         _theory(result, result.environment, key) for key in ("ode", "expected", "ode_sd")
     )
     reach = half_width(sd, np.array(np.inf))  # unlike a share, a variable has no smallest step
-    figure, stack = _stacked_panels(scenario, scenario.environment.names, width=7.6)
+    figure, stack = stacked_panels(scenario, scenario.environment.names, width=7.6)
     panels = {}
     legend: list[Artist] = []
     for k, (lowest, highest) in enumerate(scenario.environment.limits):
@@ -282,7 +282,7 @@ def environment_figure(result: PopulationResult) -> Figure:
             panels[stack[k]] = [variable]
     events = mark_time(scenario, [axes for axes in stack if axes not in panels])
     legend += _draw(result, panels) if panels else events
-    return _finished(figure, scenario, legend)
+    return finished(figure, scenario, legend)
 
 
 def _levels(variable: Quantity) -> Floats:
@@ -334,94 +334,7 @@ def phase_plane_figure(result: PopulationResult) -> Figure:
         panels[axes] = [Quantity(runs=values[..., k], ode=ode_values[:, k], color=color)]
     start = Line2D([], [], color=color, marker="o", ls="", label="start")
     legend = _draw(result, panels, against=amount)
-    return _finished(figure, scenario, [start, *legend])
-
-
-@styled
-def attributes_figure(result: PopulationResult) -> Figure:
-    """Each attribute's distribution over time, as a histogram for each moment.
-
-    A variable of the environment that has an attribute's name is drawn over it.
-    """
-    scenario, distributions = result.as_run, result.distributions
-    figure, panels = _stacked_panels(scenario, scenario.attributes.names, width=8.6)
-    times = scenario.clock.times(distributions["step"])
-    records = scenario.clock.times(scenario.clock.recorded_steps)
-    means, several = result.by_run(result.attributes, "mean"), scenario.replicates > 1
-    _, orange, green = strategy_colors(3)
-    legend: dict[str, Artist] = {}
-    for k, (attribute, axes) in enumerate(zip(scenario.attributes, panels, strict=True)):
-        name = attribute.name
-        _draw_histograms(axes, times, distributions["values"][:, k], attribute, several=several)
-        label = "mean of all runs" if several else "mean"
-        if several and np.isnan(means).any():
-            label = "mean of the runs\nthat have a value"
-        (legend[label],) = axes.plot(
-            records, mean_of_known(means[..., k]), color=orange, lw=1.5, label=label
-        )
-        if name in scenario.environment.names:
-            variables = mean_of_known(result.by_run(result.environment, "value"))
-            curve = variables[:, scenario.environment.names.index(name)]
-            label = "the environment's\nvariable of that name"
-            (legend[label],) = axes.plot(records, curve, color=INK, ls="--", lw=1.2, label=label)
-        for point in result.summary["singular_points"]:
-            if point["attribute"] == name:
-                label, style = f"singular point:\n{point['kind']}", _POINT_STYLES[point["kind"]]
-                legend[label] = axes.axhline(point["trait"], color=green, ls=style, label=label)
-    events = mark_time(scenario, panels)
-    return _finished(figure, scenario, [*legend.values(), *events])
-
-
-def _draw_histograms(
-    axes: Axes, times: Floats, values: Floats, attribute: Attribute, *, several: bool
-) -> None:
-    """`values` has a row for each of `times`, of agents who stand for equal parts."""
-    alive = np.isfinite(values).any(axis=1)
-    edges = _bin_edges(values[np.isfinite(values)], attribute.limits)
-    shares = np.array([np.histogram(row, edges)[0] for row in values]) / values.shape[1]
-    moments = np.concatenate([times[:1], (times[1:] + times[:-1]) / 2, times[-1:]])
-    # Agents often start alike. That peak would leave all the rest pale.
-    darkest = np.quantile(shares[alive].max(axis=1), 0.75)
-    norm = PowerNorm(0.5, 0, darkest)
-    mesh = axes.pcolormesh(moments, edges, shares.T, cmap="Blues", norm=norm, rasterized=True)
-    mesh.set_cmap(mesh.get_cmap().with_extremes(bad="white"))
-    mesh.set_array(np.ma.masked_equal(shares.T, 0))
-    axes.figure.colorbar(
-        mesh,
-        ax=axes,
-        label="Agents of the first run" if several else "Agents",
-        format=PercentFormatter(1),
-        extend="max" if shares.max() > darkest else "neither",
-        pad=0.02,
-    )
-    margin = _MARGIN * (edges[-1] - edges[0])
-    axes.update_datalim([(times[0], edges[0] - margin), (times[0], edges[-1] + margin)])
-    mesh.sticky_edges.y.clear()
-    axes.margins(y=0)
-
-
-def _bin_edges(values: Floats, limits: tuple[float, float]) -> Floats:
-    low, high = float(values.min()), float(values.max())
-    if high - low >= _NEARLY_FILLED * (limits[1] - limits[0]):
-        low, high = limits
-    # A bin for each whole number, or bins would hold unequal numbers of them. A few stand apart.
-    if _BINS / 8 < high - low < 2 * _BINS and (values % 1 == 0).all():
-        return np.arange(np.floor(low) - 0.5, np.ceil(high) + 1)
-    reach = max((high - low) / 2, 1e-9 * abs(high)) if high > low else max(abs(high), 1) / 2
-    edges = (low + high) / 2 + np.linspace(-reach, reach, _BINS + 1)
-    edges[[0, -1]] = min(edges[0], low), max(edges[-1], high)  # despite rounding
-    return edges
-
-
-def _stacked_panels(
-    scenario: PopulationScenario, names: Sequence[str], *, width: float
-) -> tuple[Figure, list[Axes]]:
-    """One for each name, above one another on the same time axis."""
-    figure = new_figure(width, 2.2 + 2.0 * len(names), scenario.title)
-    panels = list(figure.subplots(len(names), sharex=True, squeeze=False)[:, 0])
-    for axes, name in zip(panels, names, strict=True):
-        axes.set_ylabel(name)
-    return figure, panels
+    return finished(figure, scenario, [start, *legend])
 
 
 def _draw(
@@ -429,11 +342,3 @@ def _draw(
 ) -> list[Artist]:
     theory, ended = result.summary["theory"], result.summary.get("ended", ())
     return draw_chart(result.as_run, panels, equation=theory, against=against, ended=ended)
-
-
-def _finished(figure: Figure, scenario: PopulationScenario, legend: list[Artist]) -> Figure:
-    figure.axes[0].set_title(literal(scenario.describe()), color=FAINT)
-    # Labels are passed apart, or matplotlib would hide a name that starts with an underscore.
-    labels = [str(handle.get_label()) for handle in legend]
-    figure.legend(legend, labels, loc="outside right center")
-    return figure
